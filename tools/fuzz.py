@@ -50,8 +50,8 @@ def seeds(suffix: str, folders: list[Path]) -> list[str]:
 
 def parse(suffix: str, text: str) -> None:
     import whyso
-    from whyso.cases.parsing import parse_value
-    from whyso.knowledge.values import ANY, DATE, NUMBER, YES_NO
+    from whyso.language.values import ANY, DATE, NUMBER, YES_NO
+    from whyso.tables.cells import parse_value
 
     if suffix == "value":
         for type in (NUMBER, DATE, YES_NO, ANY):

@@ -7,24 +7,24 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from whyso.api import KnowledgeBase, load, load_bundle, loads
-    from whyso.calculi.probability.solvers import Method
-    from whyso.cases.json_case import parse_case
-    from whyso.cases.notation import Reading
     from whyso.consult.consultation import Consultation, Reply
     from whyso.consult.questions import Question
     from whyso.engine.answers import Answer, Answers
     from whyso.explain.tree import Explanation
     from whyso.formats.bundles import Bundle
     from whyso.graphical.evidence import Likelihood
-    from whyso.graphical.jointly import Joint, MostLikely
+    from whyso.graphical.joint import Joint, MostLikely
     from whyso.graphical.structure import Separation
-    from whyso.knowledge.errors import CaseError, Error, LimitError, MissingExtra, ModelError
-    from whyso.knowledge.limits import Limits
+    from whyso.language.errors import CaseError, Error, LimitError, MissingExtra, ModelError
+    from whyso.language.limits import Limits
+    from whyso.measures.probability.solvers import Method
     from whyso.memory.watches import Conclusion, Watch
-    from whyso.memory.working import Memory
+    from whyso.memory.working_memory import Memory
     from whyso.pictures.picture import Picture
+    from whyso.tables.json_case import parse_case
+    from whyso.tables.notation import Reading
     from whyso.verify.findings import CheckReport, Finding
-    from whyso.verify.testing import TestReport, TestResult
+    from whyso.verify.test_runner import TestReport, TestResult
 
 __all__ = [
     "Answer",
@@ -65,23 +65,23 @@ __all__ = [
 _HOMES = {
     "api": ("KnowledgeBase", "load", "load_bundle", "loads"),
     "formats.bundles": ("Bundle",),
-    "calculi.probability.solvers": ("Method",),
+    "measures.probability.solvers": ("Method",),
     "graphical.evidence": ("Likelihood",),
-    "graphical.jointly": ("Joint", "MostLikely"),
+    "graphical.joint": ("Joint", "MostLikely"),
     "graphical.structure": ("Separation",),
-    "cases.json_case": ("parse_case",),
-    "cases.notation": ("Reading",),
+    "tables.json_case": ("parse_case",),
+    "tables.notation": ("Reading",),
     "consult.consultation": ("Consultation", "Reply"),
     "consult.questions": ("Question",),
     "engine.answers": ("Answer", "Answers"),
     "explain.tree": ("Explanation",),
-    "knowledge.errors": ("CaseError", "Error", "LimitError", "MissingExtra", "ModelError"),
-    "knowledge.limits": ("Limits",),
+    "language.errors": ("CaseError", "Error", "LimitError", "MissingExtra", "ModelError"),
+    "language.limits": ("Limits",),
     "memory.watches": ("Conclusion", "Watch"),
-    "memory.working": ("Memory",),
+    "memory.working_memory": ("Memory",),
     "pictures.picture": ("Picture",),
     "verify.findings": ("CheckReport", "Finding"),
-    "verify.testing": ("TestReport", "TestResult"),
+    "verify.test_runner": ("TestReport", "TestResult"),
 }
 
 

@@ -10,23 +10,23 @@ from typing import IO, TYPE_CHECKING, Any, Literal
 from whyso import formats
 from whyso.engine.answers import Answers
 from whyso.engine.engine import Engine
-from whyso.knowledge.errors import Error
-from whyso.knowledge.limits import Limits
-from whyso.knowledge.model import Functions, Knowledge
+from whyso.language.errors import Error
+from whyso.language.limits import Limits
+from whyso.language.model import Functions, Knowledge
 
 if TYPE_CHECKING:
-    from whyso.calculi.probability.solvers import Method
-    from whyso.cases.notation import Reading
     from whyso.consult.consultation import Consultation
     from whyso.engine.scoring.files import Progress, Tally
     from whyso.formats.bundles import Bundle
     from whyso.graphical.evidence import Likelihood
-    from whyso.graphical.jointly import Joint, MostLikely
+    from whyso.graphical.joint import Joint, MostLikely
     from whyso.graphical.structure import Separation
-    from whyso.memory.working import Memory
+    from whyso.measures.probability.solvers import Method
+    from whyso.memory.working_memory import Memory
     from whyso.pictures.picture import Picture
+    from whyso.tables.notation import Reading
     from whyso.verify.findings import CheckReport
-    from whyso.verify.testing import TestReport
+    from whyso.verify.test_runner import TestReport
 
 Case = Mapping[str, object] | None
 USUAL_LIMITS = Limits()
@@ -91,13 +91,13 @@ class KnowledgeBase:
 
     def most_likely(self, *goals: str, given: Case = None) -> MostLikely:
         """The most probable values of the goals together, with all else summed out."""
-        from whyso.graphical.jointly import MostLikely
+        from whyso.graphical.joint import MostLikely
 
         return MostLikely(self.query(*goals, given=given))
 
     def joint(self, *goals: str, given: Case = None) -> Joint:
         """The probability of each combination of the goals' values."""
-        from whyso.graphical.jointly import Joint
+        from whyso.graphical.joint import Joint
 
         return Joint(self.query(*goals, given=given))
 
@@ -109,7 +109,7 @@ class KnowledgeBase:
 
     def steps(self, *goals: str, given: Case = None, method: Method | str = "elimination") -> Iterator[str]:
         """The working of `enumeration` or `elimination`, line by line."""
-        from whyso.graphical.working import working
+        from whyso.graphical.worked_steps import working
 
         return working(self._engine, *self._engine.read(_checked(goals), _case(given)), _method(method))
 
@@ -204,8 +204,8 @@ class KnowledgeBase:
 
         `ask` names the only findings to ask under chance. A goal is dropped once it reaches `confidence`.
         """
-        from whyso.consult.choosing import Interview
         from whyso.consult.consultation import Consultation, usual_goals
+        from whyso.consult.interview import Interview
 
         sought = self._engine.goals(_checked(goals) or usual_goals(self._engine))
         return Consultation(
@@ -219,16 +219,16 @@ class KnowledgeBase:
 
         Changed knowledge is refused, unless the answers are to be replayed; `changes` then says what differs.
         """
-        from whyso.consult import saving
+        from whyso.consult import saved_form
         from whyso.consult.consultation import resume
 
         if isinstance(saved, str | os.PathLike):
-            saved = saving.load(saved, self._engine.limits)
+            saved = saved_form.load(saved, self._engine.limits)
         return resume(self._engine, saved, _case(given), replay)
 
     def memory(self) -> Memory:
         """Start a working memory, in which facts can be told and retracted and conclusions follow them."""
-        from whyso.memory.working import Memory
+        from whyso.memory.working_memory import Memory
 
         return Memory(self._engine)
 
@@ -243,25 +243,25 @@ class KnowledgeBase:
 
     def check(self, *, seconds: float = 60) -> CheckReport:
         """Search for conflicts, gaps, idle rules and cases that end in an error, within a time limit."""
-        from whyso.verify.checking import check
+        from whyso.verify.checker import check
 
         return check(self._engine, seconds)
 
     def test(self) -> TestReport:
         """Run the model's own tests, and note the rules that none of them fires."""
-        from whyso.verify.testing import run_tests
+        from whyso.verify.test_runner import run_tests
 
         return run_tests(self._engine)
 
     def write_test(self, name: str, *goals: str, given: Case = None) -> str:
         """The text of a `test` that expects what the model now answers to the case."""
-        from whyso.verify.recording import write_test
+        from whyso.verify.recorded_tests import write_test
 
         return write_test(self._engine, name, _checked(goals), _case(given))
 
     def save_test(self, path: str | os.PathLike[str], name: str, *goals: str, given: Case = None) -> str:
         """Add that text to a .kb file, unless the test would fail there, and return it."""
-        from whyso.verify.recording import append_test
+        from whyso.verify.recorded_tests import append_test
 
         block = self.write_test(name, *goals, given=given)
         append_test(path, block, self._engine.limits)
@@ -273,7 +273,7 @@ class KnowledgeBase:
         The result names what the file leaves out all the same, such as questions and tests.
         """
         from whyso.engine.tabulation import tabulate
-        from whyso.formats.writing import save
+        from whyso.formats.writers import save
 
         return save(self._engine.knowledge, path, lambda keeps_causes: tabulate(self._engine, keeps_causes))
 
@@ -304,6 +304,6 @@ def _case(given: Case) -> Mapping[str, object]:
 
 
 def _method(method: Method | str) -> Method:
-    from whyso.calculi.probability.solvers import Method
+    from whyso.measures.probability.solvers import Method
 
     return (Method(method) if isinstance(method, str) else method).checked()

@@ -9,7 +9,7 @@ import pytest
 from oracles.joint import RandomNetwork
 
 import whyso
-from whyso.calculi.probability import information
+from whyso.measures.probability import information
 
 
 def entropy(weights):

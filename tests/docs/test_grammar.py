@@ -6,15 +6,15 @@ from pathlib import Path
 
 import pytest
 
-from whyso.cases.notation import Reading
 from whyso.formats.kb.conclusions import MEASURES
 from whyso.formats.kb.cursor import RESERVED
 from whyso.formats.kb.declarations import AIMS, QUESTION_OPTIONS, TYPES, WORDING_OPTIONS
 from whyso.formats.kb.expressions import LEVELS
 from whyso.formats.kb.fuzzy import FUZZY_OPTIONS
 from whyso.formats.kb.statements import STATEMENTS
-from whyso.knowledge.checks.signatures import BUILT_IN
-from whyso.knowledge.fuzzy import CHOICES, HEDGES, SHAPES
+from whyso.language.checks.signatures import BUILT_IN
+from whyso.language.fuzzy import CHOICES, HEDGES, SHAPES
+from whyso.tables.notation import Reading
 
 ROOT = Path(__file__).parents[2]
 EXTENSION = ROOT / "editors" / "vscode"

@@ -6,9 +6,10 @@ from itertools import product
 import pytest
 from pytest import approx
 
-from whyso.calculi.crisp import arithmetic
-from whyso.cases.columns import FAULT, KNOWN, Column
-from whyso.knowledge import functions
+from whyso.evaluate import arithmetic
+from whyso.language import functions
+from whyso.language.errors import Undefined
+from whyso.tables.columns import FAULT, KNOWN, Column
 
 POOLS = {
     "everyday": [
@@ -60,7 +61,7 @@ COMPARISONS = ["=", "!=", "<", "<=", ">", ">="]
 def plain(op, operands):
     try:
         return functions.call(op, operands)
-    except functions.Undefined:
+    except Undefined:
         return "undefined"
 
 

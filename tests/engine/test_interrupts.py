@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 import whyso
-from whyso.calculi import threads
-from whyso.calculi.fuzzy import defuzzifiers
-from whyso.calculi.fuzzy.shapes import Term
-from whyso.calculi.probability.junction import JunctionTree, Potential
+from whyso.evaluate import threads
+from whyso.measures.fuzzy import defuzzifiers
+from whyso.measures.fuzzy.shapes import Term
+from whyso.measures.probability.junction import JunctionTree, Potential
 from whyso.verify.symbolic.formulas import Formulas
 from whyso.verify.symbolic.solver import Solver
 

@@ -9,7 +9,7 @@ from distributed import Client, LocalCluster
 
 import whyso
 from whyso.apps.cli import main
-from whyso.cases.tables import bulk
+from whyso.tables.readers import bulk
 
 MODEL = """
 ask amount: number

@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 
 from whyso.formats import read_text
-from whyso.knowledge.errors import ModelError
-from whyso.knowledge.expressions import Aggregate, Atom, Constant, Variable
-from whyso.knowledge.limits import Limits
-from whyso.knowledge.values import written
+from whyso.language.errors import ModelError
+from whyso.language.expressions import Aggregate, Atom, Constant, Variable
+from whyso.language.limits import Limits
+from whyso.language.values import written
 
 MODELS = Path(__file__).parent / "models"
 LIMITS = Limits()

@@ -7,9 +7,9 @@ from formats.support import bad_programs, complaint, load
 from numpy.testing import assert_allclose
 
 from whyso.formats import read_text
-from whyso.knowledge.errors import LimitError
-from whyso.knowledge.limits import Limits
-from whyso.knowledge.model import Measure
+from whyso.language.errors import LimitError
+from whyso.language.limits import Limits
+from whyso.language.model import Measure
 
 VARIABLES = """
 variable a { type discrete [ 2 ] { <5, >=7.5 }; }

@@ -9,9 +9,9 @@ import pytest
 from formats.support import LIMITS, MODELS, bad_programs, complaint, form, load
 
 from whyso.formats import read
-from whyso.knowledge.errors import ModelError
-from whyso.knowledge.limits import NESTING
-from whyso.knowledge.model import Asking
+from whyso.language.errors import ModelError
+from whyso.language.limits import NESTING
+from whyso.language.model import Asking
 
 HERE = Path(__file__).parent
 INPUTS = "ask a: yes/no\nask b: yes/no\nask x: number\nask y: number\nask all p(X)\n"

@@ -11,9 +11,9 @@ import pytest
 from formats.support import LIMITS, MODELS, form
 
 from whyso.formats import read
-from whyso.knowledge.errors import LimitError, ModelError
-from whyso.knowledge.limits import Limits
-from whyso.knowledge.values import Kind
+from whyso.language.errors import LimitError, ModelError
+from whyso.language.limits import Limits
+from whyso.language.values import Kind
 
 
 @pytest.fixture
@@ -136,7 +136,7 @@ def test_bad_tables_of_facts(project, table, message):
 )
 def test_only_the_format_in_use_is_imported(model, unused):
     script = (
-        "import sys; from whyso.formats import read; from whyso.knowledge.limits import Limits;"
+        "import sys; from whyso.formats import read; from whyso.language.limits import Limits;"
         f"read(sys.argv[1], Limits()); sys.exit(any(name in sys.modules for name in ({unused!r}, 'difflib')))"
     )
     subprocess.run([sys.executable, "-c", script, MODELS / model], check=True)

@@ -9,7 +9,7 @@ import pytest
 from formats.support import LIMITS, MODELS, bad_programs, load
 
 from whyso.formats import read, read_goal, read_instance
-from whyso.knowledge.errors import CaseError, LimitError, ModelError
+from whyso.language.errors import CaseError, LimitError, ModelError
 
 TESTS = Path(__file__).parents[1]
 PROGRAMS = [path.read_text(encoding="utf-8") for path in sorted(MODELS.glob("*.kb"))] + [

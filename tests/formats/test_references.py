@@ -7,8 +7,8 @@ import pytest
 from formats.support import form, load
 
 from whyso.formats import read_goal, read_instance
-from whyso.knowledge.errors import CaseError, ModelError
-from whyso.knowledge.values import Instance
+from whyso.language.errors import CaseError, ModelError
+from whyso.language.values import Instance
 
 KNOWLEDGE = load(
     """

@@ -3,9 +3,9 @@
 from contextlib import contextmanager
 from unittest.mock import patch
 
-from whyso.grounding.backward import Grounder
-from whyso.grounding.forward import choosing
-from whyso.grounding.program import Program
+from whyso.ground.backward.grounder import Grounder
+from whyso.ground.forward import handover
+from whyso.ground.program import Program
 
 
 @contextmanager
@@ -20,7 +20,7 @@ def backward():
 @contextmanager
 def forward():
     eager = {"MANY_FACTS": 0, "MANY_CALLS": 0, "ROWS_PER_STEP": 10**9}
-    with patch.object(Program, "is_large", True), patch.multiple(choosing, **eager):
+    with patch.object(Program, "is_large", True), patch.multiple(handover, **eager):
         yield
 
 

@@ -6,7 +6,7 @@ from forward.random_programs import program
 from pytest import approx
 
 import whyso
-from whyso.grounding.forward import chaining, rows, store
+from whyso.ground.forward import chaining, rows, store
 
 
 def outcome(kb, goal):

@@ -8,7 +8,7 @@ import pytest
 from forward.directions import store_of
 
 import whyso
-from whyso.grounding.forward.rows import ABSENT, RowSet
+from whyso.ground.forward.rows import ABSENT, RowSet
 
 RULES = """
 if edge(X, Y) then reach(X, Y)

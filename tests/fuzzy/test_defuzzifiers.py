@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from whyso.calculi.fuzzy.cells import STRAIGHT
-from whyso.calculi.fuzzy.defuzzifiers import Activation, defuzzify, merged, weighted_average, weighted_sum
-from whyso.calculi.fuzzy.operators import CONJUNCTIONS, DISJUNCTIONS
-from whyso.calculi.fuzzy.shapes import MEMBERSHIPS, Term
+from whyso.measures.fuzzy.cells import STRAIGHT
+from whyso.measures.fuzzy.defuzzifiers import Activation, defuzzify, merged, weighted_average, weighted_sum
+from whyso.measures.fuzzy.operators import CONJUNCTIONS, DISJUNCTIONS
+from whyso.measures.fuzzy.shapes import MEMBERSHIPS, Term
 
 METHODS = ["centroid", "bisector", "mean_of_maximum", "smallest_of_maximum", "largest_of_maximum"]
 

@@ -5,7 +5,7 @@ from formats.support import load
 from fuzzy.controllers import SUFFIXES, answer, fan
 
 from whyso.formats.fuzzy.fll_writer import write
-from whyso.knowledge.errors import ModelError
+from whyso.language.errors import ModelError
 
 INPUTS = """
 ask heat: number from 0 to 40 "How hot is it?"

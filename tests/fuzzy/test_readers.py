@@ -10,7 +10,7 @@ from formats.support import complaint, load
 from fuzzy.controllers import SUFFIXES, answer, fan
 
 import whyso
-from whyso.knowledge.errors import ModelError
+from whyso.language.errors import ModelError
 
 
 def fan_by_hand(heat, damp):

@@ -5,10 +5,10 @@ import math
 import numpy as np
 import pytest
 
-from whyso.calculi.fuzzy.cells import LANDMARKS
-from whyso.calculi.fuzzy.operators import CONJUNCTIONS, DISJUNCTIONS, HEDGES
-from whyso.calculi.fuzzy.shapes import INVERSES, MEMBERSHIPS, Term, inverse, membership
-from whyso.knowledge.fuzzy import SHAPES
+from whyso.language.fuzzy import SHAPES
+from whyso.measures.fuzzy.cells import LANDMARKS
+from whyso.measures.fuzzy.operators import CONJUNCTIONS, DISJUNCTIONS, HEDGES
+from whyso.measures.fuzzy.shapes import INVERSES, MEMBERSHIPS, Term, inverse, membership
 
 DEGREES = np.linspace(0, 1, 21)
 

@@ -1,6 +1,6 @@
 import pytest
 
-from whyso.calculi.probability.junction import search
+from whyso.measures.probability.junction import search
 
 
 @pytest.fixture(params=["min-fill", "sweep"])

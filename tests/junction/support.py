@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whyso.calculi.probability.junction import JunctionTree, Potential
+from whyso.measures.probability.junction import JunctionTree, Potential
 
 MEMORY = 1 << 30
 NO_INPUTS = np.empty((1, 0))

@@ -16,7 +16,7 @@ from junction.support import (
 )
 from numpy.testing import assert_allclose, assert_array_equal
 
-from whyso.calculi.probability.junction import Potential, TooLarge, search, tree
+from whyso.measures.probability.junction import Potential, TooLarge, search, tree
 
 
 def assert_agrees_with_enumeration(model, cases):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from junction.support import one_hot_walk, random_circuit, random_model, random_network, reachability
 
-from whyso.calculi.probability.junction import Potential, TooLarge, search, sizing
+from whyso.measures.probability.junction import Potential, TooLarge, search, sizing
 
 
 @pytest.fixture(autouse=True)

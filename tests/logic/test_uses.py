@@ -9,7 +9,7 @@ from logic.support import chances, possible, program
 from pytest import approx
 
 import whyso
-from whyso.grounding.logic.resolution import Resolution
+from whyso.ground.prolog.resolution import Resolution
 
 GARDEN = """
 0.3::rain. 0.5::hose(bed(1)). 0.5::hose(bed(2)).

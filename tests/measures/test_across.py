@@ -95,6 +95,6 @@ def test_a_readout_may_not_feed_what_it_reads(text):
 def test_plain_rules_load_no_calculus():
     script = (
         "import sys, whyso; whyso.loads('ask a: yes/no\\nif a then b').query('b').to_dict();"
-        "print([m for m in sys.modules if 'grounding.measures.' in m or 'calculi.operations' in m])"
+        "print([m for m in sys.modules if 'whyso.measures.' in m or 'evaluate.operations' in m])"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "[]\n"

@@ -6,9 +6,9 @@ from junction.support import NO_INPUTS, by_enumeration, grid, random_circuit, ra
 from junction.support import Model as Judged
 from numpy.testing import assert_allclose
 
-from whyso.calculi.probability.junction import Potential
-from whyso.calculi.probability.methods import Model, Outcome, Settings, solve
-from whyso.knowledge.errors import ModelError
+from whyso.language.errors import ModelError
+from whyso.measures.probability.junction import Potential
+from whyso.measures.probability.methods import Model, Outcome, Settings, solve
 
 
 def random_tree(random, decades):

@@ -7,9 +7,9 @@ import pytest
 from junction.support import NO_INPUTS, by_enumeration, grid, random_circuit, random_model, random_network
 from numpy.testing import assert_allclose, assert_array_equal
 
-from whyso.calculi.probability.junction import Potential, TooLarge
-from whyso.calculi.probability.methods import METHODS, Model, Names, Outcome, Settings, solve, steps
-from whyso.knowledge.errors import CaseError, LimitError, ModelError
+from whyso.language.errors import CaseError, LimitError, ModelError
+from whyso.measures.probability.junction import Potential, TooLarge
+from whyso.measures.probability.methods import METHODS, Model, Names, Outcome, Settings, solve, steps
 
 EXACT = [name for name, method in METHODS.items() if method.exact]
 WET = Model(

@@ -20,9 +20,9 @@ from junction.support import (
 )
 from numpy.testing import assert_allclose, assert_array_equal
 
-from whyso.calculi.probability.junction import Potential
-from whyso.calculi.probability.methods import Model, Outcome, Settings, layout, solve
-from whyso.calculi.probability.methods.sampling import sample
+from whyso.measures.probability.junction import Potential
+from whyso.measures.probability.methods import Model, Outcome, Settings, layout, solve
+from whyso.measures.probability.methods.sampling import sample
 
 SAMPLERS = ["weighting", "gibbs"]
 MODELS = [random_model, random_circuit, random_network]

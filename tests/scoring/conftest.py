@@ -1,6 +1,6 @@
 import pytest
 
-from whyso.cases.tables import bulk
+from whyso.tables.readers import bulk
 
 
 @pytest.fixture

@@ -9,14 +9,14 @@ from zipfile import ZipFile
 
 import polars as pl
 import pytest
-from cases.workbooks import write_workbook
 from python_calamine import CalamineWorkbook
+from tables.workbooks import write_workbook
 
 import whyso
-from whyso.cases.tables import Table
-from whyso.cases.tables.bulk import bulk_chunks
-from whyso.cases.writers import workbook
-from whyso.knowledge.values import NUMBER, TEXT
+from whyso.language.values import NUMBER, TEXT
+from whyso.tables.readers import Table
+from whyso.tables.readers.bulk import bulk_chunks
+from whyso.tables.writers import workbook
 
 MODEL = """
 ask amount: number from 0

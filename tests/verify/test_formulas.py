@@ -7,9 +7,9 @@ from time import monotonic
 import pytest
 
 import whyso
-from whyso.cases.columns import FAULT, KNOWN, NO_VALUE, UNKNOWN
-from whyso.engine.scheduling import cone
-from whyso.grounding.graph import REPORT, is_uncertain
+from whyso.engine.schedule import cone
+from whyso.ground.graph import REPORT, is_uncertain
+from whyso.tables.columns import FAULT, KNOWN, NO_VALUE, UNKNOWN
 from whyso.verify.reach import Reach
 from whyso.verify.search import Search
 from whyso.verify.symbolic.solver import Solver

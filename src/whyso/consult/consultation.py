@@ -8,18 +8,18 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from whyso.consult import saving
-from whyso.consult.choosing import Chooser, Interview
+from whyso.consult import saved_form
 from whyso.consult.entries import Names, in_words, plain, words_in
+from whyso.consult.interview import Chooser, Interview
 from whyso.consult.questions import Question
 from whyso.consult.reasons import Choice, Ending, rule_chain
 from whyso.engine.answers import Answers
 from whyso.engine.engine import Engine, Goals
 from whyso.explain.tree import Explanation, Role
-from whyso.grounding.graph import INPUT, Node
-from whyso.knowledge.errors import CaseError, Error, Problem, listed
-from whyso.knowledge.model import Measure
-from whyso.knowledge.values import Instance, shown
+from whyso.ground.graph import INPUT, Node
+from whyso.language.errors import CaseError, Error, Problem, listed
+from whyso.language.model import Measure
+from whyso.language.values import Instance, shown
 
 
 class Reply(NamedTuple):
@@ -163,18 +163,18 @@ class Consultation:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON, which `resume` opens in this and every later release."""
-        return saving.Saved(
-            saving.fingerprint(self._engine),
+        return saved_form.Saved(
+            saved_form.fingerprint(self._engine),
             list(self._goals.texts),
             dict(self.supplied),
             [reply._asdict() for reply in self.history],
             self.confidence,
             None if self.ask is None else list(self.ask),
-            saving.conclusions(self.answers),
+            saved_form.conclusions(self.answers),
         ).to_dict()
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        saving.write(path, self.to_dict())
+        saved_form.write(path, self.to_dict())
 
     def resume(self, saved: Mapping[str, Any], *, replay: bool = False) -> Consultation:
         """The saved consultation, on this one's knowledge. This one's supplied entries win over its own."""
@@ -255,8 +255,8 @@ def resume(
     engine: Engine, content: Mapping[str, Any], supplied: Mapping[str, object], replay: bool
 ) -> Consultation:
     """Changed knowledge is refused, unless the answers are to be replayed on it."""
-    saved = saving.read(content)
-    if not replay and saved.knowledge != saving.fingerprint(engine):
+    saved = saved_form.read(content)
+    if not replay and saved.knowledge != saved_form.fingerprint(engine):
         hint = "replay the answers on the new knowledge (--replay, or replay=True) to see what differs"
         raise CaseError("the knowledge has changed since this consultation was saved", hint=hint)
     goals = engine.goals(tuple(saved.goals))
@@ -276,7 +276,7 @@ def resume(
                 talk = _replayed(talk, [entry])
             except CaseError as error:
                 changes.append(f"the answer for {entry['name']} is left out: {error.problems[0].cause}")
-    talk.changes = (*changes, *saving.differences(saved.conclusions, talk.answers))
+    talk.changes = (*changes, *saved_form.differences(saved.conclusions, talk.answers))
     return talk
 
 

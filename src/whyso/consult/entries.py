@@ -6,12 +6,12 @@ import csv
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from whyso.cases.given import CaseReader
-from whyso.cases.parsing import parse_value
 from whyso.engine.answers import as_json
-from whyso.knowledge.errors import CaseError
-from whyso.knowledge.model import Attribute
-from whyso.knowledge.values import Instance, Kind, Spellings, shown
+from whyso.language.errors import CaseError
+from whyso.language.model import Attribute
+from whyso.language.values import Instance, Kind, Spellings, shown
+from whyso.tables.cells import parse_value
+from whyso.tables.given import CaseReader
 
 
 class Names:

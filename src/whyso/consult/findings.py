@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whyso.calculi.probability.information import information, possible_values, reply_chances
 from whyso.consult import reasons
 from whyso.consult.reasons import Choice, Ending
 from whyso.engine.answers import Answers
 from whyso.engine.engine import Engine, Goals
 from whyso.engine.suppositions import Supposition, Trials, differ, supposing, widened
-from whyso.grounding.graph import DISTRIBUTION, Node
-from whyso.knowledge.values import Instance, Value
+from whyso.ground.graph import DISTRIBUTION, Node
+from whyso.language.values import Instance, Value
+from whyso.measures.probability.information import information, possible_values, reply_chances
 
 # Below this, information is rounding error.
 FEWEST_BITS = 1e-13

@@ -11,11 +11,11 @@ from whyso.engine.answers import Answers
 from whyso.engine.engine import Engine, Goals
 from whyso.engine.witness import CaseWitness
 from whyso.explain.derivations import Derivations
+from whyso.explain.phrases import about
 from whyso.explain.tree import Explanation
-from whyso.explain.wording import about
-from whyso.grounding.tabling import run
-from whyso.knowledge.model import Attribute
-from whyso.knowledge.values import Instance, Kind, Type, shown
+from whyso.ground.tabling import run
+from whyso.language.model import Attribute
+from whyso.language.values import Instance, Kind, Type, shown
 
 
 class Question:

@@ -7,15 +7,15 @@ from enum import StrEnum
 from typing import TYPE_CHECKING, NamedTuple
 
 from whyso.engine.answers import Answer, Answers
+from whyso.explain.phrases import amount_text, probability_text
 from whyso.explain.tree import Explanation, Role
-from whyso.explain.wording import amount_text, probability_text
-from whyso.grounding.goals import GroundGoal
-from whyso.knowledge.errors import Error, listed
-from whyso.knowledge.model import Measure
-from whyso.knowledge.values import Instance, Value, shown
+from whyso.ground.backward.goals import GroundGoal
+from whyso.language.errors import Error, listed
+from whyso.language.model import Measure
+from whyso.language.values import Instance, Value, shown
 
 if TYPE_CHECKING:
-    from whyso.calculi.probability.information import Information
+    from whyso.measures.probability.information import Information
 
 # The search for the chain of rules behind a question gives up after this many steps.
 MOST_STEPS = 100_000

@@ -11,17 +11,17 @@ from typing import TYPE_CHECKING, Any
 from whyso.engine.plans import Plan
 from whyso.engine.readings import READINGS
 from whyso.engine.runs import Run
-from whyso.grounding.goals import GroundGoal
-from whyso.grounding.graph import Node
-from whyso.grounding.program import Program
-from whyso.knowledge.errors import Error, listed, suggestion
-from whyso.knowledge.functions import as_printed
-from whyso.knowledge.limits import Limits
-from whyso.knowledge.values import Instance, Value, shown
+from whyso.ground.backward.goals import GroundGoal
+from whyso.ground.graph import Node
+from whyso.ground.program import Program
+from whyso.language.errors import Error, listed, suggestion
+from whyso.language.functions import as_printed
+from whyso.language.limits import Limits
+from whyso.language.values import Instance, Value, shown
 
 if TYPE_CHECKING:
     from whyso.engine.counterfactuals import Change
-    from whyso.engine.doubts import Doubts
+    from whyso.engine.missing_inputs import MissingInputs
     from whyso.engine.reasons import Reasons
     from whyso.explain.evidence import Conflict
     from whyso.explain.parameters import Sensitivity
@@ -208,10 +208,10 @@ class Answers(Mapping[str, Answer]):
         }
 
     @cached_property
-    def doubts(self) -> Doubts:
-        from whyso.engine.doubts import Doubts
+    def doubts(self) -> MissingInputs:
+        from whyso.engine.missing_inputs import MissingInputs
 
-        return Doubts(self.plan, self.run, 0)
+        return MissingInputs(self.plan, self.run, 0)
 
     def __getitem__(self, key: str) -> Answer:
         goal = self.plan.goals.get(key)

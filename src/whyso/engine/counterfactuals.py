@@ -10,19 +10,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whyso.calculi.crisp import logic
-from whyso.cases.batch import Batch
-from whyso.cases.columns import KNOWN, NO_VALUE
 from whyso.engine.plans import Planner
 from whyso.engine.runs import Run
-from whyso.engine.scheduling import Step, cone
+from whyso.engine.schedule import Step, cone
 from whyso.engine.suppositions import Supposition, Trials, supposing
-from whyso.grounding.goals import GroundGoal
-from whyso.grounding.graph import INPUT, Node
-from whyso.grounding.program import Program
-from whyso.knowledge.functions import COMPARISONS, equal
-from whyso.knowledge.limits import Limits
-from whyso.knowledge.values import Instance, Kind, Type, Value, kind_of, tidy
+from whyso.evaluate import logic
+from whyso.ground.backward.goals import GroundGoal
+from whyso.ground.graph import INPUT, Node
+from whyso.ground.program import Program
+from whyso.language.functions import COMPARISONS, equal
+from whyso.language.limits import Limits
+from whyso.language.values import Instance, Kind, Type, Value, kind_of, tidy
+from whyso.tables.batch import Batch
+from whyso.tables.columns import KNOWN, NO_VALUE
 
 MOST_TRIALS = 20_000
 MOST_BOUNDARIES = 8

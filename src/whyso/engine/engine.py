@@ -6,22 +6,22 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from whyso.cases.batch import Batch
-from whyso.cases.given import CaseReader
 from whyso.engine.answers import Answers
 from whyso.engine.faults import faults
 from whyso.engine.plans import Planner
 from whyso.engine.runs import Run
 from whyso.formats import read_goal, read_instance
-from whyso.grounding.program import Program
-from whyso.knowledge.errors import ModelError, Problem
-from whyso.knowledge.expressions import Constant, atoms_in
-from whyso.knowledge.limits import Limits
-from whyso.knowledge.model import Goal, Knowledge
-from whyso.knowledge.terms import LogicClause
+from whyso.ground.program import Program
+from whyso.language.errors import ModelError, Problem
+from whyso.language.expressions import Constant, atoms_in
+from whyso.language.limits import Limits
+from whyso.language.model import Goal, Knowledge
+from whyso.language.terms import LogicClause
+from whyso.tables.batch import Batch
+from whyso.tables.given import CaseReader
 
 if TYPE_CHECKING:
-    from whyso.calculi.probability.posterior import Solver
+    from whyso.measures.probability.posterior import Solver
 
 
 class Goals(NamedTuple):

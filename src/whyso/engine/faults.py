@@ -8,21 +8,21 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from whyso.calculi.crisp import causes, logic
-from whyso.cases.columns import FAULT, Mask
 from whyso.engine.plans import Plan
 from whyso.engine.runs import Run
-from whyso.explain.wording import entry_text, sentence
-from whyso.grounding.goals import filled_in, goal_scope
-from whyso.grounding.graph import READOUTS, Node
-from whyso.grounding.solving import Bindings
-from whyso.knowledge.errors import CaseError, Error, ModelError, Problem, listed
-from whyso.knowledge.graphs import reachable
-from whyso.knowledge.model import Goal, Requirement
-from whyso.knowledge.values import Instance
+from whyso.evaluate import causes, logic
+from whyso.explain.phrases import entry_text, sentence
+from whyso.ground.backward.goals import filled_in, goal_scope
+from whyso.ground.backward.solver import Bindings
+from whyso.ground.graph import READOUTS, Node
+from whyso.language.errors import CaseError, Error, ModelError, Problem, listed
+from whyso.language.graphs import reachable
+from whyso.language.model import Goal, Requirement
+from whyso.language.values import Instance
+from whyso.tables.columns import FAULT, Mask
 
 if TYPE_CHECKING:
-    from whyso.calculi.probability.posterior import Posterior
+    from whyso.measures.probability.posterior import Posterior
 
 Fault = tuple[Mask, Callable[[int], Error]]
 Suspect = Instance | int

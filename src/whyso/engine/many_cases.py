@@ -12,16 +12,16 @@ from typing import Any
 
 import numpy as np
 
-from whyso.cases.batch import Batch, Shape
-from whyso.cases.columns import Column, Form
 from whyso.engine.answers import as_json
 from whyso.engine.engine import Engine, Goals
 from whyso.engine.faults import faults
 from whyso.engine.plans import Plan
 from whyso.engine.runs import Run
-from whyso.knowledge.errors import Error
-from whyso.knowledge.functions import as_printed
-from whyso.knowledge.model import Measure
+from whyso.language.errors import Error
+from whyso.language.functions import as_printed
+from whyso.language.model import Measure
+from whyso.tables.batch import Batch, Shape
+from whyso.tables.columns import Column, Form
 
 Reply = dict[str, Any]
 MOST_ROWS = 256

@@ -10,24 +10,24 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from whyso.calculi.crisp import arithmetic, logic
-from whyso.cases.batch import Batch
-from whyso.cases.columns import KNOWN
 from whyso.engine.runs import Probe, Run, predicates_of
-from whyso.engine.scheduling import schedule
-from whyso.formats.loading import collection_paused
-from whyso.grounding.goals import GroundGoal, ground_findings, ground_goal, ground_requirement
-from whyso.grounding.graph import DISTRIBUTION, SILENT, Node, Term
-from whyso.grounding.program import Program
-from whyso.grounding.settling import Pinned
-from whyso.grounding.solving import Bindings
-from whyso.knowledge.errors import Error, ModelError
-from whyso.knowledge.limits import Limits
-from whyso.knowledge.model import Goal, Requirement
+from whyso.engine.schedule import schedule
+from whyso.evaluate import arithmetic, logic
+from whyso.formats.loader import collection_paused
+from whyso.ground.backward.goals import GroundGoal, ground_findings, ground_goal, ground_requirement
+from whyso.ground.backward.pins import Pinned
+from whyso.ground.backward.solver import Bindings
+from whyso.ground.graph import DISTRIBUTION, SILENT, Node, Term
+from whyso.ground.program import Program
+from whyso.language.errors import Error, ErrorKind, ModelError
+from whyso.language.limits import Limits
+from whyso.language.model import Goal, Requirement
+from whyso.tables.batch import Batch
+from whyso.tables.columns import KNOWN
 
 if TYPE_CHECKING:
-    from whyso.calculi.probability.posterior import Solver
-    from whyso.grounding.logic.predicates import Predicates
+    from whyso.ground.prolog.predicates import Predicates
+    from whyso.measures.probability.posterior import Solver
 
 Rows = NDArray[np.intp]
 MOST_PLANS = 256
@@ -161,7 +161,11 @@ class Planner:
                     yield plan, group
                 elif departure[0] < len(pinned) or (is_new and group[0] == rows[0]):
                     cause = "a cycle through a readout: it decides which evidence there is for it"
-                    raise ModelError(cause, hint="do not use a readout as an argument of what it reads")
+                    raise ModelError(
+                        cause,
+                        hint="do not use a readout as an argument of what it reads",
+                        kind=ErrorKind.CYCLE,
+                    )
                 else:
                     agreed = [value for _, value in plan.guards[: departure[0]]]
                     waiting.append(((*agreed, departure[1]), group))

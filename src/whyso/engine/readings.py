@@ -7,15 +7,15 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from whyso.calculi.crisp import arithmetic, logic
-from whyso.cases.columns import NO_VALUE, UNKNOWN, Column, Form
 from whyso.engine.runs import Run
-from whyso.explain.wording import chances_text, figures_shares, figures_text, probability_text, statement
-from whyso.grounding.goals import GroundGoal
-from whyso.grounding.graph import Node
-from whyso.knowledge.functions import as_printed
-from whyso.knowledge.model import Measure
-from whyso.knowledge.values import Kind, Type, Value, shown, values_in_order
+from whyso.evaluate import arithmetic, logic
+from whyso.explain.phrases import chances_text, figures_shares, figures_text, probability_text, statement
+from whyso.ground.backward.goals import GroundGoal
+from whyso.ground.graph import Node
+from whyso.language.functions import as_printed
+from whyso.language.model import Measure
+from whyso.language.values import Kind, Type, Value, shown, values_in_order
+from whyso.tables.columns import NO_VALUE, UNKNOWN, Column, Form
 
 Figure: TypeAlias = tuple[str, Value | None]
 Share: TypeAlias = tuple[str, float, str]

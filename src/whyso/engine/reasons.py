@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from whyso.cases.batch import Batch
 from whyso.engine.counterfactuals import Change, Found, smallest_changes
 from whyso.engine.witness import CaseWitness
 from whyso.explain.evidence import Conflict, conflicts
 from whyso.explain.parameters import Sensitivity, sensitivities
+from whyso.explain.phrases import statement
 from whyso.explain.proofs import Explainer
 from whyso.explain.tree import Explanation, Role
-from whyso.explain.wording import statement
-from whyso.grounding.goals import GroundGoal, goal_scope
-from whyso.grounding.graph import Node, Term
-from whyso.grounding.program import Program
-from whyso.knowledge.errors import Error
-from whyso.knowledge.limits import Limits
-from whyso.knowledge.model import Measure
-from whyso.knowledge.values import Value
+from whyso.ground.backward.goals import GroundGoal, goal_scope
+from whyso.ground.graph import Node, Term
+from whyso.ground.program import Program
+from whyso.language.errors import Error
+from whyso.language.limits import Limits
+from whyso.language.model import Measure
+from whyso.language.values import Value
+from whyso.tables.batch import Batch
 
 MOST_CHANGES = 3
 

@@ -5,25 +5,25 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from whyso.calculi.crisp.evaluation import Evaluation
-from whyso.calculi.threads import stop_if_abandoned
-from whyso.cases.batch import Batch, Shape
-from whyso.cases.columns import KNOWN
-from whyso.engine.scheduling import Step, cone, schedule
-from whyso.grounding.backward import Grounder
-from whyso.grounding.goals import Evidence, ground_evidence
-from whyso.grounding.graph import DISTRIBUTION, PROBABILITY, Graph, Node, Term
-from whyso.grounding.program import Program
-from whyso.grounding.settling import Pinned
-from whyso.grounding.tabling import Tables
-from whyso.knowledge.expressions import atoms_in
-from whyso.knowledge.functions import as_printed
-from whyso.knowledge.limits import Limits
-from whyso.knowledge.model import Goal
+from whyso.engine.schedule import Step, cone, schedule
+from whyso.evaluate.evaluation import Evaluation
+from whyso.evaluate.threads import stop_if_abandoned
+from whyso.ground.backward.goals import Evidence, ground_evidence
+from whyso.ground.backward.grounder import Grounder
+from whyso.ground.backward.pins import Pinned
+from whyso.ground.graph import DISTRIBUTION, PROBABILITY, Graph, Node, Term
+from whyso.ground.program import Program
+from whyso.ground.tabling import Tables
+from whyso.language.expressions import atoms_in
+from whyso.language.functions import as_printed
+from whyso.language.limits import Limits
+from whyso.language.model import Goal
+from whyso.tables.batch import Batch, Shape
+from whyso.tables.columns import KNOWN
 
 if TYPE_CHECKING:
-    from whyso.calculi.probability.posterior import Posterior, Solver
-    from whyso.grounding.logic.predicates import Predicates
+    from whyso.ground.prolog.predicates import Predicates
+    from whyso.measures.probability.posterior import Posterior, Solver
 
 
 class Run(Evaluation):
@@ -66,8 +66,8 @@ class Run(Evaluation):
 def predicates_of(program: Program, limits: Limits) -> Predicates | None:
     if program.knowledge.logic is None:
         return None
-    from whyso.calculi.probability.network import Network
-    from whyso.grounding.logic.predicates import Predicates
+    from whyso.ground.prolog.predicates import Predicates
+    from whyso.measures.probability.network import Network
 
     graph = Graph()
 

@@ -8,17 +8,17 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from whyso.cases.batch import Batch
-from whyso.cases.columns import KNOWN, UNKNOWN, Column, Form
-from whyso.cases.given import UNSTATED
 from whyso.engine.faults import faults
 from whyso.engine.plans import Plan, Planner, Rows
 from whyso.engine.readings import READINGS
 from whyso.engine.runs import Run
-from whyso.grounding.graph import identity
-from whyso.knowledge.functions import TOLERANCE
-from whyso.knowledge.model import Goal, Knowledge
-from whyso.knowledge.values import Instance, Kind, Type, Value
+from whyso.ground.graph import identity
+from whyso.language.functions import TOLERANCE
+from whyso.language.model import Goal, Knowledge
+from whyso.language.values import Instance, Kind, Type, Value
+from whyso.tables.batch import Batch
+from whyso.tables.columns import KNOWN, UNKNOWN, Column, Form
+from whyso.tables.given import UNSTATED
 
 Supposition: TypeAlias = Mapping[Instance, Value]
 Figures: TypeAlias = NDArray[np.float64]

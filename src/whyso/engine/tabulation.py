@@ -8,22 +8,22 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from whyso.cases.batch import Batch, Shape
-from whyso.cases.columns import KNOWN, Column, Form
 from whyso.engine.engine import Engine
 from whyso.engine.faults import faults
 from whyso.engine.runs import Run
 from whyso.formats.networks.network import Network, Variable
-from whyso.grounding.graph import Node
-from whyso.knowledge.checks.chances import MOST_AXES
-from whyso.knowledge.checks.problems import Problems
-from whyso.knowledge.errors import ModelError, listed
-from whyso.knowledge.expressions import READOUTS, Apply, Atom, Constant, Expression, atoms_in, walk
-from whyso.knowledge.graphs import components
-from whyso.knowledge.limits import Limits, past_limit
-from whyso.knowledge.model import Attribute, Knowledge, Measure, Origin, Rule
-from whyso.knowledge.source import Span
-from whyso.knowledge.values import Instance, Kind, Spellings, Type, Value, values_in_order
+from whyso.ground.graph import Node
+from whyso.language.checks.chances import MOST_AXES
+from whyso.language.checks.problems import Problems
+from whyso.language.errors import ModelError, listed
+from whyso.language.expressions import READOUTS, Apply, Atom, Constant, Expression, atoms_in, walk
+from whyso.language.graphs import components
+from whyso.language.limits import Limits, past_limit
+from whyso.language.model import Attribute, Knowledge, Measure, Origin, Rule
+from whyso.language.source import Span
+from whyso.language.values import Instance, Kind, Spellings, Type, Value, values_in_order
+from whyso.tables.batch import Batch, Shape
+from whyso.tables.columns import KNOWN, Column, Form
 
 Weights = NDArray[np.float64]
 

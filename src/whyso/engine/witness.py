@@ -5,23 +5,23 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from whyso.calculi.crisp.logic import BLANK
-from whyso.cases.batch import Batch
-from whyso.cases.columns import UNKNOWN
 from whyso.engine.runs import Probe, Run
-from whyso.engine.scheduling import Step, cone, schedule
+from whyso.engine.schedule import Step, cone, schedule
+from whyso.evaluate.logic import BLANK
 from whyso.explain.tree import Explanation
-from whyso.grounding.graph import DISTRIBUTION, READOUTS, SILENT, Node, Term, is_random
-from whyso.grounding.program import Program
-from whyso.grounding.settling import Pinned
-from whyso.knowledge.functions import as_printed
-from whyso.knowledge.limits import Limits
-from whyso.knowledge.model import Goal
-from whyso.knowledge.values import Instance, Type, Value
+from whyso.ground.backward.pins import Pinned
+from whyso.ground.graph import DISTRIBUTION, READOUTS, SILENT, Node, Term, is_random
+from whyso.ground.program import Program
+from whyso.language.functions import as_printed
+from whyso.language.limits import Limits
+from whyso.language.model import Goal
+from whyso.language.values import Instance, Type, Value
+from whyso.tables.batch import Batch
+from whyso.tables.columns import UNKNOWN
 
 if TYPE_CHECKING:
-    from whyso.calculi.probability.posterior import Posterior
-    from whyso.calculi.probability.sensitivity import Slopes
+    from whyso.measures.probability.posterior import Posterior
+    from whyso.measures.probability.sensitivity import Slopes
 
 
 class CaseWitness:
@@ -88,7 +88,7 @@ class CaseWitness:
         return list(map(float, self._without(term, withheld).log_weight))
 
     def slopes(self, term: Term, value: Value) -> list[Slopes]:
-        from whyso.calculi.probability.sensitivity import slopes
+        from whyso.measures.probability.sensitivity import slopes
 
         return slopes(self._without(term, [()]), self._readout(term), value)
 

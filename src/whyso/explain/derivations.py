@@ -6,18 +6,18 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
-from whyso.cases.columns import KNOWN, NO_VALUE
 from whyso.explain.witness import Witness
-from whyso.grounding.graph import AND, Node, Term, is_uncertain
-from whyso.grounding.ordering import Scope
-from whyso.grounding.program import Clause
-from whyso.grounding.solving import Bindings
-from whyso.grounding.tabling import run
-from whyso.knowledge import functions
-from whyso.knowledge.expressions import Apply, Atom, Expression, atoms_in, conjuncts, variables_in
-from whyso.knowledge.graphs import reachable
-from whyso.knowledge.model import Origin
-from whyso.knowledge.values import Instance, Value
+from whyso.ground.backward.solver import Bindings
+from whyso.ground.graph import AND, Node, Term, is_uncertain
+from whyso.ground.join_order import Scope
+from whyso.ground.program import Clause
+from whyso.ground.tabling import run
+from whyso.language import functions
+from whyso.language.expressions import Apply, Atom, Expression, atoms_in, conjuncts, variables_in
+from whyso.language.graphs import reachable
+from whyso.language.model import Origin
+from whyso.language.values import Instance, Value
+from whyso.tables.columns import KNOWN, NO_VALUE
 
 
 class Derivation(NamedTuple):

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Mapping
 from math import exp, log
 from typing import Any, NamedTuple
 
+from whyso.explain.phrases import chances_text, entry_text, probability_text
 from whyso.explain.tree import Explanation, Role
 from whyso.explain.witness import Witness
-from whyso.explain.wording import chances_text, entry_text, probability_text
-from whyso.grounding.graph import Term
-from whyso.knowledge.errors import listed
-from whyso.knowledge.model import Measure
-from whyso.knowledge.values import Type, Value
+from whyso.ground.graph import Term
+from whyso.language.errors import listed
+from whyso.language.model import Measure
+from whyso.language.values import Type, Value
 
 NEGLIGIBLE = 1e-9
 MOST_FINDINGS = 5

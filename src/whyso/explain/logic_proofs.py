@@ -7,12 +7,12 @@ from itertools import combinations
 from math import fsum, prod
 from typing import Any, NamedTuple
 
+from whyso.explain.phrases import probability_text, statement
 from whyso.explain.tree import Explanation, Role
-from whyso.explain.wording import probability_text, statement
-from whyso.grounding.graph import AND, CHOICE, LOGIC, NOT, Node, Term
-from whyso.knowledge.graphs import reachable
-from whyso.knowledge.term_writing import written_term
-from whyso.knowledge.terms import negated_in
+from whyso.ground.graph import AND, CHOICE, LOGIC, NOT, Node, Term
+from whyso.language.graphs import reachable
+from whyso.language.term_text import written_term
+from whyso.language.terms import negated_in
 
 SHOWN = 5
 # The best few are kept at each node (Huang et al., 2021), which can miss a proof only once some are dropped.

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from whyso.explain.phrases import probability_text, statement
 from whyso.explain.tree import Explanation, Role
 from whyso.explain.witness import Witness
-from whyso.explain.wording import probability_text, statement
-from whyso.grounding.graph import TABLE, Node, Term
-from whyso.knowledge.model import Knowledge
-from whyso.knowledge.source import Span
-from whyso.knowledge.values import Type, Value, shown
+from whyso.ground.graph import TABLE, Node, Term
+from whyso.language.model import Knowledge
+from whyso.language.source import Span
+from whyso.language.values import Type, Value, shown
 
 if TYPE_CHECKING:
-    from whyso.calculi.probability.sensitivity import Slopes
+    from whyso.measures.probability.sensitivity import Slopes
 
 NEGLIGIBLE = 1e-12
 MOST_SHOWN = 5

@@ -6,25 +6,23 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from whyso.cases.columns import KNOWN, NO_VALUE, UNKNOWN
+from whyso.explain.accounts import account_of
 from whyso.explain.derivations import Derivations
 from whyso.explain.evidence import findings
 from whyso.explain.logic_proofs import proofs_of
-from whyso.explain.measures import account_of
 from whyso.explain.parameters import sensitivity_lines
-from whyso.explain.quoting import as_written, denied, leaves
+from whyso.explain.phrases import about, amount_text, chances_text, entry_text, statement
+from whyso.explain.quotations import as_written, denied, leaves
 from whyso.explain.rules import Rules
 from whyso.explain.tree import AS_GIVEN, GREATEST_DEPTH, Explanation, Role, left_out
 from whyso.explain.witness import Witness
-from whyso.explain.wording import about, amount_text, chances_text, entry_text, statement
-from whyso.grounding.goals import filled_in, measure_of, type_of
-from whyso.grounding.graph import Node, Term, is_random, is_uncertain
-from whyso.grounding.measures import CALCULI
-from whyso.grounding.ordering import Scope
-from whyso.grounding.solving import Bindings, Conditions
-from whyso.grounding.tabling import run
-from whyso.knowledge.checks.mixing import GRADED
-from whyso.knowledge.expressions import (
+from whyso.ground.backward.goals import filled_in, measure_of, type_of
+from whyso.ground.backward.solver import Bindings, Conditions
+from whyso.ground.graph import Node, Term, is_random, is_uncertain
+from whyso.ground.join_order import Scope
+from whyso.ground.tabling import run
+from whyso.language.checks.mixtures import GRADED
+from whyso.language.expressions import (
     READOUTS,
     Aggregate,
     Apply,
@@ -37,9 +35,11 @@ from whyso.knowledge.expressions import (
     parts,
     variables_in,
 )
-from whyso.knowledge.graphs import reachable
-from whyso.knowledge.model import Attribute, Measure
-from whyso.knowledge.values import YES_NO, Instance, Kind, Type, Value
+from whyso.language.graphs import reachable
+from whyso.language.model import Attribute, Measure
+from whyso.language.values import YES_NO, Instance, Kind, Type, Value
+from whyso.measures import CALCULI
+from whyso.tables.columns import KNOWN, NO_VALUE, UNKNOWN
 
 AS = ", as "
 

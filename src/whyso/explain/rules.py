@@ -6,18 +6,18 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from whyso.cases.columns import UNKNOWN
 from whyso.explain.derivations import Derivation
+from whyso.explain.phrases import amount_text, sentence
 from whyso.explain.tree import Explanation, Role, distinct
-from whyso.explain.wording import amount_text, sentence
-from whyso.grounding.goals import filled_in
-from whyso.grounding.graph import is_random
-from whyso.grounding.program import Clause
-from whyso.grounding.solving import Bindings
-from whyso.grounding.tabling import run
-from whyso.knowledge.expressions import Constant, Variable
-from whyso.knowledge.model import Origin, Rule
-from whyso.knowledge.values import Instance, shown, written
+from whyso.ground.backward.goals import filled_in
+from whyso.ground.backward.solver import Bindings
+from whyso.ground.graph import is_random
+from whyso.ground.program import Clause
+from whyso.ground.tabling import run
+from whyso.language.expressions import Constant, Variable
+from whyso.language.model import Origin, Rule
+from whyso.language.values import Instance, shown, written
+from whyso.tables.columns import UNKNOWN
 
 if TYPE_CHECKING:
     from whyso.explain.proofs import Explainer

@@ -8,8 +8,8 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
-from whyso.explain import rendering
-from whyso.knowledge.source import Span
+from whyso.explain import renderers
+from whyso.language.source import Span
 
 USUAL_DEPTH = 24
 # Rendering recurses, as does every reader of JSON.
@@ -90,11 +90,11 @@ class Explanation:
 
     def to_markdown(self, depth: int | None = None) -> str:
         """A nested list."""
-        return rendering.markdown(self._to_read(depth))
+        return renderers.markdown(self._to_read(depth))
 
     def to_html(self, depth: int | None = None) -> str:
         """A fragment that opens level by level, details and all. It needs no script or style sheet."""
-        return rendering.html(self.to_dict(USUAL_DEPTH if depth is None else depth))
+        return renderers.html(self.to_dict(USUAL_DEPTH if depth is None else depth))
 
     def lines(
         self, depth: int | None = None, shown: set[Hashable] | None = None
@@ -103,7 +103,7 @@ class Explanation:
 
         Trees that share one set as `shown` do not repeat each other's branches.
         """
-        return rendering.lines(self._to_read(depth, shown))
+        return renderers.lines(self._to_read(depth, shown))
 
     def __str__(self) -> str:
         return self.to_text()
@@ -128,7 +128,7 @@ class Explanation:
         fitting = self._to_dict(2, set(shown), is_short=True)
         for levels in range(2, USUAL_DEPTH):
             deeper = self._to_dict(levels + 1, set(shown), is_short=True)
-            if deeper == fitting or sum(1 for _ in rendering.lines(deeper)) > MOST_LINES:
+            if deeper == fitting or sum(1 for _ in renderers.lines(deeper)) > MOST_LINES:
                 return levels
             fitting = deeper
         return USUAL_DEPTH

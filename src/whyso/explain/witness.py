@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
-from whyso.cases.batch import Batch
-from whyso.grounding.backward import Grounder
-from whyso.grounding.goals import Evidence
-from whyso.grounding.graph import Term
-from whyso.grounding.settling import Pinned
-from whyso.knowledge.values import Instance, Type, Value
+from whyso.ground.backward.goals import Evidence
+from whyso.ground.backward.grounder import Grounder
+from whyso.ground.backward.pins import Pinned
+from whyso.ground.graph import Term
+from whyso.language.values import Instance, Type, Value
+from whyso.tables.batch import Batch
 
 if TYPE_CHECKING:
-    from whyso.calculi.probability.sensitivity import Slopes
     from whyso.explain.tree import Explanation
+    from whyso.measures.probability.sensitivity import Slopes
 
 
 class Witness(Protocol):

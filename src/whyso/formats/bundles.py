@@ -10,16 +10,16 @@ from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from whyso.cases import files
-from whyso.formats.loading import _gather, _located, _reader, rows_of, suffix_of
-from whyso.knowledge.checks import check
-from whyso.knowledge.checks.problems import Problems
-from whyso.knowledge.draft import Draft, DraftTest, FactFile, Text, Title, Use
-from whyso.knowledge.errors import Error, ModelError
-from whyso.knowledge.limits import Limits, past_limit
-from whyso.knowledge.model import Goal, Knowledge
-from whyso.knowledge.source import Source, Span
-from whyso.knowledge.values import Type, Value
+from whyso.formats.loader import _gather, _located, _reader, rows_of, suffix_of
+from whyso.language.checks import check
+from whyso.language.checks.problems import Problems
+from whyso.language.draft import Draft, DraftTest, FactFile, Text, Title, Use
+from whyso.language.errors import Error, ModelError
+from whyso.language.limits import Limits, past_limit
+from whyso.language.model import Goal, Knowledge
+from whyso.language.source import Source, Span
+from whyso.language.values import Type, Value
+from whyso.tables import files
 
 USUAL_LIMITS = Limits()
 NAMING_OTHERS = (".kb", ".pl")

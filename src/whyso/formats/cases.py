@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from whyso.cases.files import read_text
-from whyso.cases.json_case import parse_case
-from whyso.formats.loading import suffix_of
-from whyso.knowledge.limits import Limits
-from whyso.knowledge.model import Knowledge
+from whyso.formats.loader import suffix_of
+from whyso.language.limits import Limits
+from whyso.language.model import Knowledge
+from whyso.tables.files import read_text
+from whyso.tables.json_case import parse_case
 
 
 def read_case(path: str | os.PathLike[str], knowledge: Knowledge, limits: Limits) -> dict[str, object]:

@@ -11,9 +11,9 @@ from unicodedata import east_asian_width, is_normalized
 
 from whyso.formats.kb.cursor import RESERVED
 from whyso.formats.networks.network import figure
-from whyso.knowledge.checks.signatures import BUILT_IN
-from whyso.knowledge.checks.vocabulary import TRUTHS
-from whyso.knowledge.values import WORD, Kind, Type, Value, shown
+from whyso.language.checks.signatures import BUILT_IN
+from whyso.language.checks.vocabulary import TRUTHS
+from whyso.language.values import WORD, Kind, Type, Value, shown
 
 if TYPE_CHECKING:
     import numpy as np

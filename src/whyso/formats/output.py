@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from io import BufferedIOBase
 
-from whyso.knowledge.errors import Error
+from whyso.language.errors import Error
 
 
 def write_text(path: str | os.PathLike[str], text: str) -> None:

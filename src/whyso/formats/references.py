@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import re
 
-from whyso.cases.parsing import parse_value
-from whyso.knowledge.checks.vocabulary import TRUTHS, nearest, usage
-from whyso.knowledge.errors import CaseError, listed
-from whyso.knowledge.model import Attribute, Goal, Knowledge
-from whyso.knowledge.source import Source, Span
-from whyso.knowledge.values import Instance, Kind, Value
+from whyso.language.checks.vocabulary import TRUTHS, nearest, usage
+from whyso.language.errors import CaseError, listed
+from whyso.language.model import Attribute, Goal, Knowledge
+from whyso.language.source import Source, Span
+from whyso.language.values import Instance, Kind, Value
+from whyso.tables.cells import parse_value
 
 ARGUMENT = r'\s*+(?:("(?:[^"\\]|\\.)*+"|“[^”]*+”)\s*+|([^,]*+))(,|\Z)'
 
 
 def read_goal(text: str, knowledge: Knowledge) -> Goal:
     """An attribute's name, whatever characters it has, or else any condition or expression."""
-    from whyso.knowledge.checks.goals import check_typed_goal, whole_attribute
+    from whyso.language.checks.goals import check_typed_goal, whole_attribute
 
     names = knowledge.names.matches(text) or knowledge.names.matches(text.strip())
     if len(names) == 1:

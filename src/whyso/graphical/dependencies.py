@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from whyso.knowledge.expressions import READOUTS, Apply, Atom, Expression, atoms_in, parts
-from whyso.knowledge.graphs import reachable
-from whyso.knowledge.model import Attribute, Goal, Knowledge, Rule
-from whyso.knowledge.terms import (
+from whyso.language.expressions import READOUTS, Apply, Atom, Expression, atoms_in, parts
+from whyso.language.graphs import reachable
+from whyso.language.model import Attribute, Goal, Knowledge, Rule
+from whyso.language.terms import (
     AGAINST,
     DIRECTIVES,
     LogicProgram,

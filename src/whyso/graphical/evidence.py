@@ -6,13 +6,13 @@ import math
 from collections import defaultdict
 from typing import NamedTuple
 
-from whyso.calculi.probability.methods.working import written as from_logarithm
-from whyso.cases.batch import Batch
 from whyso.engine.answers import Answers
 from whyso.engine.engine import Engine, Goals
-from whyso.grounding.graph import Node, is_random
-from whyso.knowledge.errors import CaseError, listed
-from whyso.knowledge.graphs import reachable
+from whyso.ground.graph import Node, is_random
+from whyso.language.errors import CaseError, listed
+from whyso.language.graphs import reachable
+from whyso.measures.probability.methods.log_tables import written as from_logarithm
+from whyso.tables.batch import Batch
 
 
 class Likelihood(NamedTuple):

@@ -7,18 +7,18 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from whyso.calculi.probability.junction import Potential, TooLarge
-from whyso.calculi.probability.network import Network
-from whyso.calculi.probability.trees import too_large
-from whyso.cases.columns import UNKNOWN
 from whyso.engine.answers import Answers
 from whyso.engine.runs import Run
-from whyso.grounding.goals import GroundGoal
-from whyso.grounding.graph import Node, identity
-from whyso.knowledge.errors import CaseError, ModelError, listed
-from whyso.knowledge.functions import as_printed
-from whyso.knowledge.model import Measure
-from whyso.knowledge.values import Value
+from whyso.ground.backward.goals import GroundGoal
+from whyso.ground.graph import Node, identity
+from whyso.language.errors import CaseError, ModelError, listed
+from whyso.language.functions import as_printed
+from whyso.language.model import Measure
+from whyso.language.values import Value
+from whyso.measures.probability.junction import Potential, TooLarge
+from whyso.measures.probability.network import Network
+from whyso.measures.probability.trees import too_large
+from whyso.tables.columns import UNKNOWN
 
 
 class GoalVariables:

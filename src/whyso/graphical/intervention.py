@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from whyso.engine.engine import Engine
-from whyso.knowledge.errors import CaseError
-from whyso.knowledge.model import Attribute, Fact, Knowledge, Measure
-from whyso.knowledge.source import Source, Span
-from whyso.knowledge.term_writing import as_term
-from whyso.knowledge.terms import AGAINST, Compound, LogicClause, LogicProgram, Signature, compound
-from whyso.knowledge.values import Instance, Value, written
+from whyso.language.errors import CaseError
+from whyso.language.model import Attribute, Fact, Knowledge, Measure
+from whyso.language.source import Source, Span
+from whyso.language.term_text import as_term
+from whyso.language.terms import AGAINST, Compound, LogicClause, LogicProgram, Signature, compound
+from whyso.language.values import Instance, Value, written
 
 
 def intervened(engine: Engine, settings: Mapping[str, object]) -> Knowledge:

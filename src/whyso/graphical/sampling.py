@@ -10,18 +10,18 @@ from typing import IO, Any, cast
 
 import numpy as np
 
-from whyso.calculi.probability.methods.sampling import sample as draw
-from whyso.calculi.probability.network import Network
-from whyso.calculi.probability.posterior import Solution, Weights
-from whyso.cases.columns import NO_VALUE, Column
-from whyso.cases.frame_output import output_of, polars_frame
-from whyso.cases.writers import Field, writer_for
 from whyso.engine.engine import Engine
 from whyso.formats.output import atomic_output
 from whyso.graphical.goal_variables import by_network
-from whyso.knowledge.errors import CaseError, Error
-from whyso.knowledge.limits import past_limit
-from whyso.knowledge.model import Measure
+from whyso.language.errors import CaseError, Error
+from whyso.language.limits import past_limit
+from whyso.language.model import Measure
+from whyso.measures.probability.methods.sampling import sample as draw
+from whyso.measures.probability.network import Network
+from whyso.measures.probability.posterior import Solution, Weights
+from whyso.tables.columns import NO_VALUE, Column
+from whyso.tables.frame_output import output_of, polars_frame
+from whyso.tables.writers import Field, writer_for
 
 Output = str | os.PathLike[str] | IO[bytes]
 BYTES_PER_CELL = 16

@@ -8,9 +8,9 @@ from functools import cached_property
 from whyso.engine.answers import Answers
 from whyso.engine.engine import Engine, Goals
 from whyso.graphical.dependencies import Dependencies
-from whyso.knowledge.errors import ModelError
-from whyso.knowledge.expressions import Atom, Variable
-from whyso.knowledge.model import Attribute, Goal
+from whyso.language.errors import ModelError
+from whyso.language.expressions import Atom, Variable
+from whyso.language.model import Attribute, Goal
 
 
 class Selection:

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 from whyso.engine.engine import Engine
 from whyso.graphical.selection import Selection, every_instance
 from whyso.graphical.variables import Variable, ground_model
-from whyso.grounding.graph import Node
-from whyso.knowledge.errors import LimitError, ModelError, listed
-from whyso.knowledge.graphs import reachable, shortest_path
-from whyso.knowledge.model import Goal, Knowledge, Measure, Origin
-from whyso.knowledge.values import Kind
+from whyso.ground.graph import Node
+from whyso.language.errors import LimitError, ModelError, listed
+from whyso.language.graphs import reachable, shortest_path
+from whyso.language.model import Goal, Knowledge, Measure, Origin
+from whyso.language.values import Kind
 
 Visit = tuple[Variable, bool]
 """A variable, and whether the trail came to it along an arc that points at it."""

@@ -9,16 +9,16 @@ from typing import NamedTuple
 from whyso.engine.runs import Probe
 from whyso.graphical.dependencies import predicate_name
 from whyso.graphical.selection import Selection, every_instance
-from whyso.grounding.conclusions import AttributeTable
-from whyso.grounding.goals import ground_goal
-from whyso.grounding.graph import CHOICE, LOGIC, Choice, Node, Term, is_random
-from whyso.grounding.logic.resolution import CallTable
-from whyso.knowledge.errors import LimitError, ModelError
-from whyso.knowledge.expressions import Atom
-from whyso.knowledge.graphs import components, reachable
-from whyso.knowledge.model import Attribute, Goal, Measure
-from whyso.knowledge.terms import AGAINST
-from whyso.knowledge.values import YES_NO, Instance, Type, Value
+from whyso.ground.backward.answer_tables import AttributeTable
+from whyso.ground.backward.goals import ground_goal
+from whyso.ground.graph import CHOICE, LOGIC, Choice, Node, Term, is_random
+from whyso.ground.prolog.resolution import CallTable
+from whyso.language.errors import LimitError, ModelError
+from whyso.language.expressions import Atom
+from whyso.language.graphs import components, reachable
+from whyso.language.model import Attribute, Goal, Measure
+from whyso.language.terms import AGAINST
+from whyso.language.values import YES_NO, Instance, Type, Value
 
 
 class Variable(NamedTuple):

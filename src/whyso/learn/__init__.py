@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from whyso.learn.chances import parameters as parameters
-    from whyso.learn.chances.rewriting import Fitted as Fitted
+    from whyso.learn.chances.model_text import Fitted as Fitted
     from whyso.learn.classifier import RuleClassifier as RuleClassifier
     from whyso.learn.learned import Learned as Learned
     from whyso.learn.naive_bayes import bayes as bayes

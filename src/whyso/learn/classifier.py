@@ -9,15 +9,15 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from whyso.cases.frames import Frame
-from whyso.cases.parsing import parse_value
-from whyso.knowledge.errors import CaseError
-from whyso.knowledge.extras import require_extra
-from whyso.knowledge.values import ANY, YES_NO, Kind, Type, Value
+from whyso.language.errors import CaseError
+from whyso.language.extras import require_extra
+from whyso.language.values import ANY, YES_NO, Kind, Type, Value
 from whyso.learn.examples import Examples, Source, TableOptions, useful
 from whyso.learn.features import NO_CODES, NO_LEVELS, Codes, Feature, of_type, tally
 from whyso.learn.learned import Learned, check_choice, unwatched
 from whyso.learn.rule_lists import METHODS, fit, with_open_vocabularies
+from whyso.tables.cells import parse_value
+from whyso.tables.frames import Frame
 
 require_extra("learn", "RuleClassifier", "sklearn", otherwise="use whyso.learn.rules")
 

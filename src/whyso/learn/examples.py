@@ -12,14 +12,9 @@ from unicodedata import normalize
 
 import numpy as np
 
-from whyso.cases.columns import KNOWN, Column, Form
-from whyso.cases.conventions import NOTHING, distinct
-from whyso.cases.notation import NO_OPTIONS, Reading
-from whyso.cases.parsing import quoted
-from whyso.cases.tables.grid import folded
-from whyso.knowledge.errors import CaseError, Error, listed, suggestion
-from whyso.knowledge.limits import Limits
-from whyso.knowledge.values import ANY, NUMBER, TEXT, Kind, Type, Value, shown
+from whyso.language.errors import CaseError, Error, listed, suggestion
+from whyso.language.limits import Limits
+from whyso.language.values import ANY, NUMBER, TEXT, Kind, Type, Value, shown
 from whyso.learn.features import (
     MISSING,
     MOST_NUMBERED_CATEGORIES,
@@ -35,6 +30,11 @@ from whyso.learn.features import (
     tally,
 )
 from whyso.learn.learned import Progress, counted, unwatched
+from whyso.tables.cells import quoted
+from whyso.tables.columns import KNOWN, Column, Form
+from whyso.tables.conventions import NOTHING, distinct
+from whyso.tables.notation import NO_OPTIONS, Reading
+from whyso.tables.readers.grid import folded
 
 # Few enough to stay in the processor's cache while each column is picked out.
 CHUNK_CELLS = 60_000
@@ -73,12 +73,12 @@ class Source:
         reading = options.get("reading", NO_OPTIONS)
         self._lines: list[int] = []
         if self.path is None:
-            from whyso.cases.frames import Frame
+            from whyso.tables.frames import Frame
 
             self._frame = Frame(table, reading)
             names = self._frame.names
         else:
-            from whyso.cases.tables import Table
+            from whyso.tables.readers import Table
 
             wanted = dict.fromkeys([*expected, *(options.get("features") or ())], ANY)
             self._table = Table(self.path, wanted, reading, options.get("limits", Limits()))

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from whyso.formats.kb_text import Speller, comment
-from whyso.knowledge.errors import Error
-from whyso.knowledge.limits import Limits
+from whyso.language.errors import Error
+from whyso.language.limits import Limits
 from whyso.learn.joint_table import read_joint
 
 if TYPE_CHECKING:

@@ -12,13 +12,13 @@ from unicodedata import normalize
 
 import numpy as np
 
-from whyso.cases.tables.grid import folded
 from whyso.formats.kb_text import cannot_name, cannot_spell
-from whyso.knowledge.checks.chances import MOST_AXES
-from whyso.knowledge.errors import CaseError, Error, listed, suggestion
-from whyso.knowledge.functions import CHANCE_SLACK
-from whyso.knowledge.limits import Limits, past_limit
-from whyso.knowledge.values import NUMBER, TEXT, YES_NO, Kind, Type, Value, shown
+from whyso.language.checks.chances import MOST_AXES
+from whyso.language.errors import CaseError, Error, listed, suggestion
+from whyso.language.functions import CHANCE_SLACK
+from whyso.language.limits import Limits, past_limit
+from whyso.language.values import NUMBER, TEXT, YES_NO, Kind, Type, Value, shown
+from whyso.tables.readers.grid import folded
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -46,12 +46,12 @@ class _Columns:
         self.limits = limits
         self.path = Path(table) if isinstance(table, str | os.PathLike) else None
         if self.path is None:
-            from whyso.cases.frames import Frame
+            from whyso.tables.frames import Frame
 
             self.frame = Frame(table)
             self.names = self.frame.names
         else:
-            from whyso.cases.tables import Table
+            from whyso.tables.readers import Table
 
             self.names = Table(self.path, dict.fromkeys(wanted, TEXT), limits=limits).names
 
@@ -66,7 +66,7 @@ class _Columns:
                         raise (errors.get(row) or _empty()).at(f'row {row + 1}, column "{name}"')
                     values.append(value)
             return columns
-        from whyso.cases.tables import Table
+        from whyso.tables.readers import Table
 
         for chunk in Table(self.path, types, limits=self.limits).chunks():
             for name, values in zip(types, columns, strict=True):

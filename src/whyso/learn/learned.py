@@ -8,10 +8,10 @@ from itertools import count
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from whyso.formats.kb_text import LINE_WIDTH, Speller, cannot_name, cannot_spell, comment, quoted
-from whyso.formats.loading import suffix_of
+from whyso.formats.loader import suffix_of
 from whyso.formats.output import write_text
-from whyso.knowledge.errors import CaseError, Error, listed, suggestion
-from whyso.knowledge.values import Kind, shown
+from whyso.language.errors import CaseError, Error, listed, suggestion
+from whyso.language.values import Kind, shown
 
 if TYPE_CHECKING:
     from whyso.api import KnowledgeBase

@@ -8,9 +8,16 @@ from typing import Unpack
 import numpy as np
 
 from whyso.formats.kb_text import Speller, aligned, comment, quoted
-from whyso.knowledge.errors import listed
-from whyso.knowledge.values import NUMBER, WORD, Kind, shown
-from whyso.learn.counting import chance_lines, check_smoothing, fraction, joint_counts, outcomes_of, smoothed
+from whyso.language.errors import listed
+from whyso.language.values import NUMBER, WORD, Kind, shown
+from whyso.learn.count_tables import (
+    chance_lines,
+    check_smoothing,
+    fraction,
+    joint_counts,
+    outcomes_of,
+    smoothed,
+)
 from whyso.learn.cuts import banded, gaps, has_few_whole_numbers, supervised_cuts
 from whyso.learn.examples import TableOptions, read_labelled
 from whyso.learn.features import Feature

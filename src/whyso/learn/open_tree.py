@@ -7,19 +7,19 @@ from math import prod
 
 import numpy as np
 
-from whyso.calculi.probability.junction import JunctionTree, Potential, TooLarge
-from whyso.calculi.probability.network import Network
-from whyso.calculi.probability.trees import too_large
-from whyso.cases.columns import FAULT, UNKNOWN, Mask
 from whyso.engine.plans import Plan
 from whyso.engine.runs import Run
-from whyso.engine.scheduling import cone
-from whyso.grounding.graph import CHOICE, INPUT, TABLE, Node, is_random
-from whyso.knowledge.errors import ModelError
-from whyso.knowledge.limits import past_limit
-from whyso.knowledge.model import Knowledge, Rule
-from whyso.knowledge.source import Span
-from whyso.knowledge.terms import LogicClause, signature_of, subterms
+from whyso.engine.schedule import cone
+from whyso.ground.graph import CHOICE, INPUT, TABLE, Node, is_random
+from whyso.language.errors import ModelError
+from whyso.language.limits import past_limit
+from whyso.language.model import Knowledge, Rule
+from whyso.language.source import Span
+from whyso.language.terms import LogicClause, signature_of, subterms
+from whyso.measures.probability.junction import JunctionTree, Potential, TooLarge
+from whyso.measures.probability.network import Network
+from whyso.measures.probability.trees import too_large
+from whyso.tables.columns import FAULT, UNKNOWN, Mask
 
 Scope = tuple[int, ...]
 

@@ -8,9 +8,9 @@ from typing import NamedTuple, TypeAlias
 
 from whyso.engine.answers import Answers
 from whyso.engine.engine import Engine, Goals
-from whyso.knowledge.model import Attribute, Fact, Measure
-from whyso.knowledge.source import Source, Span
-from whyso.knowledge.values import Instance, Spellings, Value
+from whyso.language.model import Attribute, Fact, Measure
+from whyso.language.source import Source, Span
+from whyso.language.values import Instance, Spellings, Value
 
 Edits: TypeAlias = dict[Instance, Value | None]
 """The new value of each instance, or None to take its fact away."""

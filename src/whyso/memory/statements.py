@@ -7,13 +7,13 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from whyso.cases.parsing import parse_value
 from whyso.formats import read_instance
-from whyso.knowledge.checks.vocabulary import nearest, usage
-from whyso.knowledge.errors import CaseError
-from whyso.knowledge.functions import as_printed
-from whyso.knowledge.model import Attribute, Knowledge
-from whyso.knowledge.values import Instance, Kind, Type, Value
+from whyso.language.checks.vocabulary import nearest, usage
+from whyso.language.errors import CaseError
+from whyso.language.functions import as_printed
+from whyso.language.model import Attribute, Knowledge
+from whyso.language.values import Instance, Kind, Type, Value
+from whyso.tables.cells import parse_value
 
 Entry: TypeAlias = tuple[Instance, object]
 """An instance, and its value as the caller gave it."""

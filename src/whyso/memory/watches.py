@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Iterator, Set
 from typing import TYPE_CHECKING, TypeAlias
 
 from whyso.engine.answers import Answers
-from whyso.grounding.graph import Node
-from whyso.knowledge.errors import Error
-from whyso.knowledge.expressions import Expression, atoms_in
-from whyso.knowledge.model import Measure
-from whyso.knowledge.values import Value
+from whyso.ground.graph import Node
+from whyso.language.errors import Error
+from whyso.language.expressions import Expression, atoms_in
+from whyso.language.model import Measure
+from whyso.language.values import Value
 from whyso.memory.snapshots import Snapshot
 
 if TYPE_CHECKING:

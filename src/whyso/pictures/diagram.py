@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from enum import Enum
 from typing import NamedTuple
 
-from whyso.knowledge.limits import Limits, past_limit
-from whyso.knowledge.model import Measure
+from whyso.language.limits import Limits, past_limit
+from whyso.language.model import Measure
 from whyso.pictures import svg
 
 MOST_BARS = 8

@@ -7,8 +7,8 @@ from itertools import cycle, islice
 
 import numpy as np
 
-from whyso.calculi.fuzzy.shapes import Numbers
-from whyso.knowledge.errors import Error
+from whyso.language.errors import Error
+from whyso.measures.fuzzy.shapes import Numbers
 from whyso.pictures import svg
 from whyso.pictures.axes import HEADING, LEFT, RIGHT, WIDTH, Axes, Scale, abreast, number, without_straights
 from whyso.pictures.memberships import Curve, Membership, Memberships

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from importlib import import_module
 
 from whyso.engine.engine import Engine
-from whyso.grounding.goals import measure_of
-from whyso.knowledge.errors import Error, suggestion
-from whyso.knowledge.expressions import atoms_in
-from whyso.knowledge.model import Measure
+from whyso.ground.backward.goals import measure_of
+from whyso.language.errors import Error, suggestion
+from whyso.language.expressions import atoms_in
+from whyso.language.model import Measure
 from whyso.pictures.picture import Picture
 from whyso.pictures.subject import Subject
 

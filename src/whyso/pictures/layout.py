@@ -7,7 +7,7 @@ from math import ceil
 from threading import Lock
 from typing import NamedTuple
 
-from whyso.knowledge.extras import import_extra
+from whyso.language.extras import import_extra
 from whyso.pictures.diagram import OVERRIDE, Diagram
 from whyso.pictures.svg import Point
 

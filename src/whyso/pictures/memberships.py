@@ -9,23 +9,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whyso.calculi.fuzzy import defuzzifiers, shapes
-from whyso.calculi.fuzzy.cells import STRAIGHT, cut
-from whyso.calculi.fuzzy.shapes import Numbers
 from whyso.engine.runs import Probe
 from whyso.graphical.dependencies import shaping
-from whyso.grounding.conclusions import AttributeTable
-from whyso.grounding.goals import ground_goal
-from whyso.grounding.graph import OPERATE, Node, Term, is_uncertain
-from whyso.grounding.measures.fuzzy import Output
-from whyso.grounding.measures.terms import ground_term
-from whyso.grounding.tabling import run
-from whyso.knowledge.errors import listed
-from whyso.knowledge.expressions import Apply, Atom, Constant, variables_in
-from whyso.knowledge.fuzzy import SHAPES, WEIGHTED
-from whyso.knowledge.graphs import reachable
-from whyso.knowledge.model import Attribute, FuzzyTerm, Goal, Measure
-from whyso.knowledge.values import Instance, Kind
+from whyso.ground.backward.answer_tables import AttributeTable
+from whyso.ground.backward.goals import ground_goal
+from whyso.ground.graph import OPERATE, Node, Term, is_uncertain
+from whyso.ground.tabling import run
+from whyso.language.errors import listed
+from whyso.language.expressions import Apply, Atom, Constant, variables_in
+from whyso.language.fuzzy import SHAPES, WEIGHTED
+from whyso.language.graphs import reachable
+from whyso.language.model import Attribute, FuzzyTerm, Goal, Measure
+from whyso.language.values import Instance, Kind
+from whyso.measures.fuzzy import defuzzifiers, shapes
+from whyso.measures.fuzzy.cells import STRAIGHT, cut
+from whyso.measures.fuzzy.grounding import Output
+from whyso.measures.fuzzy.shapes import Numbers
+from whyso.measures.fuzzy.terms import ground_term
 from whyso.pictures.axes import Scale, spanning
 from whyso.pictures.subject import Subject
 from whyso.pictures.sweeps import sweep

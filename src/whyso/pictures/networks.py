@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import combinations
 
-from whyso.engine.scheduling import cone
+from whyso.engine.schedule import cone
 from whyso.graphical.variables import GroundModel, Variable, ground_model
-from whyso.grounding.graph import DISTRIBUTION, INPUT, Node, is_random
-from whyso.knowledge.errors import Error, LimitError, listed
-from whyso.knowledge.model import Goal, Measure
-from whyso.knowledge.values import Instance, Value, shown
+from whyso.ground.graph import DISTRIBUTION, INPUT, Node, is_random
+from whyso.language.errors import Error, LimitError, listed
+from whyso.language.model import Goal, Measure
+from whyso.language.values import Instance, Value, shown
 from whyso.pictures.diagram import TIE, Bar, Box, Diagram, Link, Shape, check_size, fewer_bars, figure
 from whyso.pictures.graphs import Graph
 from whyso.pictures.subject import Subject

@@ -11,8 +11,8 @@ from typing import Any
 
 from whyso.engine.answers import Answer, Answers
 from whyso.engine.engine import Engine
-from whyso.explain.rendering import QUIET
-from whyso.knowledge.errors import Error, LimitError, listed
+from whyso.explain.renderers import QUIET
+from whyso.language.errors import Error, LimitError, listed
 from whyso.pictures import svg
 from whyso.pictures.diagram import Bar, fewer_bars
 from whyso.pictures.kinds import draw

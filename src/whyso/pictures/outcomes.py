@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 from whyso.engine.answers import Answer
 from whyso.graphical.selection import every_instance
-from whyso.grounding.goals import measure_of
-from whyso.knowledge.errors import LimitError, ModelError
-from whyso.knowledge.expressions import Apply, Expression, variables_in, walk
-from whyso.knowledge.model import Goal, Measure, Rule
-from whyso.knowledge.values import shown
+from whyso.ground.backward.goals import measure_of
+from whyso.language.errors import LimitError, ModelError
+from whyso.language.expressions import Apply, Expression, variables_in, walk
+from whyso.language.model import Goal, Measure, Rule
+from whyso.language.values import shown
 from whyso.pictures.diagram import Bar, Box, fewer_bars, figure
 from whyso.pictures.subject import Subject
 

@@ -9,8 +9,8 @@ from functools import cache, cached_property
 from importlib import import_module
 
 from whyso.formats.output import atomic_output
-from whyso.knowledge.errors import Error
-from whyso.knowledge.extras import import_extra
+from whyso.language.errors import Error
+from whyso.language.extras import import_extra
 from whyso.pictures import svg
 
 FORMATS = {".svg": "svg", ".png": "png", ".dot": "dot", ".gv": "dot"}

@@ -13,10 +13,10 @@ from whyso.graphical.dependencies import (
     uses_in_body,
     uses_of_rule,
 )
-from whyso.knowledge.expressions import Apply, Atom, Constant, Expression
-from whyso.knowledge.model import Attribute, Conclusion, Measure, Origin, Rule
-from whyso.knowledge.terms import AGAINST, DIRECTIVES, LogicProgram
-from whyso.knowledge.values import shown
+from whyso.language.expressions import Apply, Atom, Constant, Expression
+from whyso.language.model import Attribute, Conclusion, Measure, Origin, Rule
+from whyso.language.terms import AGAINST, DIRECTIVES, LogicProgram
+from whyso.language.values import shown
 from whyso.pictures.diagram import (
     ARROW,
     GATE,

@@ -7,7 +7,7 @@ from itertools import chain
 from os.path import basename
 
 from whyso.graphical.selection import Selection
-from whyso.knowledge.model import Knowledge
+from whyso.language.model import Knowledge
 from whyso.pictures.svg import Page
 
 

@@ -7,12 +7,12 @@ from itertools import groupby
 
 import numpy as np
 
-from whyso.calculi.fuzzy.shapes import Numbers
-from whyso.grounding.goals import measure_of, type_of
-from whyso.knowledge.errors import Error, listed
-from whyso.knowledge.expressions import variables_in
-from whyso.knowledge.model import Attribute, Goal, Measure
-from whyso.knowledge.values import Instance, Kind, shown
+from whyso.ground.backward.goals import measure_of, type_of
+from whyso.language.errors import Error, listed
+from whyso.language.expressions import variables_in
+from whyso.language.model import Attribute, Goal, Measure
+from whyso.language.values import Instance, Kind, shown
+from whyso.measures.fuzzy.shapes import Numbers
 from whyso.pictures import svg
 from whyso.pictures.axes import LEFT, WIDTH, Axes, Scale, abreast, number, spanning, without_straights
 from whyso.pictures.memberships import stated_range

@@ -6,16 +6,16 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from whyso.calculi.fuzzy.shapes import Numbers
-from whyso.cases.columns import KNOWN, Column, Form
 from whyso.engine.faults import faults
 from whyso.engine.readings import READINGS
 from whyso.engine.runs import Run
-from whyso.knowledge.errors import Error, listed
-from whyso.knowledge.limits import past_limit
-from whyso.knowledge.model import Goal
-from whyso.knowledge.values import Instance
+from whyso.language.errors import Error, listed
+from whyso.language.limits import past_limit
+from whyso.language.model import Goal
+from whyso.language.values import Instance
+from whyso.measures.fuzzy.shapes import Numbers
 from whyso.pictures.subject import Subject
+from whyso.tables.columns import KNOWN, Column, Form
 
 # What a step of a plan counts towards the grounding limit, so that a plot is refused within seconds.
 STEP_COST = 200

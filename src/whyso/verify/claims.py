@@ -7,17 +7,17 @@ from functools import reduce
 from operator import or_
 from typing import Any, NamedTuple
 
-from whyso.grounding.backward import Grounder
-from whyso.grounding.conclusions import claim_of
-from whyso.grounding.graph import Graph, Term, identity
-from whyso.grounding.measures import calculus_of
-from whyso.grounding.program import Clause
-from whyso.grounding.tabling import run
-from whyso.knowledge.expressions import Constant
-from whyso.knowledge.graphs import reachable
-from whyso.knowledge.model import Fact, Rule
-from whyso.knowledge.source import Span
-from whyso.knowledge.values import Instance
+from whyso.ground.backward.answer_tables import claim_of
+from whyso.ground.backward.grounder import Grounder
+from whyso.ground.graph import Graph, Term, identity
+from whyso.ground.program import Clause
+from whyso.ground.tabling import run
+from whyso.language.expressions import Constant
+from whyso.language.graphs import reachable
+from whyso.language.model import Fact, Rule
+from whyso.language.source import Span
+from whyso.language.values import Instance
+from whyso.measures import calculus_of
 
 
 class Claim(NamedTuple):

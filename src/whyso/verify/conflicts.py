@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from whyso.grounding.graph import identity
-from whyso.knowledge.model import Attribute, Measure, Origin
-from whyso.knowledge.values import Kind, written
+from whyso.ground.graph import identity
+from whyso.language.model import Attribute, Measure, Origin
+from whyso.language.values import Kind, written
 from whyso.verify.claims import Claim
 from whyso.verify.examples import Examples, is_refused
 from whyso.verify.findings import Finding, Severity, Topic

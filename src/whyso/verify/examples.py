@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from whyso.engine.answers import Answers
 from whyso.engine.engine import Engine
-from whyso.grounding.graph import Node, Term, is_uncertain
-from whyso.knowledge.errors import Error, ModelError
-from whyso.knowledge.functions import as_printed
-from whyso.knowledge.values import Instance, Value
+from whyso.ground.graph import Node, Term, is_uncertain
+from whyso.language.errors import Error, ModelError
+from whyso.language.functions import as_printed
+from whyso.language.values import Instance, Value
 from whyso.verify.findings import Entry
 from whyso.verify.search import Search
 from whyso.verify.trials import Trial, rounder

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from whyso.calculi.operations import Operator, operators
-from whyso.engine.scheduling import cone
-from whyso.grounding.graph import FAULT, OPERATE, PRIORITY, Node, Site, Term, is_uncertain
-from whyso.knowledge import functions
-from whyso.knowledge.errors import ModelError, Problem
-from whyso.knowledge.expressions import atoms_in
-from whyso.knowledge.model import Attribute
-from whyso.knowledge.source import Span
-from whyso.knowledge.values import Instance
+from whyso.engine.schedule import cone
+from whyso.evaluate.operations import Operator, operators
+from whyso.ground.graph import FAULT, OPERATE, PRIORITY, Node, Site, Term, is_uncertain
+from whyso.language import functions
+from whyso.language.errors import ErrorKind, ModelError, Problem
+from whyso.language.expressions import atoms_in
+from whyso.language.model import Attribute
+from whyso.language.source import Span
+from whyso.language.values import Instance
 from whyso.verify.examples import Example, Examples, Outcome, is_refused
 from whyso.verify.findings import Finding, Severity, Topic
 
@@ -108,8 +108,8 @@ def _span_of(node: Node) -> Span | None:
 def failure(attribute: Attribute, example: Example) -> Finding:
     """The engine's own error, with the case that brings it about."""
     assert isinstance(example.outcome, ModelError)
-    cause, span, hint = example.outcome.problems[0]
-    topic = Topic.TABLE_GAP if cause.startswith("no row") else Topic.ERROR
+    cause, span, hint, kind, _ = example.outcome.problems[0]
+    topic = Topic.TABLE_GAP if kind is ErrorKind.TABLE_GAP else Topic.ERROR
     hint = hint or "add a condition or a requirement that rules this out"
     return Finding(
         Severity.FAULT,

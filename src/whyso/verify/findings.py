@@ -7,9 +7,9 @@ from datetime import date
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from whyso.knowledge.errors import Problem
-from whyso.knowledge.source import Span
-from whyso.knowledge.values import Value, written
+from whyso.language.errors import Problem
+from whyso.language.source import Span
+from whyso.language.values import Value, written
 
 Entry = Value | list[list[Value]]
 

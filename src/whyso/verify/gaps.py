@@ -6,16 +6,16 @@ from collections.abc import Iterator, Sequence
 from math import isfinite
 
 from whyso.engine.answers import Answers
-from whyso.grounding.graph import Node, Term, is_random, is_uncertain
-from whyso.grounding.measures.terms import ground_term, membership
-from whyso.grounding.program import Clause
-from whyso.grounding.tabling import run
-from whyso.knowledge.expressions import Apply, Atom, Constant, atoms_in, variables_in, walk
-from whyso.knowledge.model import Attribute, Measure, Origin
-from whyso.knowledge.values import Instance, Kind
+from whyso.ground.graph import Node, Term, is_random, is_uncertain
+from whyso.ground.program import Clause
+from whyso.ground.tabling import run
+from whyso.language.expressions import Apply, Atom, Constant, atoms_in, variables_in, walk
+from whyso.language.model import Attribute, Measure, Origin
+from whyso.language.values import Instance, Kind
+from whyso.measures.fuzzy.terms import ground_term, membership
 from whyso.verify.examples import Example, Examples, Outcome
 from whyso.verify.findings import Finding, Severity, Topic
-from whyso.verify.spelling import Spelling
+from whyso.verify.goal_text import Spelling
 from whyso.verify.world import World
 
 # The parameter at which each shape that ends somewhere is highest.

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from typing import TypeVar
 
-from whyso.formats.loading import suffix_of
-from whyso.grounding.graph import Term, identity
-from whyso.grounding.program import Clause
-from whyso.grounding.tabling import run
-from whyso.knowledge.errors import listed
-from whyso.knowledge.expressions import Atom, Expression, atoms_in
-from whyso.knowledge.graphs import reachable
-from whyso.knowledge.model import Attribute, Measure, Origin, Rule
-from whyso.knowledge.source import Span
+from whyso.formats.loader import suffix_of
+from whyso.ground.graph import Term, identity
+from whyso.ground.program import Clause
+from whyso.ground.tabling import run
+from whyso.language.errors import listed
+from whyso.language.expressions import Atom, Expression, atoms_in
+from whyso.language.graphs import reachable
+from whyso.language.model import Attribute, Measure, Origin, Rule
+from whyso.language.source import Span
 from whyso.verify.claims import Claim
 from whyso.verify.examples import Examples, is_answered
 from whyso.verify.findings import Finding, Severity, Topic

@@ -8,12 +8,12 @@ from functools import cached_property
 from itertools import count, islice, product
 from string import ascii_lowercase
 
-from whyso.cases.batch import Shape
-from whyso.grounding.individuals import Individuals
-from whyso.grounding.program import Program
-from whyso.knowledge.expressions import Apply, Constant, Variable, atoms_in, variables_in, walk
-from whyso.knowledge.model import Attribute
-from whyso.knowledge.values import Kind, Value, kind_of
+from whyso.ground.backward.individuals import Individuals
+from whyso.ground.program import Program
+from whyso.language.expressions import Apply, Constant, Variable, atoms_in, variables_in, walk
+from whyso.language.model import Attribute
+from whyso.language.values import Kind, Value, kind_of
+from whyso.tables.batch import Shape
 
 MOST_NAMED = 12
 MOST_TUPLES = 250

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from whyso.grounding.program import Clause, Program
-from whyso.knowledge.expressions import (
+from whyso.ground.program import Clause, Program
+from whyso.language.expressions import (
     READOUTS,
     Aggregate,
     Apply,
@@ -17,7 +17,7 @@ from whyso.knowledge.expressions import (
     variables_in,
     walk,
 )
-from whyso.knowledge.graphs import components, reachable
+from whyso.language.graphs import components, reachable
 
 
 class Reach:

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from time import monotonic
 
-from whyso.engine.scheduling import cone
-from whyso.grounding.graph import READOUTS, Node, Term, is_uncertain
-from whyso.grounding.ordering import Scope
-from whyso.knowledge.model import Measure
-from whyso.knowledge.values import Instance
+from whyso.engine.schedule import cone
+from whyso.ground.graph import READOUTS, Node, Term, is_uncertain
+from whyso.ground.join_order import Scope
+from whyso.language.model import Measure
+from whyso.language.values import Instance
 from whyso.verify.symbolic.encoding import Encoder
 from whyso.verify.symbolic.formulas import Formula
 from whyso.verify.symbolic.solver import Solution, Solver

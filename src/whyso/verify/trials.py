@@ -10,13 +10,13 @@ from random import Random
 
 import numpy as np
 
-from whyso.calculi.crisp import logic
-from whyso.cases.columns import FAULT, Column, Form, Mask
 from whyso.engine.runs import Run
-from whyso.grounding.graph import Node, Term
-from whyso.knowledge.functions import as_printed
-from whyso.knowledge.model import Measure
-from whyso.knowledge.values import Instance, Kind, Type, Value, tidy
+from whyso.evaluate import logic
+from whyso.ground.graph import Node, Term
+from whyso.language.functions import as_printed
+from whyso.language.model import Measure
+from whyso.language.values import Instance, Kind, Type, Value, tidy
+from whyso.tables.columns import FAULT, Column, Form, Mask
 from whyso.verify.population import SOME_DAY, around
 from whyso.verify.world import FAULTY, SURELY, Case, World
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from whyso.knowledge.expressions import atoms_in
-from whyso.knowledge.model import Knowledge
+from whyso.language.expressions import atoms_in
+from whyso.language.model import Knowledge
 from whyso.verify.findings import Finding, Severity, Topic
 from whyso.verify.reach import Reach
 

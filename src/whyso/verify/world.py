@@ -7,28 +7,28 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, Final
 
-from whyso.cases import columns
-from whyso.cases.batch import Batch, Shape
-from whyso.cases.coding import spread
-from whyso.cases.given import UNSTATED
 from whyso.engine.engine import Engine
 from whyso.engine.runs import Run, predicates_of
-from whyso.engine.scheduling import cone, schedule
-from whyso.grounding.conclusions import AttributeTable
-from whyso.grounding.goals import Evidence, ground_evidence, ground_goal, ground_requirement
-from whyso.grounding.graph import GIVEN, INPUT, KNOWN, SILENT, Node, Term, is_uncertain
-from whyso.grounding.measures import CALCULI, calculus_of
-from whyso.grounding.ordering import Scope
-from whyso.grounding.program import ANYTHING, Call
-from whyso.grounding.settling import Pinned
-from whyso.grounding.tabling import run
-from whyso.knowledge.errors import Error, Problem
-from whyso.knowledge.expressions import Atom, Constant, atoms_in, variables_in, walk
-from whyso.knowledge.model import Attribute, Measure, Requirement
-from whyso.knowledge.values import Instance, Kind, Type, Value
+from whyso.engine.schedule import cone, schedule
+from whyso.ground.backward.answer_tables import AttributeTable
+from whyso.ground.backward.goals import Evidence, ground_evidence, ground_goal, ground_requirement
+from whyso.ground.backward.pins import Pinned
+from whyso.ground.graph import GIVEN, INPUT, KNOWN, SILENT, Node, Term, is_uncertain
+from whyso.ground.join_order import Scope
+from whyso.ground.program import ANYTHING, Call
+from whyso.ground.tabling import run
+from whyso.language.errors import Error, ErrorKind, Problem
+from whyso.language.expressions import Atom, Constant, atoms_in, variables_in, walk
+from whyso.language.model import Attribute, Measure, Requirement
+from whyso.language.values import Instance, Kind, Type, Value
+from whyso.measures import CALCULI, calculus_of
+from whyso.tables import columns
+from whyso.tables.batch import Batch, Shape
+from whyso.tables.distinct_cells import spread
+from whyso.tables.given import UNSTATED
 from whyso.verify.claims import Claim, claims_on
 from whyso.verify.findings import Entry
-from whyso.verify.opening import OpenGrounder
+from whyso.verify.open_grounder import OpenGrounder
 from whyso.verify.population import SOME_DAY, Population
 from whyso.verify.reach import Reach
 
@@ -241,9 +241,8 @@ class World:
 
     def is_made_up(self, problem: Problem) -> bool:
         """Whether the fault is only that a stranger's name stands where a number or a date should."""
-        words = problem.cause.replace(",", " ").split()
-        is_misfit = any(text in problem.cause for text in ("not a number", "be compared", "not defined for"))
-        return is_misfit and any(name in words[:1] + words[2:] for name in self.population.strangers)
+        strangers = self.population.strangers
+        return problem.kind is ErrorKind.WRONG_TYPE and any(value in strangers for value in problem.values)
 
     def faulty(self, term: Term) -> Term:
         if not isinstance(term, Node):

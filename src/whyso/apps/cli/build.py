@@ -7,7 +7,7 @@ from argparse import Namespace
 
 import whyso
 from whyso.apps.cli.inputs import read_limits
-from whyso.formats.loading import suffix_of
+from whyso.formats.loader import suffix_of
 from whyso.formats.output import write_text
 from whyso.learn.joint import build_network
 

@@ -14,7 +14,7 @@ import whyso
 from whyso.apps.cli.display import BOLD, CYAN, DIM, print_answers, print_explanation, styled
 from whyso.apps.cli.inputs import load_case, load_model, read_limits
 from whyso.apps.cli.serve import WEB_MODULES
-from whyso.knowledge.extras import require_extra
+from whyso.language.extras import require_extra
 
 if TYPE_CHECKING:
     from whyso.apps.chat.dialogue import Turn

@@ -8,8 +8,8 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
 import whyso
-from whyso.explain.wording import amount_text
-from whyso.knowledge.errors import listed
+from whyso.explain.phrases import amount_text
+from whyso.language.errors import listed
 
 BAR_WIDTH = 24
 EIGHTHS = " ▏▎▍▌▋▊▉"

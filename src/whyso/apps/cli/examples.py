@@ -8,7 +8,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from whyso.formats.output import atomic_output
-from whyso.knowledge.errors import Error, suggestion
+from whyso.language.errors import Error, suggestion
 
 INDEX = "README.md"
 

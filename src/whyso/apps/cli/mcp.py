@@ -6,7 +6,7 @@ from argparse import Namespace
 
 import whyso
 from whyso.apps.cli.inputs import load_case, load_model
-from whyso.knowledge.extras import require_extra
+from whyso.language.extras import require_extra
 
 
 def run(arguments: Namespace) -> int:

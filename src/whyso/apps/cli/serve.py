@@ -8,7 +8,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from whyso.apps.cli.inputs import read_limits
-from whyso.knowledge.extras import require_extra
+from whyso.language.extras import require_extra
 
 WEB_MODULES = ("fastapi", "uvicorn", "jinja2", "python_multipart")
 

@@ -11,15 +11,15 @@ from functools import lru_cache
 from importlib.metadata import version
 from typing import Any, NamedTuple, TypeVar
 
-from whyso.cases.conventions import Evidence
-from whyso.cases.frames import Frame
-from whyso.cases.rows import Cases
 from whyso.engine.engine import Engine
-from whyso.engine.scoring.answering import Answered, answer
+from whyso.engine.scoring.chunks import Answered, answer
 from whyso.engine.scoring.job import Inputs, Job
 from whyso.engine.scoring.layout import Layout
-from whyso.knowledge.errors import Error
-from whyso.knowledge.extras import import_extra
+from whyso.language.errors import Error
+from whyso.language.extras import import_extra
+from whyso.tables.conventions import Evidence
+from whyso.tables.frames import Frame
+from whyso.tables.rows import Cases
 
 Label = TypeVar("Label")
 

@@ -6,21 +6,21 @@ from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
-from whyso.calculi.crisp import arithmetic, logic
-from whyso.cases.columns import UNKNOWN, Column, Form, Mask
-from whyso.cases.rows import Rows
 from whyso.engine.plans import Plan
 from whyso.engine.reasons import Reasons
 from whyso.engine.runs import Run
-from whyso.engine.scheduling import schedule
-from whyso.engine.scoring.answering import NOTHING, assemble
-from whyso.engine.scoring.deciding import Decision, is_decided_by_rules
+from whyso.engine.schedule import schedule
+from whyso.engine.scoring.chunks import NOTHING, assemble
+from whyso.engine.scoring.deciding_rules import Decision, is_decided_by_rules
 from whyso.engine.scoring.missing import missing_inputs
 from whyso.engine.scoring.patterns import by_pattern, traits_of
 from whyso.engine.witness import CaseWitness
+from whyso.evaluate import arithmetic, logic
 from whyso.explain.derivations import Derivations
-from whyso.grounding.goals import GroundGoal
-from whyso.grounding.settling import Pinned
+from whyso.ground.backward.goals import GroundGoal
+from whyso.ground.backward.pins import Pinned
+from whyso.tables.columns import UNKNOWN, Column, Form, Mask
+from whyso.tables.rows import Rows
 
 MOST_REASONS = 3
 

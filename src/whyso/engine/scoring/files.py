@@ -12,20 +12,20 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, NamedTuple, TypeAlias, cast
 
-from whyso.cases.frame_output import polars_frame
-from whyso.cases.rows import Cases
-from whyso.cases.tables import Table
-from whyso.cases.tables.bulk import BulkChunk, Cells, bulk_chunks
-from whyso.cases.tables.grid import folded
-from whyso.cases.writers import Field, writer_for
-from whyso.cases.writers.spool import Spool
 from whyso.engine.engine import Engine
-from whyso.engine.scoring.answering import Answered, answer
+from whyso.engine.scoring.chunks import Answered, answer
 from whyso.engine.scoring.job import Inputs, Job
 from whyso.engine.scoring.layout import Layout
 from whyso.formats.output import atomic_output
-from whyso.knowledge.errors import CaseError, Error, listed
-from whyso.knowledge.values import Kind
+from whyso.language.errors import CaseError, Error, listed
+from whyso.language.values import Kind
+from whyso.tables.frame_output import polars_frame
+from whyso.tables.readers import Table
+from whyso.tables.readers.bulk import BulkChunk, Cells, bulk_chunks
+from whyso.tables.readers.grid import folded
+from whyso.tables.rows import Cases
+from whyso.tables.writers import Field, writer_for
+from whyso.tables.writers.spool import Spool
 
 Progress: TypeAlias = Callable[[str, int, float], None]
 """Is told the stage ("scoring" or "writing"), the rows that it has done, and roughly their share."""

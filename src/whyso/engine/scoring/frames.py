@@ -6,11 +6,11 @@ from typing import Any
 
 from narwhals.dependencies import is_dask_dataframe
 
-from whyso.cases.frames import Frame
 from whyso.engine.engine import Engine
-from whyso.engine.scoring.answering import answer
+from whyso.engine.scoring.chunks import answer
 from whyso.engine.scoring.job import Inputs, Job
 from whyso.engine.scoring.layout import Layout
+from whyso.tables.frames import Frame
 
 
 def score_frame(engine: Engine, job: Job, table: object) -> Any:

@@ -7,13 +7,13 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from whyso.cases.notation import NO_OPTIONS, Reading, checked
-from whyso.cases.rows import RowReader
 from whyso.engine.engine import Engine
-from whyso.knowledge.errors import CaseError, Error, Problem, listed, suggestion
-from whyso.knowledge.expressions import Atom, Constant, variables_in
-from whyso.knowledge.model import Measure
-from whyso.knowledge.values import Instance
+from whyso.language.errors import CaseError, Error, Problem, listed, suggestion
+from whyso.language.expressions import Atom, Constant, variables_in
+from whyso.language.model import Measure
+from whyso.language.values import Instance
+from whyso.tables.notation import NO_OPTIONS, Reading, checked
+from whyso.tables.rows import RowReader
 
 DETAILS = ("rule", "missing", "why")
 # A spare column whose name is this like that of an input was surely meant for it.

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from whyso.calculi.crisp import logic
-from whyso.cases.columns import KNOWN, NO_VALUE, Column, Form
-from whyso.cases.frame_output import Output, output_of, samples_of, widest
 from whyso.engine.readings import READINGS, Figure
-from whyso.engine.scoring.answering import NOTHING, Answered, Subject
+from whyso.engine.scoring.chunks import NOTHING, Answered, Subject
 from whyso.engine.scoring.job import Job
-from whyso.knowledge.errors import Error
-from whyso.knowledge.model import Measure
-from whyso.knowledge.values import NUMBER, TEXT, Type, Value
+from whyso.evaluate import logic
+from whyso.language.errors import Error
+from whyso.language.model import Measure
+from whyso.language.values import NUMBER, TEXT, Type, Value
+from whyso.tables.columns import KNOWN, NO_VALUE, Column, Form
+from whyso.tables.frame_output import Output, output_of, samples_of, widest
 
 ERROR_COLUMN = "error"
 

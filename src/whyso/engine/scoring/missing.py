@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from whyso.calculi.crisp import causes, logic
-from whyso.cases.columns import FAULT, UNKNOWN, Column, Mask
-from whyso.cases.rows import Rows
-from whyso.engine.doubts import Doubts
+from whyso.engine.missing_inputs import MissingInputs
 from whyso.engine.plans import Plan
 from whyso.engine.runs import Run
-from whyso.engine.scoring.answering import assemble
+from whyso.engine.scoring.chunks import assemble
 from whyso.engine.scoring.patterns import by_pattern, patterns, text_column, traits_of
-from whyso.grounding.graph import INPUT, OPERATE, PRIORITY, Node, Term
-from whyso.knowledge.values import Instance
+from whyso.evaluate import causes, logic
+from whyso.ground.graph import INPUT, OPERATE, PRIORITY, Node, Term
+from whyso.language.values import Instance
+from whyso.tables.columns import FAULT, UNKNOWN, Column, Mask
+from whyso.tables.rows import Rows
 
 SEPARATOR = "; "
 
@@ -35,7 +35,7 @@ def missing_inputs(plan: Plan, run: Run, rows: Rows) -> dict[str, Column]:
     firsts, codes = patterns(_traits(plan, run), rows)
     texts: dict[str, list[str]] = {key: [] for key in plan.goals}
     for row in firsts:
-        doubts = Doubts(plan, run, row)
+        doubts = MissingInputs(plan, run, row)
         for key, goal in plan.goals.items():
             texts[key].append(SEPARATOR.join(map(str, doubts.missing(goal.term))))
     return {key: assemble([(rows, text_column(codes, own))], run.batch.size) for key, own in texts.items()}
@@ -67,7 +67,7 @@ def _named(waiting: dict[Instance, Mask], rows: Rows) -> Column:
 
 
 def _traits(plan: Plan, run: Run) -> Iterator[NDArray[Any]]:
-    """What `Doubts` may look at. A value that is not yes or no counts only where it can settle something."""
+    """All that `MissingInputs` reads, so rows that are alike in these have the same missing inputs."""
     for column in (*run.columns.values(), *run.batch.columns.values()):
         yield logic.holds(column)
         if column.state is not None:

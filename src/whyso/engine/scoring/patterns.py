@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from whyso.calculi.threads import stop_if_abandoned
-from whyso.cases.columns import KNOWN, NO_VALUE, Column, Form
-from whyso.cases.rows import Rows
+from whyso.evaluate.threads import stop_if_abandoned
+from whyso.tables.columns import KNOWN, NO_VALUE, Column, Form
+from whyso.tables.rows import Rows
 
 LARGEST_CODE = 2**62
 

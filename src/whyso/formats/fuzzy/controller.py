@@ -8,15 +8,15 @@ from collections.abc import Iterator
 from whyso.formats.fuzzy.rules import Rule, joined
 from whyso.formats.fuzzy.terms import LINEAR
 from whyso.formats.fuzzy.tokens import constant, quoted
-from whyso.knowledge.checks.problems import Problems
-from whyso.knowledge.checks.vocabulary import nearest
-from whyso.knowledge.draft import Declaration, Draft, DraftRule, Question, Statement, Text, Title
-from whyso.knowledge.errors import ModelError, listed
-from whyso.knowledge.expressions import Apply, Atom, Constant, Expression, parts
-from whyso.knowledge.fuzzy import OVER_RANGE
-from whyso.knowledge.model import Conclusion, Fuzziness, FuzzyTerm, Goal, Measure, Operators, Origin
-from whyso.knowledge.source import Source, Span
-from whyso.knowledge.values import NUMBER, Spellings
+from whyso.language.checks.problems import Problems
+from whyso.language.checks.vocabulary import nearest
+from whyso.language.draft import Declaration, Draft, DraftRule, Question, Statement, Text, Title
+from whyso.language.errors import ModelError, listed
+from whyso.language.expressions import Apply, Atom, Constant, Expression, parts
+from whyso.language.fuzzy import OVER_RANGE
+from whyso.language.model import Conclusion, Fuzziness, FuzzyTerm, Goal, Measure, Operators, Origin
+from whyso.language.source import Source, Span
+from whyso.language.values import NUMBER, Spellings
 
 
 class Variable:

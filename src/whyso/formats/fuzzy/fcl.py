@@ -17,13 +17,13 @@ from whyso.formats.fuzzy.spellings import (
 )
 from whyso.formats.fuzzy.terms import FUZZYLITE_FORMS, Form, fixed_parameters, outline_of, read_term
 from whyso.formats.fuzzy.tokens import NAME, TOKEN, Tokens
-from whyso.knowledge.draft import Draft, Text
-from whyso.knowledge.errors import ModelError, listed
-from whyso.knowledge.expressions import Apply, Expression, walk
-from whyso.knowledge.fuzzy import OVER_RANGE
-from whyso.knowledge.limits import Limits
-from whyso.knowledge.model import FuzzyTerm, Operators
-from whyso.knowledge.source import Source, Span
+from whyso.language.draft import Draft, Text
+from whyso.language.errors import ModelError, listed
+from whyso.language.expressions import Apply, Expression, walk
+from whyso.language.fuzzy import OVER_RANGE
+from whyso.language.limits import Limits
+from whyso.language.model import FuzzyTerm, Operators
+from whyso.language.source import Source, Span
 
 # A comment that is never closed runs to the end, where the missing END_FUNCTION_BLOCK is reported.
 LEXICON = re.compile(rf"\(\*(?s:.*?)(?:\*\)|\Z)|/\*(?s:.*?)(?:\*/|\Z)|(?://|#).*+|{TOKEN}")

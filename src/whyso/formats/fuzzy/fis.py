@@ -10,14 +10,14 @@ from whyso.formats.fuzzy.rules import Proposition, Rule, joined
 from whyso.formats.fuzzy.spellings import choose, is_from_fuzzylite
 from whyso.formats.fuzzy.terms import Form, make_term, parameter_names, rescaled
 from whyso.formats.fuzzy.tokens import Tokens, lines, quoted, split, trimmed
-from whyso.knowledge.checks.problems import Problems
-from whyso.knowledge.draft import Draft, Text
-from whyso.knowledge.errors import ModelError
-from whyso.knowledge.expressions import Expression
-from whyso.knowledge.fuzzy import WEIGHTED
-from whyso.knowledge.limits import Limits
-from whyso.knowledge.model import FuzzyTerm, Operators
-from whyso.knowledge.source import Source, Span
+from whyso.language.checks.problems import Problems
+from whyso.language.draft import Draft, Text
+from whyso.language.errors import ModelError
+from whyso.language.expressions import Expression
+from whyso.language.fuzzy import WEIGHTED
+from whyso.language.limits import Limits
+from whyso.language.model import FuzzyTerm, Operators
+from whyso.language.source import Source, Span
 
 FORMS = {
     "trimf": Form("triangle"),

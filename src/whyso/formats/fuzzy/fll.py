@@ -14,11 +14,11 @@ from whyso.formats.fuzzy.spellings import (
 )
 from whyso.formats.fuzzy.terms import FUZZYLITE_FORMS, read_term
 from whyso.formats.fuzzy.tokens import Tokens, lines, quoted, split, trimmed
-from whyso.knowledge.checks.problems import Problems
-from whyso.knowledge.draft import Draft, Text
-from whyso.knowledge.errors import ModelError
-from whyso.knowledge.limits import Limits
-from whyso.knowledge.source import Source
+from whyso.language.checks.problems import Problems
+from whyso.language.draft import Draft, Text
+from whyso.language.errors import ModelError
+from whyso.language.limits import Limits
+from whyso.language.source import Source
 
 HEADINGS = ("Engine", "InputVariable", "OutputVariable", "RuleBlock")
 OF_INPUT = ("description", "enabled", "range", "lock-range", "term")

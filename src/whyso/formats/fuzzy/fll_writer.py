@@ -19,13 +19,13 @@ from whyso.formats.fuzzy.spellings import (
     SHAPE_CLASSES,
 )
 from whyso.formats.fuzzy.terms import fixed_parameters
-from whyso.knowledge.checks.problems import Problems
-from whyso.knowledge.errors import ModelError
-from whyso.knowledge.expressions import Apply, Atom, Constant, Expression, atoms_in, parts, walk
-from whyso.knowledge.fuzzy import HEDGES, WEIGHTED
-from whyso.knowledge.model import Attribute, Fuzziness, FuzzyTerm, Knowledge, Measure, Operators, Rule
-from whyso.knowledge.source import Span
-from whyso.knowledge.values import Kind
+from whyso.language.checks.problems import Problems
+from whyso.language.errors import ModelError
+from whyso.language.expressions import Apply, Atom, Constant, Expression, atoms_in, parts, walk
+from whyso.language.fuzzy import HEDGES, WEIGHTED
+from whyso.language.model import Attribute, Fuzziness, FuzzyTerm, Knowledge, Measure, Operators, Rule
+from whyso.language.source import Span
+from whyso.language.values import Kind
 
 T = TypeVar("T")
 

@@ -6,9 +6,9 @@ import math
 
 from whyso.formats.fuzzy.spellings import choose
 from whyso.formats.fuzzy.tokens import Tokens
-from whyso.knowledge.errors import ModelError
-from whyso.knowledge.expressions import Apply, Atom, Constant, Expression
-from whyso.knowledge.functions import TRIGONOMETRY
+from whyso.language.errors import ModelError
+from whyso.language.expressions import Apply, Atom, Constant, Expression
+from whyso.language.functions import TRIGONOMETRY
 
 OF_ONE = ("abs", "ceil", "exp", "floor", "log", "log10", "round", "sqrt", *TRIGONOMETRY)
 FUNCTIONS = {

@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from whyso.formats.fuzzy.tokens import NAME, Tokens
-from whyso.knowledge.draft import Text
-from whyso.knowledge.errors import ModelError
-from whyso.knowledge.expressions import Apply, Atom, Constant, Expression
-from whyso.knowledge.fuzzy import HEDGES
-from whyso.knowledge.model import Conclusion
-from whyso.knowledge.source import Span
+from whyso.language.draft import Text
+from whyso.language.errors import ModelError
+from whyso.language.expressions import Apply, Atom, Constant, Expression
+from whyso.language.fuzzy import HEDGES
+from whyso.language.model import Conclusion
+from whyso.language.source import Span
 
 HINT = "write a rule as: if a is low and b is high then c is medium"
 AFTER_TERM = frozenset({"and", "or", "then", "with", "rule", "end_ruleblock"})

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from typing import TypeVar
 
 from whyso.formats.fuzzy.tokens import quoted
-from whyso.knowledge.draft import Text
-from whyso.knowledge.errors import ModelError, listed, suggestion
-from whyso.knowledge.fuzzy import OVER_RANGE, SHAPES, WEIGHTED
-from whyso.knowledge.source import Source
+from whyso.language.draft import Text
+from whyso.language.errors import ModelError, listed, suggestion
+from whyso.language.fuzzy import OVER_RANGE, SHAPES, WEIGHTED
+from whyso.language.source import Source
 
 T = TypeVar("T")
 

@@ -9,11 +9,11 @@ from typing import NamedTuple
 from whyso.formats.fuzzy.formulas import read_formula
 from whyso.formats.fuzzy.spellings import SHAPE_CLASSES, choose
 from whyso.formats.fuzzy.tokens import Tokens, constant
-from whyso.knowledge.errors import ModelError
-from whyso.knowledge.expressions import Constant
-from whyso.knowledge.fuzzy import SHAPES
-from whyso.knowledge.model import FuzzyTerm
-from whyso.knowledge.source import Span
+from whyso.language.errors import ModelError
+from whyso.language.expressions import Constant
+from whyso.language.fuzzy import SHAPES
+from whyso.language.model import FuzzyTerm
+from whyso.language.source import Span
 
 LINEAR = "linear"
 """The shape of a term that holds a coefficient for each input, until all the inputs are known."""

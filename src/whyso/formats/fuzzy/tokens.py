@@ -7,12 +7,12 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from whyso.knowledge.draft import Text
-from whyso.knowledge.errors import ModelError
-from whyso.knowledge.expressions import Constant
-from whyso.knowledge.limits import NESTING
-from whyso.knowledge.source import Source, Span
-from whyso.knowledge.values import tidy
+from whyso.language.draft import Text
+from whyso.language.errors import ModelError
+from whyso.language.expressions import Constant
+from whyso.language.limits import NESTING
+from whyso.language.source import Source, Span
+from whyso.language.values import tidy
 
 UNSIGNED = r"(?:[0-9]++(?:_[0-9]++)*+(?:\.(?!\.)[0-9]*+)?|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
 NUMBER = re.compile(rf"{UNSIGNED}|inf|infinity|nan")

@@ -6,12 +6,12 @@ from whyso.formats.kb.cursor import Cursor
 from whyso.formats.kb.expressions import expression
 from whyso.formats.kb.lexer import composed, split_statements, tokenize
 from whyso.formats.kb.statements import STATEMENTS, statement
-from whyso.knowledge.checks.problems import MOST_PROBLEMS
-from whyso.knowledge.draft import Draft
-from whyso.knowledge.errors import ModelError
-from whyso.knowledge.expressions import Expression
-from whyso.knowledge.limits import Limits
-from whyso.knowledge.source import Source
+from whyso.language.checks.problems import MOST_PROBLEMS
+from whyso.language.draft import Draft
+from whyso.language.errors import ModelError
+from whyso.language.expressions import Expression
+from whyso.language.limits import Limits
+from whyso.language.source import Source
 
 
 def parse(source: Source, limits: Limits) -> Draft:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from whyso.formats.kb.cursor import Cursor
 from whyso.formats.kb.expressions import arithmetic, chance_amount, hedged_term, subject
 from whyso.formats.kb.fuzzy import operators
-from whyso.knowledge.draft import DraftRule
-from whyso.knowledge.errors import ModelError, suggestion
-from whyso.knowledge.expressions import Apply, Constant, Expression
-from whyso.knowledge.model import Conclusion, Measure, Operators, Origin
+from whyso.language.draft import DraftRule
+from whyso.language.errors import ModelError, suggestion
+from whyso.language.expressions import Apply, Constant, Expression
+from whyso.language.model import Conclusion, Measure, Operators, Origin
 
 MEASURES = {
     "chance": Measure.CHANCE,

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from whyso.formats.kb.lexer import MID_LINE, Token, unquote
-from whyso.knowledge.draft import Text
-from whyso.knowledge.errors import ModelError
-from whyso.knowledge.source import Source, Span
+from whyso.language.draft import Text
+from whyso.language.errors import ModelError
+from whyso.language.source import Source, Span
 
 T = TypeVar("T")
 

@@ -6,11 +6,11 @@ from whyso.formats.kb.cursor import Cursor
 from whyso.formats.kb.expressions import expression, label, signed_number, subject_name
 from whyso.formats.kb.fuzzy import FUZZY_OPTIONS, fuzzy_option
 from whyso.formats.kb.lexer import unquote
-from whyso.knowledge.draft import Declaration, DraftRule, Question, Statement, Text
-from whyso.knowledge.errors import ModelError, suggestion
-from whyso.knowledge.expressions import BEST, Apply, Atom, Expression, Variable
-from whyso.knowledge.model import Conclusion, Fuzziness, Measure, Origin
-from whyso.knowledge.values import ANY, DATE, TEXT, YES_NO, Kind, Type, Value, written
+from whyso.language.draft import Declaration, DraftRule, Question, Statement, Text
+from whyso.language.errors import ModelError, suggestion
+from whyso.language.expressions import BEST, Apply, Atom, Expression, Variable
+from whyso.language.model import Conclusion, Fuzziness, Measure, Origin
+from whyso.language.values import ANY, DATE, TEXT, YES_NO, Kind, Type, Value, written
 
 TYPES = ("yes/no", "one of", "ordered", "number", "whole number", "text", "date")
 AIMS = ("maximising", "maximizing", "minimising", "minimizing")
@@ -190,7 +190,7 @@ def _question_option(cursor: Cursor, question: Question) -> Question:
 
 
 def _patterned(cursor: Cursor, declared: Type | None) -> Type:
-    from whyso.knowledge.text_patterns import text_pattern
+    from whyso.language.text_patterns import text_pattern
 
     option = cursor.span_of(cursor.take())
     if declared != TEXT:

@@ -7,13 +7,13 @@ from datetime import date
 
 from whyso.formats.kb.cursor import RESERVED, Cursor
 from whyso.formats.kb.lexer import Token, unquote
-from whyso.knowledge.checks.signatures import AGGREGATES, BUILT_IN, FUNCTIONS, ON_CONDITIONS
-from whyso.knowledge.errors import ModelError
-from whyso.knowledge.expressions import Aggregate, Apply, Atom, Constant, Expression, Variable, parts
-from whyso.knowledge.fuzzy import HEDGES
-from whyso.knowledge.limits import NESTING
-from whyso.knowledge.source import Span
-from whyso.knowledge.values import LARGEST_EXACT_FLOAT, tidy
+from whyso.language.checks.signatures import AGGREGATES, BUILT_IN, FUNCTIONS, ON_CONDITIONS
+from whyso.language.errors import ModelError
+from whyso.language.expressions import Aggregate, Apply, Atom, Constant, Expression, Variable, parts
+from whyso.language.fuzzy import HEDGES
+from whyso.language.limits import NESTING
+from whyso.language.source import Span
+from whyso.language.values import LARGEST_EXACT_FLOAT, tidy
 
 # Python refuses to read or print a whole number that is much longer.
 MOST_DIGITS = 4000

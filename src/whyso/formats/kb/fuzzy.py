@@ -6,9 +6,9 @@ from collections.abc import Mapping
 
 from whyso.formats.kb.cursor import Cursor
 from whyso.formats.kb.expressions import arithmetic, signed_number
-from whyso.knowledge.errors import ModelError, suggestion
-from whyso.knowledge.fuzzy import CHOICES, OPERATOR_CHOICES, SHAPES
-from whyso.knowledge.model import Fuzziness, FuzzyTerm, Operators
+from whyso.language.errors import ModelError, suggestion
+from whyso.language.fuzzy import CHOICES, OPERATOR_CHOICES, SHAPES
+from whyso.language.model import Fuzziness, FuzzyTerm, Operators
 
 FUZZY_OPTIONS = ("term", "range", "clamped", *CHOICES)
 

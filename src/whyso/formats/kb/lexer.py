@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Container, Iterator
 
-from whyso.knowledge.source import Source
+from whyso.language.source import Source
 
 # Each group is a kind of token. MARKS stands for the combining marks of the text, which \w leaves out.
 TOKEN = r"""[^\S\n]*+(?:

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from whyso.cases.notation import Reading
 from whyso.formats.kb.conclusions import assignment, consequences
 from whyso.formats.kb.cursor import Cursor
 from whyso.formats.kb.declarations import ask, decide, let
 from whyso.formats.kb.expressions import arithmetic, expression, label, subject
 from whyso.formats.kb.tables import chance, factor, outcomes, table
-from whyso.knowledge.draft import (
+from whyso.language.draft import (
     DraftFact,
     DraftRequirement,
     DraftRule,
@@ -22,10 +21,11 @@ from whyso.knowledge.draft import (
     Title,
     Use,
 )
-from whyso.knowledge.errors import ModelError, suggestion
-from whyso.knowledge.expressions import Atom, Constant, Expression, Variable
-from whyso.knowledge.model import Goal, Measure, Origin
-from whyso.knowledge.source import Span
+from whyso.language.errors import ModelError, suggestion
+from whyso.language.expressions import Atom, Constant, Expression, Variable
+from whyso.language.model import Goal, Measure, Origin
+from whyso.language.source import Span
+from whyso.tables.notation import Reading
 
 
 def statement(cursor: Cursor) -> list[Statement]:

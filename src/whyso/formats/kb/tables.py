@@ -15,11 +15,11 @@ from whyso.formats.kb.expressions import (
     subject,
 )
 from whyso.formats.kb.lexer import Token
-from whyso.knowledge.draft import Cells, ChanceRow, ChanceTable, DraftRule, FactorRow, FactorTable, Statement
-from whyso.knowledge.errors import ModelError
-from whyso.knowledge.expressions import Apply, Atom, Constant, Expression, Variable, variables_in
-from whyso.knowledge.model import Conclusion, Measure, Origin
-from whyso.knowledge.source import Span
+from whyso.language.draft import Cells, ChanceRow, ChanceTable, DraftRule, FactorRow, FactorTable, Statement
+from whyso.language.errors import ModelError
+from whyso.language.expressions import Apply, Atom, Constant, Expression, Variable, variables_in
+from whyso.language.model import Conclusion, Measure, Origin
+from whyso.language.source import Span
 
 UNFINISHED = frozenset({",", "given", "and", "or", "+", "-", "*", "/", "(", "{"})
 CONTINUING = frozenset({"given", "and", "or", "->", ")", "}"})

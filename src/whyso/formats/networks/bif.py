@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from whyso.formats.networks.builder import Family, NetworkBuilder, numbers, unsupported
 from whyso.formats.networks.rows import Rows
-from whyso.knowledge.checks.problems import Problems
-from whyso.knowledge.draft import Draft
-from whyso.knowledge.errors import ModelError
-from whyso.knowledge.limits import Limits
-from whyso.knowledge.source import Source, Span
+from whyso.language.checks.problems import Problems
+from whyso.language.draft import Draft
+from whyso.language.errors import ModelError
+from whyso.language.limits import Limits
+from whyso.language.source import Source, Span
 
 QUOTED = r'"[^"\n]*+"'
 # Quoted text is matched too, so that what looks like a comment inside it is passed over.

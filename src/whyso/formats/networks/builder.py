@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from whyso.knowledge.checks.chances import check_table_size, wrong_sum
-from whyso.knowledge.checks.problems import Problems
-from whyso.knowledge.checks.vocabulary import nearest
-from whyso.knowledge.draft import Declaration, Draft, Question, Title
-from whyso.knowledge.errors import ModelError, listed
-from whyso.knowledge.expressions import Atom
-from whyso.knowledge.functions import CHANCE_SLACK
-from whyso.knowledge.graphs import components, shortest_path
-from whyso.knowledge.limits import Limits
-from whyso.knowledge.model import Factor, Table
-from whyso.knowledge.source import Source, Span
-from whyso.knowledge.values import Kind, Type
+from whyso.language.checks.chances import check_table_size, wrong_sum
+from whyso.language.checks.problems import Problems
+from whyso.language.checks.vocabulary import nearest
+from whyso.language.draft import Declaration, Draft, Question, Title
+from whyso.language.errors import ModelError, listed
+from whyso.language.expressions import Atom
+from whyso.language.functions import CHANCE_SLACK
+from whyso.language.graphs import components, shortest_path
+from whyso.language.limits import Limits
+from whyso.language.model import Factor, Table
+from whyso.language.source import Source, Span
+from whyso.language.values import Kind, Type
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

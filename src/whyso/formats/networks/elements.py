@@ -8,8 +8,8 @@ from xml.parsers.expat import ErrorString
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser, ParseError
 
-from whyso.knowledge.errors import ModelError
-from whyso.knowledge.source import Source, Span
+from whyso.language.errors import ModelError
+from whyso.language.source import Source, Span
 
 # The text is already decoded, and XMLBIF 0.2 writes its declaration in capitals, which XML forbids.
 DECLARATION = re.compile(r"\s*+<\?xml\s[^>]*+>", re.IGNORECASE)

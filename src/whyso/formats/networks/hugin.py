@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from whyso.formats.networks.builder import ROUNDING, Family, NetworkBuilder, numbers, unsupported
-from whyso.knowledge.draft import Draft, Text
-from whyso.knowledge.errors import ModelError
-from whyso.knowledge.limits import Limits
-from whyso.knowledge.source import Source, Span
+from whyso.language.draft import Draft, Text
+from whyso.language.errors import ModelError
+from whyso.language.limits import Limits
+from whyso.language.source import Source, Span
 
 # Some tools escape a quote with a backslash. To others a backslash is plain, even as the last character.
 STRING = r'"(?:[^"\\]++|\\(?!"[ \t]*+;[ \t]*+\n)[\\"]|\\)*+"'

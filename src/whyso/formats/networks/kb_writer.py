@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from textwrap import dedent
 
 from whyso.formats.kb_text import Speller, cannot_name, cannot_spell, quoted
-from whyso.formats.loading import read_text
+from whyso.formats.loader import read_text
 from whyso.formats.networks.network import Network, Variable
-from whyso.knowledge.errors import ModelError, listed
-from whyso.knowledge.expressions import Apply, Atom, Constant, Expression
-from whyso.knowledge.limits import Limits
-from whyso.knowledge.model import Rule
-from whyso.knowledge.values import ANY, Kind, Type
+from whyso.language.errors import ModelError, listed
+from whyso.language.expressions import Apply, Atom, Constant, Expression
+from whyso.language.limits import Limits
+from whyso.language.model import Rule
+from whyso.language.values import ANY, Kind, Type
 
 
 def write(network: Network) -> str:

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
 
-from whyso.knowledge.checks.problems import Problems
-from whyso.knowledge.errors import ModelError, listed
-from whyso.knowledge.model import Attribute, Knowledge
-from whyso.knowledge.values import Value, shown
+from whyso.language.checks.problems import Problems
+from whyso.language.errors import ModelError, listed
+from whyso.language.model import Attribute, Knowledge
+from whyso.language.values import Value, shown
 
 if TYPE_CHECKING:
     import numpy as np

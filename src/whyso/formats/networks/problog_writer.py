@@ -10,8 +10,8 @@ import re
 from collections.abc import Iterator
 
 from whyso.formats.networks.network import Network, Variable, figure
-from whyso.knowledge.checks.problems import Problems
-from whyso.knowledge.values import Kind
+from whyso.language.checks.problems import Problems
+from whyso.language.values import Kind
 
 PLAIN_ATOM = re.compile(r"[a-z]\w*", re.ASCII)
 OPERATORS = frozenset({"as", "div", "is", "mod", "not", "rdiv", "rem", "xor"})

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from whyso.formats.networks.builder import Family, NetworkBuilder
-from whyso.knowledge.errors import ModelError, listed
-from whyso.knowledge.source import Span
+from whyso.language.errors import ModelError, listed
+from whyso.language.source import Span
 
 
 class Rows:

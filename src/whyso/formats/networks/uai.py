@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from whyso.cases.files import read_text
 from whyso.formats.networks.builder import NetworkBuilder, Node, in_agrum_order
-from whyso.knowledge.checks.chances import check_table_size
-from whyso.knowledge.draft import Draft
-from whyso.knowledge.errors import CaseError, Error, ModelError
-from whyso.knowledge.graphs import components
-from whyso.knowledge.limits import Limits, past_limit
-from whyso.knowledge.model import Knowledge
-from whyso.knowledge.source import Source, Span
+from whyso.language.checks.chances import check_table_size
+from whyso.language.draft import Draft
+from whyso.language.errors import CaseError, Error, ModelError
+from whyso.language.graphs import components
+from whyso.language.limits import Limits, past_limit
+from whyso.language.model import Knowledge
+from whyso.language.source import Source, Span
+from whyso.tables.files import read_text
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

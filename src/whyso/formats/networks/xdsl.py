@@ -15,12 +15,12 @@ from whyso.formats.networks.builder import (
     unsupported,
 )
 from whyso.formats.networks.elements import Element, read_xml
-from whyso.knowledge.draft import Draft, DraftRule
-from whyso.knowledge.errors import ModelError, listed
-from whyso.knowledge.expressions import Apply, Constant, Expression
-from whyso.knowledge.limits import Limits
-from whyso.knowledge.model import Conclusion, Measure, Origin
-from whyso.knowledge.source import Source
+from whyso.language.draft import Draft, DraftRule
+from whyso.language.errors import ModelError, listed
+from whyso.language.expressions import Apply, Constant, Expression
+from whyso.language.limits import Limits
+from whyso.language.model import Conclusion, Measure, Origin
+from whyso.language.source import Source
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

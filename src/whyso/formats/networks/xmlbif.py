@@ -7,10 +7,10 @@ import numpy as np
 from whyso.formats.networks.builder import NetworkBuilder, numbers, unsupported
 from whyso.formats.networks.elements import Element, read_xml
 from whyso.formats.networks.rows import Rows
-from whyso.knowledge.draft import Draft
-from whyso.knowledge.errors import ModelError
-from whyso.knowledge.limits import Limits
-from whyso.knowledge.source import Source
+from whyso.language.draft import Draft
+from whyso.language.errors import ModelError
+from whyso.language.limits import Limits
+from whyso.language.source import Source
 
 CHANCE_TYPES = ("nature", "discrete", "chance", "")
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from whyso.knowledge.draft import Draft
-from whyso.knowledge.extras import require_extra
-from whyso.knowledge.limits import Limits
-from whyso.knowledge.source import Source
+from whyso.language.draft import Draft
+from whyso.language.extras import require_extra
+from whyso.language.limits import Limits
+from whyso.language.source import Source
 
 
 def parse(source: Source, limits: Limits) -> Draft:

@@ -11,12 +11,12 @@ from rdflib.term import Node
 
 from whyso.formats.owl.literals import fits
 from whyso.formats.owl.names import local_name
+from whyso.formats.owl.phrases import RESTRICTIONS, described
 from whyso.formats.owl.rules import CONTRADICTION, EVERYTHING, Rules, each_of
 from whyso.formats.owl.triples import SWRL, Triples, Unsupported, is_reserved
-from whyso.formats.owl.wording import RESTRICTIONS, described
-from whyso.knowledge.errors import ModelError
-from whyso.knowledge.source import Span
-from whyso.knowledge.values import Instance
+from whyso.language.errors import ModelError
+from whyso.language.source import Span
+from whyso.language.values import Instance
 
 DEFINITIONS = (OWL.intersectionOf, OWL.unionOf, OWL.oneOf, OWL.complementOf, OWL.onProperty)
 ANNOTATIONS = {

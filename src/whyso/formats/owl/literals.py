@@ -11,8 +11,8 @@ from rdflib import OWL, RDF, RDFS, XSD, Literal
 from rdflib.term import Node
 
 from whyso.formats.owl.triples import Unsupported
-from whyso.knowledge.functions import as_printed
-from whyso.knowledge.values import Value
+from whyso.language.functions import as_printed
+from whyso.language.values import Value
 
 WHOLE_NUMBERS: dict[Node, tuple[float, float]] = {
     XSD.integer: (-inf, inf),

@@ -16,9 +16,9 @@ from rdflib.term import Node
 from whyso.formats.owl.literals import value_of
 from whyso.formats.owl.names import Names
 from whyso.formats.owl.triples import Triples, Unsupported, is_reserved
-from whyso.knowledge.limits import NESTING
-from whyso.knowledge.source import Span
-from whyso.knowledge.values import Value, shown
+from whyso.language.limits import NESTING
+from whyso.language.source import Span
+from whyso.language.values import Value, shown
 
 CONTRADICTION = "ontology_contradiction"
 EVERYTHING = (OWL.Thing, RDFS.Resource)

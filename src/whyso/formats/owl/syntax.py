@@ -21,9 +21,9 @@ from rdflib.exceptions import ParserError
 from rdflib.plugins.parsers.notation3 import BadSyntax, RDFSink, SinkParser
 from rdflib.plugins.parsers.rdfxml import RDFXMLHandler
 
-from whyso.knowledge.draft import Ontology
-from whyso.knowledge.errors import ModelError
-from whyso.knowledge.source import Source, Span
+from whyso.language.draft import Ontology
+from whyso.language.errors import ModelError
+from whyso.language.source import Source, Span
 
 XML = re.compile(r"\s*+<(?:[?!]|[\w.:-]+\s)")
 OWL_XML = re.compile(r"<(?:\w+:)?(?:Prefix|Declaration|SubClassOf|ClassAssertion)[\s>]")

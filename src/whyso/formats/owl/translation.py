@@ -9,11 +9,11 @@ from whyso.formats import kb
 from whyso.formats.owl.axioms import Axioms
 from whyso.formats.owl.rules import CONTRADICTION, Written, quoted
 from whyso.formats.owl.triples import Triples
-from whyso.knowledge.draft import Declaration, Draft, DraftFact, DraftRequirement, DraftRule, Ontology, Text
-from whyso.knowledge.expressions import Apply, Atom, Constant
-from whyso.knowledge.limits import Limits
-from whyso.knowledge.source import Source, Span
-from whyso.knowledge.values import ANY, YES_NO, Instance
+from whyso.language.draft import Declaration, Draft, DraftFact, DraftRequirement, DraftRule, Ontology, Text
+from whyso.language.expressions import Apply, Atom, Constant
+from whyso.language.limits import Limits
+from whyso.language.source import Source, Span
+from whyso.language.values import ANY, YES_NO, Instance
 
 UNSUPPORTED = "unsupported_axiom"
 MOST_LISTED = 10

@@ -9,9 +9,9 @@ from typing import TypeAlias
 from rdflib import OWL, RDF, RDFS, XSD, Literal, URIRef
 from rdflib.term import Node
 
-from whyso.knowledge.draft import Ontology
-from whyso.knowledge.graphs import reachable
-from whyso.knowledge.source import Span
+from whyso.language.draft import Ontology
+from whyso.language.graphs import reachable
+from whyso.language.source import Span
 
 Triple: TypeAlias = tuple[Node, Node, Node]
 SWRL = "http://www.w3.org/2003/11/swrl"

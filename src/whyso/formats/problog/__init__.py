@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from whyso.formats.problog.clauses import Reader
 from whyso.formats.problog.syntax import Parser, Sentence
-from whyso.knowledge.draft import Draft
-from whyso.knowledge.errors import CaseError, ModelError
-from whyso.knowledge.expressions import Constant
-from whyso.knowledge.limits import Limits
-from whyso.knowledge.model import Goal
-from whyso.knowledge.source import Source
-from whyso.knowledge.term_writing import as_value
-from whyso.knowledge.terms import LogicClause, LogicProgram, arguments_of, signature_of
-from whyso.knowledge.values import Instance
+from whyso.language.draft import Draft
+from whyso.language.errors import CaseError, ModelError
+from whyso.language.expressions import Constant
+from whyso.language.limits import Limits
+from whyso.language.model import Goal
+from whyso.language.source import Source
+from whyso.language.term_text import as_value
+from whyso.language.terms import LogicClause, LogicProgram, arguments_of, signature_of
+from whyso.language.values import Instance
 
 
 def parse(source: Source, limits: Limits) -> Draft:

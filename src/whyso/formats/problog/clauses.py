@@ -6,11 +6,11 @@ from functools import cache
 from pathlib import Path
 
 from whyso.formats.problog.syntax import AGGREGATE, Parser, Sentence
-from whyso.knowledge.draft import Draft, Text, Use
-from whyso.knowledge.errors import ModelError, listed
-from whyso.knowledge.source import Source, Span
-from whyso.knowledge.term_writing import written_term
-from whyso.knowledge.terms import (
+from whyso.language.draft import Draft, Text, Use
+from whyso.language.errors import ModelError, listed
+from whyso.language.source import Source, Span
+from whyso.language.term_text import written_term
+from whyso.language.terms import (
     AGAINST,
     CONS,
     STRING,

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 
 from whyso.formats.problog.syntax import NUMBER, TOKEN, Parser
-from whyso.knowledge.errors import CaseError, ModelError
-from whyso.knowledge.source import Source, Span
-from whyso.knowledge.term_writing import as_value, written_signature, written_term
-from whyso.knowledge.terms import (
+from whyso.language.errors import CaseError, ModelError
+from whyso.language.source import Source, Span
+from whyso.language.term_text import as_value, written_signature, written_term
+from whyso.language.terms import (
     CONS,
     NIL,
     Compound,
@@ -24,7 +24,7 @@ from whyso.knowledge.terms import (
     signature_of,
     unchain,
 )
-from whyso.knowledge.values import Instance
+from whyso.language.values import Instance
 
 NEURAL_FORM = "write nn(reader, [X], Y, [0,1,2])::digit(X, Y), or nn(reader, [X])::is_cat(X)"
 

@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from whyso.knowledge.errors import ModelError, Problem
-from whyso.knowledge.limits import NESTING
-from whyso.knowledge.source import Source, Span
-from whyso.knowledge.term_writing import INFIX, PREFIX, Operators
-from whyso.knowledge.terms import NIL, STRING, Compound, LogicTerm, make_list, real, variable
+from whyso.language.errors import ModelError, Problem
+from whyso.language.limits import NESTING
+from whyso.language.source import Source, Span
+from whyso.language.term_text import INFIX, PREFIX, Operators
+from whyso.language.terms import NIL, STRING, Compound, LogicTerm, make_list, real, variable
 
 WORD, PUNCTUATION, NUMBER, END, SYMBOL, QUOTED, TEXT, OTHER, EOF = range(1, 10)
 SYMBOLIC = r"[-+*/\\^<>=~:.?@#&$]"

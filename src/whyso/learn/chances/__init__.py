@@ -13,16 +13,16 @@ import numpy as np
 
 from whyso.api import KnowledgeBase, load
 from whyso.engine.engine import Engine
-from whyso.formats.loading import suffix_of
-from whyso.knowledge.errors import CaseError, Error, ModelError, listed
-from whyso.knowledge.limits import Limits
-from whyso.knowledge.model import Knowledge, Measure
-from whyso.knowledge.source import Source
+from whyso.formats.loader import suffix_of
+from whyso.language.errors import CaseError, Error, ModelError, listed
+from whyso.language.limits import Limits
+from whyso.language.model import Knowledge, Measure
+from whyso.language.source import Source
 from whyso.learn.chances.cases import read_cases
 from whyso.learn.chances.em import Climb, Climber
 from whyso.learn.chances.expectation import Expectation
 from whyso.learn.chances.marks import Distribution, Floats, Marks
-from whyso.learn.chances.rewriting import Fitted, network_text, noted_supports, rewritten
+from whyso.learn.chances.model_text import Fitted, network_text, noted_supports, rewritten
 from whyso.learn.examples import TableOptions, check_options
 from whyso.learn.learned import check_seed, counted, unwatched
 from whyso.learn.open_tree import check_learnable, clauses_of, rules_of

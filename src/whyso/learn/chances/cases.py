@@ -10,23 +10,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whyso.cases import files
-from whyso.cases.batch import Batch, Shape
-from whyso.cases.columns import KNOWN, UNKNOWN, Column
-from whyso.cases.frames import Frame
-from whyso.cases.notation import NO_OPTIONS
-from whyso.cases.rows import RowReader, Source
-from whyso.cases.tables import Table
-from whyso.cases.tables.bulk import bulk_chunks
-from whyso.cases.tables.grid import folded
 from whyso.engine.engine import Engine
-from whyso.formats.loading import suffix_of
+from whyso.formats.loader import suffix_of
 from whyso.formats.problog.marks import read_examples
-from whyso.knowledge.errors import CaseError, listed, suggestion
-from whyso.knowledge.source import Source as Text
-from whyso.knowledge.values import Instance, Type, shown
+from whyso.language.errors import CaseError, listed, suggestion
+from whyso.language.source import Source as Text
+from whyso.language.values import Instance, Type, shown
 from whyso.learn.examples import TableOptions
 from whyso.learn.learned import unwatched
+from whyso.tables import files
+from whyso.tables.batch import Batch, Shape
+from whyso.tables.columns import KNOWN, UNKNOWN, Column
+from whyso.tables.frames import Frame
+from whyso.tables.notation import NO_OPTIONS
+from whyso.tables.readers import Table
+from whyso.tables.readers.bulk import bulk_chunks
+from whyso.tables.readers.grid import folded
+from whyso.tables.rows import RowReader, Source
 
 # Examples share one grounding unless it would be this many times larger than that of a usual one.
 MOST_SPARSE = 4

@@ -9,19 +9,19 @@ from math import prod
 import numpy as np
 from numpy.typing import NDArray
 
-from whyso.calculi.crisp import logic
-from whyso.calculi.probability.network import Network
 from whyso.engine.engine import Engine
 from whyso.engine.faults import faults
 from whyso.engine.runs import Run
-from whyso.engine.scheduling import cone
-from whyso.grounding.goals import Evidence
-from whyso.grounding.graph import AND, OR, TABLE, Node, is_random
-from whyso.knowledge.errors import CaseError, listed
-from whyso.knowledge.graphs import reachable
+from whyso.engine.schedule import cone
+from whyso.evaluate import logic
+from whyso.ground.backward.goals import Evidence
+from whyso.ground.graph import AND, OR, TABLE, Node, is_random
+from whyso.language.errors import CaseError, listed
+from whyso.language.graphs import reachable
 from whyso.learn.chances.cases import Part
 from whyso.learn.chances.marks import FIRST_CODE, Floats, Marks
 from whyso.learn.open_tree import OpenTree, Scope, conditions_of, network_of, sources, undecided
+from whyso.measures.probability.network import Network
 
 Rows = NDArray[np.intp]
 CELLS_AT_ONCE = 1 << 20

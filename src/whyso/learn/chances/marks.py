@@ -11,15 +11,15 @@ from numpy.typing import NDArray
 
 from whyso.formats import kb
 from whyso.formats.problog.marks import chance_spans
-from whyso.knowledge.draft import ChanceTable, DraftRule
-from whyso.knowledge.errors import ModelError
-from whyso.knowledge.expressions import Constant
-from whyso.knowledge.functions import CHANCE_SLACK
-from whyso.knowledge.limits import Limits
-from whyso.knowledge.model import Attribute, Conclusion, Knowledge, Measure, Origin, Rule, Table
-from whyso.knowledge.source import Source, Span
-from whyso.knowledge.terms import AGAINST, LogicClause, Real, is_compound, signature_of
-from whyso.knowledge.values import Kind
+from whyso.language.draft import ChanceTable, DraftRule
+from whyso.language.errors import ModelError
+from whyso.language.expressions import Constant
+from whyso.language.functions import CHANCE_SLACK
+from whyso.language.limits import Limits
+from whyso.language.model import Attribute, Conclusion, Knowledge, Measure, Origin, Rule, Table
+from whyso.language.source import Source, Span
+from whyso.language.terms import AGAINST, LogicClause, Real, is_compound, signature_of
+from whyso.language.values import Kind
 from whyso.learn.open_tree import clauses_of, rules_of, with_clauses
 
 Floats = NDArray[np.float64]

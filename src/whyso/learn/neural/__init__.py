@@ -1,6 +1,6 @@
 """Neural predicates, as in DeepProbLog (Manhaeve and others, 2018)."""
 
-from whyso.knowledge.extras import require_extra
+from whyso.language.extras import require_extra
 
 require_extra("neural", "a neural predicate", "torch")
 

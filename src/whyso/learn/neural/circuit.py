@@ -12,12 +12,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from whyso.calculi.probability.junction import Potential
-from whyso.calculi.probability.network import Network
-from whyso.calculi.probability.posterior import Solution, Weights
-from whyso.grounding.graph import CHOICE
+from whyso.ground.graph import CHOICE
 from whyso.learn.neural.declarations import Call, Declarations
 from whyso.learn.open_tree import OpenTree, conditions_of, sources
+from whyso.measures.probability.junction import Potential
+from whyso.measures.probability.network import Network
+from whyso.measures.probability.posterior import Solution, Weights
 
 # It stands in for a chance of 0, whose posterior would be 0 and tell nothing. Its square is still a float.
 NEXT_TO_NOTHING = 1e-150

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whyso.grounding.graph import CHOICE, TABLE, Node
-from whyso.knowledge.expressions import Constant
-from whyso.knowledge.model import Knowledge, Table
-from whyso.knowledge.source import Span
-from whyso.knowledge.term_writing import as_term, as_value
-from whyso.knowledge.terms import (
+from whyso.ground.graph import CHOICE, TABLE, Node
+from whyso.language.expressions import Constant
+from whyso.language.model import Knowledge, Table
+from whyso.language.source import Span
+from whyso.language.term_text import as_term, as_value
+from whyso.language.terms import (
     CONS,
     LogicClause,
     LogicTerm,
@@ -22,7 +22,7 @@ from whyso.knowledge.terms import (
     replace_variables,
     unchain,
 )
-from whyso.knowledge.values import Kind, Value
+from whyso.language.values import Kind, Value
 from whyso.learn.open_tree import clauses_of, with_clauses
 
 

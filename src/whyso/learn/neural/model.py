@@ -13,20 +13,20 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from whyso.api import Case, KnowledgeBase
-from whyso.calculi.probability.network import Network
-from whyso.calculi.probability.posterior import Weights
-from whyso.cases.batch import Batch
 from whyso.engine.answers import Answers
 from whyso.engine.faults import faults
 from whyso.engine.plans import Plan
 from whyso.engine.runs import Run
-from whyso.grounding.graph import Node
-from whyso.knowledge.errors import CaseError, Error, ModelError, listed, suggestion
-from whyso.knowledge.values import Value, shown
+from whyso.ground.graph import Node
+from whyso.language.errors import CaseError, Error, ModelError, listed, suggestion
+from whyso.language.values import Value, shown
 from whyso.learn.neural.circuit import Circuit, Pass
 from whyso.learn.neural.declarations import Call, Declarations
 from whyso.learn.neural.questions import batch_of, events_of, plan_for
 from whyso.learn.open_tree import check_learnable, network_of, undecided
+from whyso.measures.probability.network import Network
+from whyso.measures.probability.posterior import Weights
+from whyso.tables.batch import Batch
 
 Inputs = Mapping[Any, Tensor]
 # Half-precision floats miss a sum of 1 by more than the chances in a file may.

@@ -8,23 +8,23 @@ from typing import Any
 
 import numpy as np
 
-from whyso.calculi.probability.network import Network
-from whyso.cases.batch import Batch, Shape
-from whyso.cases.coding import spread
-from whyso.cases.columns import KNOWN, UNKNOWN, Column, Form
-from whyso.cases.conventions import distinct
-from whyso.cases.parsing import parse_value
 from whyso.engine.engine import Engine
 from whyso.engine.plans import Plan
-from whyso.grounding.goals import GroundGoal
-from whyso.grounding.graph import Node, identity, is_fault
-from whyso.knowledge.errors import CaseError, Error, ModelError, listed
-from whyso.knowledge.expressions import variables_in
-from whyso.knowledge.model import Goal, Measure
-from whyso.knowledge.term_writing import as_value
-from whyso.knowledge.terms import Var, arguments_of
-from whyso.knowledge.values import ANY, Instance, Kind, Type, Value, kind_of, shown, values_in_order
+from whyso.ground.backward.goals import GroundGoal
+from whyso.ground.graph import Node, identity, is_fault
+from whyso.language.errors import CaseError, Error, ModelError, listed
+from whyso.language.expressions import variables_in
+from whyso.language.model import Goal, Measure
+from whyso.language.term_text import as_value
+from whyso.language.terms import Var, arguments_of
+from whyso.language.values import ANY, Instance, Kind, Type, Value, kind_of, shown, values_in_order
 from whyso.learn.neural.circuit import Event
+from whyso.measures.probability.network import Network
+from whyso.tables.batch import Batch, Shape
+from whyso.tables.cells import parse_value
+from whyso.tables.columns import KNOWN, UNKNOWN, Column, Form
+from whyso.tables.conventions import distinct
+from whyso.tables.distinct_cells import spread
 
 NO_CASE = Batch(1, Shape(), {}, {})
 

@@ -8,8 +8,8 @@ from string import ascii_uppercase
 from typing import Unpack
 
 from whyso.formats.kb_text import Speller, quoted
-from whyso.knowledge.errors import CaseError, Error
-from whyso.knowledge.values import WORD, YES_NO
+from whyso.language.errors import CaseError, Error
+from whyso.language.values import WORD, YES_NO
 from whyso.learn.examples import TableOptions
 from whyso.learn.features import NO_CODES, Feature
 from whyso.learn.learned import (

@@ -10,15 +10,15 @@ from random import Random
 from typing import TypeAlias
 
 from whyso import formats
-from whyso.cases.parsing import TRUTHS
-from whyso.cases.tables.grid import folded
-from whyso.knowledge.errors import CaseError, listed, suggestion
-from whyso.knowledge.graphs import reachable
-from whyso.knowledge.limits import Limits
-from whyso.knowledge.values import ANY, YES_NO, Instance, Kind, Value, shown
+from whyso.language.errors import CaseError, listed, suggestion
+from whyso.language.graphs import reachable
+from whyso.language.limits import Limits
+from whyso.language.values import ANY, YES_NO, Instance, Kind, Value, shown
 from whyso.learn.examples import Source, TableOptions
 from whyso.learn.features import Feature
 from whyso.learn.relational.world import SAME, Members, Relation
+from whyso.tables.cells import TRUTHS
+from whyso.tables.readers.grid import folded
 
 Statement: TypeAlias = tuple[Instance, bool, str]
 """A fact, whether it holds, and where it is said."""

@@ -8,7 +8,7 @@ from typing import NamedTuple, Unpack
 
 import numpy as np
 
-from whyso.knowledge.values import TEXT, Kind
+from whyso.language.values import TEXT, Kind
 from whyso.learn.examples import Examples, TableOptions, read_labelled
 from whyso.learn.features import MISSING, Codes, Feature
 from whyso.learn.learned import (
@@ -25,7 +25,7 @@ from whyso.learn.rule_lists.drools import drl_text
 from whyso.learn.rule_lists.lists import RuleList
 from whyso.learn.rule_lists.oner import OneR
 from whyso.learn.rule_lists.ripper import learn_list
-from whyso.learn.rule_lists.wording import kb_text
+from whyso.learn.rule_lists.rule_text import kb_text
 
 METHODS = {"ripper": "RIPPER", "oner": "Revised OneR"}
 MOST_ROWS_SEARCHED = 100_000

@@ -8,11 +8,11 @@ from typing import TypeAlias
 
 import numpy as np
 
-from whyso.cases.columns import Mask
-from whyso.knowledge.values import Kind
+from whyso.language.values import Kind
 from whyso.learn.cuts import gaps, quantile_cuts, threshold
 from whyso.learn.features import MISSING, Codes, Feature, Numbers
 from whyso.learn.rule_lists.lists import Condition, Test
+from whyso.tables.columns import Mask
 
 Rows: TypeAlias = int
 

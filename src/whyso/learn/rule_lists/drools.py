@@ -9,10 +9,10 @@ from datetime import date
 from textwrap import wrap
 from unicodedata import normalize
 
-from whyso.knowledge.values import Kind, Value, shown
+from whyso.language.values import Kind, Value, shown
 from whyso.learn.features import Codes, Feature
 from whyso.learn.rule_lists.lists import Condition, RuleList, Test
-from whyso.learn.rule_lists.wording import evidence, rule_names
+from whyso.learn.rule_lists.rule_text import evidence, rule_names
 
 JAVA_TYPES = {Kind.YES_NO: "Boolean", Kind.NUMBER: "Double", Kind.DATE: "java.time.LocalDate"}
 # The keywords of Java, MVEL and DRL.

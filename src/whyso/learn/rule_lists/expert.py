@@ -13,20 +13,20 @@ from unicodedata import normalize
 
 from whyso import formats
 from whyso.api import KnowledgeBase
-from whyso.cases import files
-from whyso.cases.tables.grid import folded
 from whyso.formats import kb
 from whyso.formats.kb_text import quoted
-from whyso.formats.loading import suffix_of
-from whyso.knowledge.draft import FactFile, Use
-from whyso.knowledge.errors import Error, ModelError, listed, suggestion
-from whyso.knowledge.expressions import Atom, Constant
-from whyso.knowledge.limits import Limits
-from whyso.knowledge.model import Attribute, Knowledge, Measure, Origin, Rule, Test
-from whyso.knowledge.source import Source
-from whyso.knowledge.values import Value
+from whyso.formats.loader import suffix_of
+from whyso.language.draft import FactFile, Use
+from whyso.language.errors import Error, ModelError, listed, suggestion
+from whyso.language.expressions import Atom, Constant
+from whyso.language.limits import Limits
+from whyso.language.model import Attribute, Knowledge, Measure, Origin, Rule, Test
+from whyso.language.source import Source
+from whyso.language.values import Value
 from whyso.learn.examples import TableOptions
 from whyso.learn.learned import counted
+from whyso.tables import files
+from whyso.tables.readers.grid import folded
 
 
 class Verdict(NamedTuple):

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whyso.cases.columns import Mask
-from whyso.knowledge.functions import TOLERANCE
-from whyso.knowledge.values import Value
+from whyso.language.functions import TOLERANCE
+from whyso.language.values import Value
 from whyso.learn.features import MISSING, Codes, Feature, amount
+from whyso.tables.columns import Mask
 
 
 class Test(StrEnum):

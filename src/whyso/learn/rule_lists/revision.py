@@ -10,11 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whyso.cases.columns import Mask
 from whyso.formats.kb_text import Speller, comment
-from whyso.knowledge.errors import CaseError
-from whyso.knowledge.functions import equal
-from whyso.knowledge.values import ANY, shown
+from whyso.language.errors import CaseError
+from whyso.language.functions import equal
+from whyso.language.values import ANY, shown
 from whyso.learn.examples import Source, TableOptions, check_classes, useful
 from whyso.learn.features import MISSING, Feature
 from whyso.learn.learned import Learned, asking, counted, percent, speller_of, unwatched
@@ -22,7 +21,8 @@ from whyso.learn.rule_lists.candidates import Candidates, rows_by_class, rows_of
 from whyso.learn.rule_lists.expert import Expert, Verdict
 from whyso.learn.rule_lists.lists import Rule, RuleList, tidied
 from whyso.learn.rule_lists.ripper import Covering
-from whyso.learn.rule_lists.wording import rule_lines
+from whyso.learn.rule_lists.rule_text import rule_lines
+from whyso.tables.columns import Mask
 
 
 class Proposal(NamedTuple):

@@ -9,10 +9,8 @@ from typing import TypeAlias, Unpack
 
 import numpy as np
 
-from whyso.cases.columns import Mask
-from whyso.cases.tables.grid import folded
-from whyso.knowledge.errors import CaseError, Error, listed, suggestion
-from whyso.learn.counting import chance_lines, check_smoothing, joint_counts, separated
+from whyso.language.errors import CaseError, Error, listed, suggestion
+from whyso.learn.count_tables import chance_lines, check_smoothing, joint_counts, separated
 from whyso.learn.cuts import banded, has_few_whole_numbers, quantile_cuts
 from whyso.learn.examples import TableOptions, read_examples
 from whyso.learn.features import MISSING, Feature, Numbers
@@ -32,6 +30,8 @@ from whyso.learn.learned import (
 from whyso.learn.structure.gaps import redraw
 from whyso.learn.structure.scores import MOST_CELLS, Members, Scores, members
 from whyso.learn.structure.search import Climber, Constraints, ancestors_of, parents_of, tree
+from whyso.tables.columns import Mask
+from whyso.tables.readers.grid import folded
 
 Arc: TypeAlias = str | tuple[str, str]
 """A parent and its child: a pair, or one text with `->` or a comma between them."""

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from whyso.cases.columns import Mask
 from whyso.learn.features import Codes
 from whyso.learn.structure.scores import Members, members
+from whyso.tables.columns import Mask
 
 SWEEPS = 4
 

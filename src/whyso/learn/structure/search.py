@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whyso.cases.columns import Mask
 from whyso.learn.learned import Progress
 from whyso.learn.structure.scores import Members, Scores, members
+from whyso.tables.columns import Mask
 
 # A climb ends after so many moves that find nothing better. So many pairs of variables are tabu.
 PATIENCE = 12

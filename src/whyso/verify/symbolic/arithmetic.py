@@ -7,8 +7,9 @@ from itertools import product
 from math import prod
 from typing import Any
 
-from whyso.knowledge import functions
-from whyso.knowledge.values import Kind, Type, Value, kind_of
+from whyso.language import functions
+from whyso.language.errors import Undefined
+from whyso.language.values import Kind, Type, Value, kind_of
 from whyso.verify.symbolic import dates
 from whyso.verify.symbolic.formulas import BOOL, FALSE, INT, REAL, TRUE, Formula, real
 from whyso.verify.symbolic.values import NO_VALUE, SORTS, Inexpressible, Symbolic, Values, constant
@@ -93,7 +94,7 @@ def _by_listing(
         try:
             if (result := functions.call(operator, plain)) is not None:
                 results.append((result, when))
-        except functions.Undefined:
+        except Undefined:
             faults.append(when)
     return Symbolic(values.gathered(results), fault=values.any(*faults))
 

@@ -1,4 +1,4 @@
-"""Each node of the ground graph as formulas. This mirrors `calculi.crisp`, with the case left open."""
+"""Each node of the ground graph as formulas. This mirrors `evaluate`, with the case left open."""
 
 from __future__ import annotations
 
@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Any, NamedTuple
 
-from whyso.engine.scheduling import cone
-from whyso.grounding import graph
-from whyso.grounding.graph import Node, Ranking, Term, candidates_of, may_lack
-from whyso.knowledge import functions
-from whyso.knowledge.values import Instance, Kind, Type, Value
+from whyso.engine.schedule import cone
+from whyso.ground import graph
+from whyso.ground.graph import Node, Ranking, Term, candidates_of, may_lack
+from whyso.language import functions
+from whyso.language.values import Instance, Kind, Type, Value
 from whyso.verify.symbolic import arithmetic, dates, grades
 from whyso.verify.symbolic.formulas import BOOL, FALSE, INT, REAL, TRUE, Formula
 from whyso.verify.symbolic.values import (

@@ -8,10 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from whyso.calculi.certainty import THRESHOLD
-from whyso.grounding.graph import Operation
-from whyso.knowledge.fuzzy import IN_ORDER, SHAPES, WEIGHTED
-from whyso.knowledge.model import Measure
+from whyso.ground.graph import Operation
+from whyso.language.fuzzy import IN_ORDER, SHAPES, WEIGHTED
+from whyso.language.model import Measure
+from whyso.measures.certainty.evaluation import THRESHOLD
 from whyso.verify.symbolic.arithmetic import ONE, ZERO, extreme
 from whyso.verify.symbolic.formulas import BOOL, FALSE, REAL, TRUE, Formula, real
 from whyso.verify.symbolic.values import Inexpressible, Symbolic, Values, constant

@@ -10,8 +10,8 @@ from fractions import Fraction
 from importlib import import_module
 from typing import NamedTuple
 
-from whyso.calculi.threads import awaited
-from whyso.knowledge.values import Kind, Value, tidy
+from whyso.evaluate.threads import awaited
+from whyso.language.values import Kind, Value, tidy
 from whyso.verify.symbolic.dates import date_of
 from whyso.verify.symbolic.formulas import FALSE, Formula, Formulas
 from whyso.verify.symbolic.values import Symbolic

@@ -7,9 +7,9 @@ from datetime import date
 from math import inf
 from typing import NamedTuple
 
-from whyso.grounding.graph import identity
-from whyso.knowledge.functions import equal
-from whyso.knowledge.values import Kind, Value, kind_of
+from whyso.ground.graph import identity
+from whyso.language.functions import equal
+from whyso.language.values import Kind, Value, kind_of
 from whyso.verify.symbolic.dates import stamp
 from whyso.verify.symbolic.formulas import BOOL, FALSE, INT, REAL, TRUE, Formula, Formulas, real
 

@@ -1,6 +1,0 @@
-import numpy as np
-from numpy.typing import NDArray
-
-from whyso.calculi.fuzzy.shapes import Numbers
-
-def centroids(places: NDArray[np.intc], lines: Numbers, strengths: Numbers, values: Numbers) -> None: ...

@@ -1,3 +1,0 @@
-from whyso.calculi.probability.junction.stages import Flags, Tables
-
-def strike_out(tables: Tables, possible: Flags, restrictive: Flags) -> bool: ...

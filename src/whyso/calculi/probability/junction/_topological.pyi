@@ -1,3 +1,0 @@
-from whyso.calculi.probability.junction.stages import Cliques, Graph
-
-def sweep(graph: Graph) -> Cliques: ...

@@ -1,6 +1,0 @@
-from whyso.calculi.probability.junction.stages import Floats, Ints
-from whyso.calculi.probability.methods.layout import Layout
-
-class Messages:
-    def __init__(self, layout: Layout, first_entry: Ints, log_beliefs: Floats) -> None: ...
-    def sweep(self, factors: Ints, damping: float) -> float: ...

@@ -1,0 +1,257 @@
+"""Which input to ask for next."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property, partial
+
+from whyso.consult import reasons
+from whyso.consult.reasons import Choice, Ending
+from whyso.consult.sufficient_inputs import Settling
+from whyso.engine.answers import Answer, Answers
+from whyso.engine.engine import Engine, Goals
+from whyso.engine.missing_inputs import MissingInputs, variables_read
+from whyso.engine.suppositions import widened
+from whyso.ground.backward.goals import GroundGoal
+from whyso.ground.graph import DISTRIBUTION, KNOWN, SILENT, Node, is_random
+from whyso.language.errors import CaseError, Error, LimitError
+from whyso.language.expressions import atoms_in, conjuncts
+from whyso.language.graphs import reachable
+from whyso.language.model import Asking, Measure
+from whyso.language.values import Instance
+from whyso.tables.batch import Batch
+from whyso.tables.columns import UNKNOWN
+
+
+class Interview:
+    """What all the steps of a consultation share: what is sought, and what may be asked."""
+
+    def __init__(
+        self,
+        engine: Engine,
+        goals: Goals,
+        confidence: float | None = None,
+        ask: Iterable[str] | None = None,
+    ) -> None:
+        if confidence is not None and not _is_share(confidence):
+            raise Error(f"a confidence of {confidence!r} cannot be met", hint="give one above 0, up to 1")
+        self.engine = engine
+        self.goals = goals
+        self.confidence = confidence
+        self.ask = None if ask is None else tuple([ask] if isinstance(ask, str) else ask)
+        self.allowed = None if self.ask is None else set(map(self._finding, self.ask))
+        self.columns = self._standing_findings()
+        """Findings that every step has a column for, answered or not, so that one plan serves them all."""
+
+    def answer(self, case: Batch) -> Answers:
+        try:
+            return self.engine.answer(self.goals, widened(case, self.columns))
+        except Error as error:
+            if not self.columns:
+                raise
+            # The trouble may lie with a finding that nobody has given.
+            if isinstance(error, LimitError):
+                self.columns = ()
+        return self.engine.answer(self.goals, case)
+
+    def _finding(self, name: str) -> Instance:
+        instance, attribute = self.engine.cases.instance(name)
+        if attribute.asking is None or attribute.measure is not Measure.CHANCE:
+            hint = "name only inputs that have a chance; the others are asked whenever they matter"
+            raise CaseError(f"{instance} is not a finding", hint=hint)
+        return instance
+
+    def _standing_findings(self) -> tuple[Instance, ...]:
+        attributes, program = self.engine.knowledge.attributes, self.engine.program
+        askable = {n: a.asking for n, a in attributes.items() if a.asking and a.measure is Measure.CHANCE}
+        named = [atom.name for atom in atoms_in(*(goal.expression for goal in self.goals.goals))]
+        if askable.keys().isdisjoint(named) and not any(
+            attributes[name].measure is Measure.CHANCE for name in reachable(named, program.uses)
+        ):
+            return ()
+        none_written = all(asking.implied for asking in askable.values())
+        return tuple(
+            Instance(name)
+            for name, asking in askable.items()
+            if not (attributes[name].parameters or attributes[name].facts)
+            if (
+                none_written or not asking.implied if self.allowed is None else Instance(name) in self.allowed
+            )
+        )
+
+
+def _is_share(number: object) -> bool:
+    return isinstance(number, int | float) and not isinstance(number, bool) and 0 < number <= 1
+
+
+def confidence_of(answer: Answer) -> float:
+    """The support for the leading value: its probability, certainty or belief."""
+    field = answer.fields[0]
+    figure = getattr(answer, field)
+    if field not in ("probability", "certainty", "belief") or figure is None:
+        return 0
+    if isinstance(figure, dict):
+        return float(max(figure.values(), default=0))
+    against = -figure if field == "certainty" else 1 - getattr(answer, "plausibility", figure)
+    return float(max(figure, against))
+
+
+class Chooser:
+    def __init__(self, interview: Interview, answers: Answers, answered: Collection[Instance]) -> None:
+        self._interview = interview
+        self._answers = answers
+        self._plan = answers.plan
+        self._answered = answered
+        self._attributes = interview.engine.knowledge.attributes
+
+    def choose(self) -> Choice | Ending:
+        """Goal by goal, the certain inputs; then the findings, for all the goals at once."""
+        enough = self._interview.confidence
+        goals = [
+            goal
+            for goal in self._plan.goals.values()
+            if enough is None or confidence_of(Answer(self._answers, goal)) < enough * (1 - 1e-12)
+        ]
+        if self._plan.goals and not goals:
+            return Ending.CONFIDENT
+        has_inputs = len(self._plan.steps) > len(self._plan.networks)
+        for goal in goals if has_inputs else ():
+            if choice := self._for_goal(goal, goals):
+                return choice
+        return self._finding(goals)
+
+    @cached_property
+    def _doubts(self) -> MissingInputs:
+        return MissingInputs(self._plan, self._answers.run, 0, self._answered)
+
+    def _asking(self, instance: Instance) -> Asking:
+        asking = self._attributes[instance.name].asking
+        assert asking is not None
+        return asking
+
+    def _for_goal(self, goal: GroundGoal, goals: Sequence[GroundGoal]) -> Choice | None:
+        if self._rests_on_findings(goal):
+            return None
+        for root in (*self._doubts.shaky, goal.term):
+            missing = [i for i in self._doubts.inputs_under([root]) if i not in self._answered]
+            findings = set(missing) - self._doubts.read_directly(root)
+            if findings.issuperset(missing):
+                continue
+            settling = Settling(self._doubts, root, {i: self._asking(i).cost for i in missing})
+            if settling.cheapest and findings.issuperset(settling.cheapest):
+                if isinstance(choice := self._finding(goals), Choice):
+                    return choice
+            for instance in (*settling.cheapest, *settling.useful):
+                if instance not in findings:
+                    first = self._after_its_condition(instance, settling.useful)
+                    return Choice(first, partial(reasons.rule_chain, self._answers, goal, first))
+        return None
+
+    def _rests_on_findings(self, goal: GroundGoal) -> bool:
+        """Whether a certain goal has a value that no other input can change, until a finding does."""
+        plan, run = self._plan, self._answers.run
+        return (
+            bool(plan.networks)
+            and goal.measure is Measure.CERTAIN
+            and not any(type(step) is Node and step.op in (KNOWN, SILENT) for step in plan.steps)
+            and UNKNOWN
+            not in (
+                run.state_at(term, 0) for term in (goal.term, *(f.applies for f in plan.evidence.findings))
+            )
+        )
+
+    def _after_its_condition(self, instance: Instance, useful: Sequence[Instance]) -> Instance:
+        """An empty list settles as much as a failed `only if` does, but must not be asked first."""
+        asking = self._asking(instance)
+        if not asking.is_list:
+            return instance
+        named = (atom.name for atom in atoms_in(*conjuncts(asking.only_if)))
+        behind = set(reachable(named, self._interview.engine.program.uses))
+        return next((other for other in useful if other.name in behind), instance)
+
+    def _finding(self, goals: Sequence[GroundGoal]) -> Choice | Ending:
+        if not self._plan.networks:
+            return Ending.SETTLED
+        from whyso.consult.findings import Sought, Weighing
+
+        has_conditions = self._plan.guards or any(network.conditions for network in self._plan.networks)
+        read = {
+            goal.key: [goal.term]
+            if type(goal.term) is Node and goal.term.op == DISTRIBUTION and not has_conditions
+            else self._doubts.readouts(goal.term)
+            for goal in goals
+        }
+        readouts = list(dict.fromkeys(readout for own in read.values() for readout in own))
+        findings = self._askable() if readouts else {}
+        sought = Sought(
+            [key for key, own in read.items() if own], readouts, partial(self._connected, readouts, findings)
+        )
+        # A list has too many possible replies to weigh, and tells of many findings at once.
+        if lists := [finding for finding in findings if self._asking(finding).is_list]:
+            for finding in filter(sought.connected().__contains__, lists):
+                return Choice(finding, partial(reasons.bearing, finding, sought.keys))
+        rest = [finding for finding in findings if finding not in lists] if lists else list(findings)
+        engine, count = self._interview.engine, len(rest)
+        while rest:
+            try:
+                choice = Weighing(engine, self._interview.goals, self._answers, rest).choose(sought)
+            except LimitError:
+                nearest = self._by_distance(readouts, findings, set(rest) & set(sought.connected()))
+                if len(nearest) == 1:
+                    return Choice(nearest[0], partial(reasons.bearing, nearest[0], sought.keys))
+                rest = nearest[: (len(nearest) + 3) // 4]
+                continue
+            if len(rest) == count:
+                return choice
+            if isinstance(choice, Ending):
+                return Ending.TOO_LARGE
+            return choice._replace(why=partial(reasons.among_nearest, choice.why, len(rest)))
+        return Ending.SETTLED
+
+    def _askable(self) -> dict[Instance, list[Node]]:
+        """The findings left to ask, with their variables. To ask for a goal would beg the question."""
+        allowed, run, evidence = self._interview.allowed, self._answers.run, self._plan.evidence
+        named = {n for network in self._plan.networks for r in network.views for n in variables_read(r)}
+        found: dict[Instance, list[Node]] = {}
+        for instance, term, applies, implied in evidence.findings:
+            if instance in self._answered or (
+                applies is not True and run.column(applies).value_at(0) is False
+            ):
+                continue
+            if (
+                not (implied and term in named)
+                if allowed is None
+                else not allowed.isdisjoint((instance, Instance(instance.name)))
+            ):
+                found.setdefault(instance, []).append(term)
+        # Beside written findings, a network's own variables are asked only if they are named.
+        for instance, observed, *_ in evidence.observations if allowed else ():
+            if type(observed) is Node and self._asking_implied(instance) and instance not in self._answered:
+                found.setdefault(instance, [observed])
+        return found
+
+    def _asking_implied(self, instance: Instance) -> bool:
+        asking = self._attributes[instance.name].asking
+        return bool(asking and asking.implied)
+
+    def _connected(self, readouts: Sequence[Node], findings: dict[Instance, list[Node]]) -> set[Instance]:
+        return {
+            finding
+            for finding, terms in findings.items()
+            if any(self._doubts.connects(readout, term) for readout in readouts for term in terms)
+        }
+
+    def _by_distance(
+        self, readouts: Sequence[Node], findings: dict[Instance, list[Node]], among: Collection[Instance]
+    ) -> list[Instance]:
+        neighbours: dict[Node, list[Node]] = {}
+        for network in self._plan.networks:
+            for node in network.nodes:
+                for parent in filter(is_random, node.below):
+                    neighbours.setdefault(node, []).append(parent)
+                    neighbours.setdefault(parent, []).append(node)
+        starts = [node for readout in readouts for node in readout.below]
+        order = {node: place for place, node in enumerate(reachable(starts, lambda n: neighbours.get(n, ())))}
+        return sorted(
+            (f for f in findings if f in among), key=lambda f: order.get(findings[f][0], len(order))
+        )

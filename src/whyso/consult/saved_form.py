@@ -1,0 +1,151 @@
+"""A consultation as JSON. Every format that was ever written must go on being read."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator, Mapping
+from math import isclose
+from pathlib import Path
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+from whyso.engine.answers import Answers, as_json
+from whyso.engine.engine import Engine
+from whyso.formats.output import write_text
+from whyso.language.errors import CaseError, Error
+from whyso.language.limits import Limits
+from whyso.language.model import Knowledge
+from whyso.language.source import Span
+from whyso.language.values import Instance, written
+from whyso.tables.files import read_text
+from whyso.tables.json_case import parse_case
+
+FORMAT = "whyso consultation"
+VERSION = 1
+WAY_OUT = "use a file that a consultation saved, unedited"
+
+_fingerprints: WeakKeyDictionary[Engine, str] = WeakKeyDictionary()
+
+
+class Saved(NamedTuple):
+    knowledge: str
+    goals: list[str]
+    supplied: dict[str, Any]
+    history: list[dict[str, Any]]
+    confidence: float | None
+    ask: list[str] | None
+    conclusions: dict[str, Any]
+
+    def to_dict(self) -> dict[str, Any]:
+        # Through text, so that the result shares nothing with the consultation.
+        return {"format": FORMAT, "version": VERSION, **json.loads(json.dumps(self._asdict()))}
+
+
+def write(path: str | os.PathLike[str], saved: Mapping[str, Any]) -> None:
+    if _holds_something_else(Path(path)):
+        cause = f'"{os.fspath(path)}" is not a saved consultation, and would be overwritten'
+        raise CaseError(cause, hint="choose another name, such as visit.json")
+    write_text(path, json.dumps(saved, ensure_ascii=False, indent=2) + "\n")
+
+
+def _holds_something_else(path: Path) -> bool:
+    """Such as the model, whose name is easily typed after `save`."""
+    try:
+        text = read_text(path, Limits()) if path.is_file() else ""
+    except Error:
+        return True
+    return bool(text.strip()) and json.dumps(FORMAT) not in text
+
+
+def load(path: str | os.PathLike[str], limits: Limits) -> dict[str, Any]:
+    try:
+        return parse_case(read_text(Path(path), limits), os.fspath(path))
+    except CaseError as error:
+        raise error.of(problem._replace(hint=WAY_OUT) for problem in error.problems) from None
+
+
+def read(saved: Mapping[str, Any]) -> Saved:
+    if not isinstance(saved, Mapping) or saved.get("format") != FORMAT:
+        raise CaseError("this is not a saved consultation", hint=WAY_OUT)
+    if saved.get("version") != VERSION:
+        cause = f"the consultation was saved in format {saved.get('version')}, and this whyso reads {VERSION}"
+        raise CaseError(cause, hint="upgrade whyso")
+    found = Saved(*(saved.get(field) for field in Saved._fields))  # type: ignore[arg-type]
+    is_sound = {
+        "knowledge": isinstance(found.knowledge, str),
+        "goals": _is_list_of(found.goals, str),
+        "supplied": isinstance(found.supplied, dict),
+        "history": _is_list_of(found.history, dict)
+        and all(
+            "value" in reply and _is_list_of([reply.get("name"), reply.get("text")], str)
+            for reply in found.history
+        ),
+        "ask": found.ask is None or _is_list_of(found.ask, str),
+        "conclusions": isinstance(found.conclusions, dict)
+        and _is_list_of(list(found.conclusions.values()), dict),
+    }
+    for field, sound in is_sound.items():
+        if not sound:
+            raise CaseError(f'"{field}" is missing or damaged in the saved consultation', hint=WAY_OUT)
+    return found
+
+
+def _is_list_of(items: object, kind: type) -> bool:
+    return isinstance(items, list) and all(isinstance(item, kind) for item in items)
+
+
+def conclusions(answers: Answers) -> dict[str, Any]:
+    return {
+        key: {field: as_json(getattr(answer, field)) for field in answer.fields} | {"text": str(answer)}
+        for key, answer in answers.items()
+    }
+
+
+def differences(then: Mapping[str, Any], answers: Answers) -> Iterator[str]:
+    now = conclusions(answers)
+    for key in {**then, **now}:
+        old, new = then.get(key, {}), now.get(key, {})
+        if not _agree({**old, "text": ""}, {**new, "text": ""}):
+            nothing = f"no answer for {key}"
+            yield f"it concluded {old.get('text', nothing)}, and now concludes {new.get('text', nothing)}"
+
+
+def _agree(old: Any, new: Any) -> bool:
+    if isinstance(old, dict) and isinstance(new, dict):
+        return old.keys() == new.keys() and all(_agree(old[key], new[key]) for key in old)
+    if isinstance(old, float) and isinstance(new, float):
+        return isclose(old, new, rel_tol=1e-9)
+    return bool(old == new)
+
+
+def fingerprint(engine: Engine) -> str:
+    """A digest of what the author wrote, rather than of what it was read as, which a release may change."""
+    if engine not in _fingerprints:
+        digest = hashlib.sha256()
+        for text in _contents(engine.knowledge):
+            digest.update(text.encode(errors="backslashreplace") + b"\0")
+        _fingerprints[engine] = digest.hexdigest()
+    return _fingerprints[engine]
+
+
+def _contents(knowledge: Knowledge) -> Iterator[str]:
+    yield from sorted(source.text for source in {span.source for span in _spans(knowledge)})
+    # Facts may come from tables, which are not sources.
+    yield from sorted(
+        f"{Instance(attribute.name, arguments)}={written(fact.value)}"
+        for attribute in knowledge.attributes.values()
+        for arguments, fact in attribute.facts.items()
+    )
+
+
+def _spans(knowledge: Knowledge) -> Iterator[Span]:
+    for attribute in knowledge.attributes.values():
+        yield attribute.span
+        yield from (part.span for part in (*attribute.rules, *attribute.defaults))
+        yield from (table.span for table in attribute.tables)
+    yield from (factor.span for factor in knowledge.factors)
+    yield from (requirement.span for requirement in knowledge.requirements)
+    if knowledge.logic:
+        yield from (clause.span for clauses in knowledge.logic.predicates.values() for clause, _ in clauses)

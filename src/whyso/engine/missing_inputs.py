@@ -1,0 +1,154 @@
+"""The unanswered inputs that may still change an answer."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Container, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from whyso.engine.plans import Plan
+from whyso.engine.runs import Run
+from whyso.evaluate import causes
+from whyso.evaluate.evaluation import Evaluation
+from whyso.evaluate.logic import BLANK
+from whyso.ground import graph as ops
+from whyso.ground.backward.goals import Finding
+from whyso.ground.graph import Node, Term, is_random
+from whyso.language.graphs import reachable
+from whyso.language.values import Instance
+from whyso.tables.columns import FAULT, UNKNOWN
+
+if TYPE_CHECKING:
+    from whyso.measures.probability.network import Network
+    from whyso.measures.probability.relevance import Relevance
+
+
+class MissingInputs:
+    """Evaluates one case again, taking for unknown whatever a further answer could still change.
+
+    That is a readout with findings left to ask, a rule that is silent for want of an input, and, in a
+    consultation, a `known(x)` whose x has not been asked. What is missing is then whatever the
+    undecided nodes lead down to.
+    """
+
+    def __init__(self, plan: Plan, run: Run, row: int, declined: Collection[Instance] | None = None) -> None:
+        self.plan = plan
+        self.declined = declined
+        self.evaluation = Evaluation(run.batch.take(np.array([row])))
+        self._network_of: dict[Node, Network] = {}
+        self._open: dict[Network, tuple[Relevance, list[tuple[int, Node | Finding]]]] = {}
+        columns = self.evaluation.columns
+        # A finding's `only if` may be scheduled after its network.
+        self._first = run, row
+        for step in plan.steps:
+            if not isinstance(step, Node):
+                self._network_of.update(dict.fromkeys(step.views, step))
+                for readout in step.numeric_readouts:
+                    settled = run.columns[readout].take(np.array([row]))
+                    columns[readout] = BLANK[UNKNOWN] if self._behind(readout) else settled
+            elif step.op == ops.KNOWN and self._may_become_known(step.children[0]):
+                columns[step] = BLANK[UNKNOWN]
+            elif step.op == ops.SILENT and self.evaluation.column(step.children[0]).state_at(0) == UNKNOWN:
+                is_open = declined is None or self._may_become_known(step.children[0])
+                columns[step] = BLANK[UNKNOWN] if is_open else run.columns[step].take(np.array([row]))
+            else:
+                self.evaluation.evaluate(step)
+        # Had such a guard another value, the goals might rest on other atoms altogether.
+        self.shaky = [node for node, pinned in plan.guards if columns[node].state_at(0) != pinned.state]
+
+    def missing(self, term: Term) -> list[Instance]:
+        """In the order in which backward chaining comes upon them."""
+        return list(dict.fromkeys(self.inputs_under([*self.shaky, term])))
+
+    def _may_become_known(self, term: Term) -> bool:
+        if type(term) is not Node or self.evaluation.columns[term].state_at(0) != UNKNOWN:
+            return False
+        if self.declined is None:
+            return term.op != ops.INPUT and self._first[0].state_at(term, self._first[1]) != UNKNOWN
+        return any(instance not in self.declined for instance in self.inputs_under([term]))
+
+    def readouts(self, term: Term) -> list[Node]:
+        """The undecided readouts that the term rests on."""
+        return [n for n in self._under([*self.shaky, term], ()) if type(n) is Node and n.op in ops.READOUTS]
+
+    def read_directly(self, term: Term) -> set[Instance]:
+        """The missing inputs that rules read as they stand, as `known(x)` does even of a finding."""
+        return {n.data for n in self._under([term], ()) if type(n) is Node and n.op == ops.INPUT}
+
+    def connects(self, readout: Node, variable: Node) -> bool:
+        """Whether to observe a variable could move a readout."""
+        relevance, _ = self._opened(self._network_of[readout])
+        is_inside = variable in relevance.parents
+        return is_inside and bool(relevance.sources(variable) & relevance.sources(readout.children[0]))
+
+    def inputs_under(self, terms: list[Term], skipped: Container[Node] = ()) -> Iterator[Instance]:
+        for item in self._under(terms, skipped):
+            if isinstance(item, Finding):
+                yield item.instance
+            elif item.op == ops.INPUT:
+                yield item.data
+
+    def _under(self, terms: list[Term], skipped: Container[Node]) -> Iterator[Node | Finding]:
+        stack: list[Term | Finding] = terms[::-1]  # type: ignore[assignment]
+        seen: set[Node] = set()
+        while stack:
+            item = stack.pop()
+            if isinstance(item, Finding):
+                yield item
+            elif type(item) is Node and item not in seen and item not in skipped and self.is_undecided(item):
+                seen.add(item)
+                yield item
+                stack += reversed(self.parts(item))
+
+    def parts(self, node: Node) -> Sequence[Node | Finding]:
+        """What an undecided node waits for."""
+        return (
+            self._behind(node)
+            if node.op in ops.READOUTS
+            else causes.undecided_parts(self.evaluation, node, 0)
+        )
+
+    def is_undecided(self, node: Node) -> bool:
+        column = self.evaluation.columns.get(node)
+        return node.op == ops.DISTRIBUTION or (column is not None and column.state_at(0) in (UNKNOWN, FAULT))
+
+    def _behind(self, readout: Node) -> list[Node | Finding]:
+        """The undecided conditions and the unasked findings that are d-connected to what is read out."""
+        relevance, items = self._opened(self._network_of[readout])
+        own = relevance.sources(readout.children[0])
+        named = variables_read(readout)
+        return [
+            item
+            for sources, item in items
+            if sources & own and not (isinstance(item, Finding) and item.implied and item.term in named)
+        ]
+
+    def _opened(self, network: Network) -> tuple[Relevance, list[tuple[int, Node | Finding]]]:
+        if network not in self._open:
+            relevance = network.relevance(self.evaluation, 0)
+            items: list[tuple[int, Node | Finding]] = [
+                (relevance.sources(node), node) for node in network.undecided_conditions(self.evaluation, 0)
+            ]
+            run, row = self._first
+            for finding in network.evidence.findings:
+                applies = run.column(finding.applies)
+                if (
+                    applies.value_at(row) is not False
+                    and not self.evaluation.batch.given(finding.instance)[0]
+                ):
+                    sources = relevance.sources(finding.term)
+                    if isinstance(finding.applies, Node) and applies.state_at(row) == UNKNOWN:
+                        items.append((sources, finding.applies))
+                    items.append((sources, finding))
+            self._open[network] = relevance, items
+        return self._open[network]
+
+
+def variables_read(readout: Node) -> set[Node]:
+    """The network variables that a readout is about. To ask for one would beg the question."""
+
+    def inside(node: Node) -> list[Node]:
+        return [] if node.op in ops.RANDOM_SOURCES else [child for child in node.below if is_random(child)]
+
+    return set(reachable([readout], inside))

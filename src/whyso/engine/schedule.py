@@ -1,0 +1,166 @@
+"""The order of evaluation: certain nodes, and between them a network for each depth of readouts."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterable, Sequence
+from typing import TYPE_CHECKING, TypeAlias
+
+from whyso.ground.backward.goals import Evidence
+from whyso.ground.backward.grounder import Grounder
+from whyso.ground.graph import READOUTS, Node, Term, is_random
+from whyso.language.errors import ErrorKind, ModelError
+from whyso.language.graphs import components, reachable, shortest_path
+
+if TYPE_CHECKING:
+    from whyso.measures.probability.network import Network
+
+Step: TypeAlias = "Node | Network"
+
+
+class Part:
+    """A connected part of the chance model. Evidence anywhere in it can change every readout of it."""
+
+    def __init__(self) -> None:
+        self.nodes: list[Node] = []
+        self.readouts: list[Node] = []
+        self.evidence = Evidence()
+        self.conditions: list[Node] = []
+
+
+def cone(terms: Iterable[Term], done: Container[Node]) -> list[Node]:
+    """The nodes under the terms that are not yet done, children first."""
+    roots = [term for term in terms if type(term) is Node and term not in done]
+    nodes = reachable(roots, lambda node: [c for c in node.children if type(c) is Node and c not in done])
+    return sorted(nodes, key=lambda node: node.number)
+
+
+def schedule(
+    grounder: Grounder,
+    targets: Sequence[Term],
+    evidence: Evidence,
+    done: Container[Node],
+    checks_evidence: bool,
+) -> list[Step]:
+    """With `checks_evidence`, evidence that no target depends on is still tested for being possible."""
+    nodes = cone(targets, done)
+    if not any(node.op in READOUTS for node in nodes) and not (checks_evidence and evidence.can_clash):
+        return list(nodes)
+    from whyso.measures.probability.network import Network
+
+    asked = [term for finding in evidence.findings for term in (finding.term, finding.applies)]
+    asked += [observation.applies for observation in evidence.observations]
+    targets = [*targets, *(finding.applies for finding in evidence.findings)]
+    nodes = cone([*targets, *evidence.terms, *asked], done)
+    steps: list[Step] = []
+    scheduled = _Union(done)
+    for parts in _stages(grounder, _parts(nodes, evidence)):
+        readouts = [readout for part in parts for readout in part.readouts]
+        merged = Evidence([part.evidence for part in parts])
+        if readouts or merged.can_clash:
+            random = sorted((node for part in parts for node in part.nodes), key=lambda node: node.number)
+            atoms = grounder.logic.tables.families() if grounder.logic else {}
+            network = Network(grounder.graph, random, readouts, merged, grounder.tables.limits, atoms)
+            needed = cone(network.needs, scheduled)
+            steps += [*needed, network]
+            scheduled.more.update(needed, readouts)
+    return [*steps, *cone(targets, scheduled)]
+
+
+class _Union:
+    def __init__(self, done: Container[Node]) -> None:
+        self.done = done
+        self.more: set[Node] = set()
+
+    def __contains__(self, node: object) -> bool:
+        return node in self.more or node in self.done
+
+
+def _parts(nodes: Sequence[Node], evidence: Evidence) -> dict[Node | None, Part]:
+    """The part of each random node and readout. Under None is evidence on what turned out certain."""
+    leader: dict[Node, Node] = {}
+
+    def find(node: Node) -> Node:
+        while leader[node] is not node:
+            leader[node] = leader[leader[node]]
+            node = leader[node]
+        return node
+
+    def unite(terms: Iterable[Term]) -> None:
+        roots = [find(term) for term in terms if type(term) is Node and term in leader and is_random(term)]
+        for root in roots:
+            leader[root] = roots[0]
+
+    for node in nodes:
+        if is_random(node):
+            leader[node] = node
+            unite((*node.children, node))
+    for _, terms, _ in evidence.factors:
+        unite(terms)
+    parts: dict[Node | None, Part] = {}
+
+    def part_of(*terms: Term) -> Part:
+        random = [term for term in terms if type(term) is Node and is_random(term)]
+        key = find(random[0]) if random else None
+        part = parts.get(key) or parts.setdefault(key, Part())
+        part.conditions += [term for term in terms if type(term) is Node and not is_random(term)]
+        return part
+
+    for node in nodes:
+        if is_random(node):
+            part_of(node, *node.children).nodes.append(node)
+        elif node.op in READOUTS:
+            child = node.children[0]
+            part = parts[node] = part_of(child) if is_random(child) else Part()
+            part.readouts.append(node)
+            part.conditions += [] if is_random(child) else node.below
+    for observation in evidence.observations:
+        part_of(observation.term, observation.applies).evidence.observations.append(observation)
+    for assumption in evidence.assumptions:
+        part_of(assumption.term).evidence.assumptions.append(assumption)
+    for factor in evidence.factors:
+        part_of(*factor[1]).evidence.factors.append(factor)
+    for finding in evidence.findings:
+        part_of(finding.term).evidence.findings.append(finding)
+    return parts
+
+
+def _stages(grounder: Grounder, parts: dict[Node | None, Part]) -> list[list[Part]]:
+    def needs(item: Node | Part) -> Sequence[Node | Part]:
+        if isinstance(item, Part):
+            return item.conditions
+        if item.op in READOUTS:
+            return [parts[item]] if item in parts else []
+        return item.below
+
+    depth: dict[Node | Part, int] = {}
+    stages: dict[int, list[Part]] = {}
+    roots: list[Node | Part] = list(dict.fromkeys(parts.values()))
+    for item, *others in components(roots, needs):
+        if others:
+            start = next(member for member in (item, *others) if isinstance(member, Part))
+            raise _feedback(grounder, shortest_path(start, start, needs))
+        is_readout = isinstance(item, Node) and item.op in READOUTS
+        depth[item] = max((depth[need] for need in needs(item)), default=0) + is_readout
+        if isinstance(item, Part):
+            stages.setdefault(depth[item], []).append(item)
+    return [stages[level] for level in sorted(stages)]
+
+
+def _feedback(grounder: Grounder, path: Sequence[Node | Part]) -> ModelError:
+    named = grounder.named_terms()
+    on_path = [node for node in path if isinstance(node, Node)]
+    read = next(node.children[0] for node in on_path if node.op in READOUTS)
+    part = path[0]
+    assert isinstance(part, Part)
+    fed = [node for node in part.nodes if node in named and on_path[0] in cone([node], ())]
+    between = [named[node] for node in on_path if node in named]
+    between += [named[child] for child in on_path[0].below if not between and child in named]
+    chain = [str(instance) for instance in [*(named[node] for node in fed[:1]), *between]]
+    source = named.get(read, "the same chances") if isinstance(read, Node) else read
+    cause = f"a cycle through a readout: {' needs '.join(chain)}, which reads {source}"
+    culprits = [
+        grounder.program.knowledge.attributes[i.name] for i in (*between, *map(named.__getitem__, fed))
+    ]
+    span = next((rule.span for culprit in culprits for rule in culprit.rules), None)
+    hint = "evidence flows both ways, so a readout cannot feed the connected part of the model that it reads"
+    return ModelError(cause, span, hint, ErrorKind.CYCLE)

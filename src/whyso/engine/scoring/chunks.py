@@ -1,0 +1,191 @@
+"""Runs the plans for one part of a table."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from os import cpu_count
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from whyso.engine.engine import Engine
+from whyso.engine.faults import faults
+from whyso.engine.plans import Plan
+from whyso.engine.readings import READINGS, Figure
+from whyso.engine.runs import Run
+from whyso.engine.scoring.job import DETAILS, Job
+from whyso.evaluate import logic
+from whyso.evaluate.threads import in_threads
+from whyso.ground.backward.goals import GroundGoal, measure_of, type_of
+from whyso.ground.graph import INPUT, Node
+from whyso.language.expressions import variables_in
+from whyso.language.model import Measure
+from whyso.language.values import Type, Value, kind_of
+from whyso.tables.batch import Batch
+from whyso.tables.columns import KNOWN, NO_VALUE, UNKNOWN, Column, Form
+from whyso.tables.rows import Cases, RowFault, Rows
+
+NOTHING = logic.BLANK[NO_VALUE]
+
+
+class Subject(NamedTuple):
+    """A goal, or an instance of one."""
+
+    rank: tuple[Any, ...]
+    """Its place among the columns, which must not depend on the row that first has it."""
+    type: Type
+    measure: Measure
+
+    def column(self, figures: Mapping[Figure, Column], figure: Figure) -> Column:
+        """Also for a value or an instance that these rows do not have."""
+        found = figures.get(figure) or figures.get((figure[0], None))
+        return found or (NOTHING if figure[0] in DETAILS else READINGS[self.measure].absent(self.type))
+
+
+class Answered(NamedTuple):
+    """The answers for a part. Under `errors="raise"`, a part with a fault has none."""
+
+    size: int
+    subjects: dict[str, Subject]
+    figures: dict[str, dict[Figure, Column]]
+    """By subject. A detail, such as the deciding rule, is one more figure."""
+    errors: dict[int, str]
+    first_fault: tuple[int, RowFault] | None
+    lacking: list[str]
+    """Inputs that some row waits for, and that no column supplies."""
+
+    def raise_fault(self, rows_before: int) -> None:
+        if self.first_fault:
+            row, fault = self.first_fault
+            raise fault.at(f"row {rows_before + row + 1}")
+
+
+class _Piece(NamedTuple):
+    """The answers for some rows that share a plan."""
+
+    rows: Rows
+    plan: Plan
+    figures: dict[str, dict[Figure, Column]]
+    faults: dict[int, RowFault]
+    lacking: list[str]
+
+
+def answer(engine: Engine, job: Job, cases: Cases) -> Answered:
+    pieces = [piece for batch, rows in cases.batches for piece in _pieces(engine, job, batch, rows)]
+    found = {row: fault for piece in pieces for row, fault in piece.faults.items()} | cases.faults
+    lacking = list({name: None for piece in pieces for name in piece.lacking})
+    if found and not job.keeps_errors:
+        return Answered(cases.size, {}, {}, {}, (min(found), found[min(found)]), lacking)
+    subjects = _subjects(engine, job, pieces)
+    figures = {}
+    for key, subject in subjects.items():
+        own = [(piece.rows, piece.figures.get(key, {})) for piece in pieces]
+        figures[key] = {
+            figure: assemble([(rows, subject.column(held, figure)) for rows, held in own], cases.size)
+            for figure in {figure: None for _, held in own for figure in held}
+        }
+    errors = {row: fault.summary for row, fault in found.items()}
+    return Answered(cases.size, subjects, figures, errors, None, lacking)
+
+
+def _pieces(engine: Engine, job: Job, batch: Batch, rows: Rows) -> Iterator[_Piece]:
+    goals = engine.goals(job.goals)
+    is_whole = rows[-1] == len(rows) - 1
+    for plan, group in engine.planner.assign(goals.texts, goals.goals, batch):
+
+        def run_chunk(chunk: Rows, plan: Plan = plan) -> _Piece:
+            return _piece(job, plan, batch.take(chunk), chunk if is_whole else rows[chunk])
+
+        chunks = list(plan.chunks(group))
+        # A junction tree spreads its own batches over the cores.
+        if len(chunks) < 2 or plan.networks:
+            yield from map(run_chunk, chunks)
+        else:
+            yield from in_threads(run_chunk, chunks, min(len(chunks), cpu_count() or 1))
+
+
+def _piece(job: Job, plan: Plan, batch: Batch, rows: Rows) -> _Piece:
+    run = Run(batch, plan.steps)
+    found: dict[int, RowFault] = {}
+    for failing, error in faults(plan, run):
+        places = np.flatnonzero(np.broadcast_to(failing, batch.size))
+        for place in places[: None if job.keeps_errors else 1].tolist():
+            if place not in found:
+                found[place] = RowFault(error(place))
+    by_row = {int(rows[place]): fault for place, fault in found.items()}
+    if plan.failure:
+        return _Piece(rows, plan, {}, by_row, [])
+    figures = {key: READINGS[goal.measure].columns(run, goal) for key, goal in plan.goals.items()}
+    lacking = _lacking(plan, run, [column for own in figures.values() for column in own.values()])
+    if job.details and (job.keeps_errors or not found):
+        from whyso.engine.scoring.details import details
+
+        sound = np.delete(np.arange(batch.size), list(found))
+        for key, detail, column in details(plan, run, sound, job.details):
+            figures[key][detail, None] = column
+    return _Piece(rows, plan, figures, by_row, lacking)
+
+
+def _lacking(plan: Plan, run: Run, answers: Sequence[Column]) -> list[str]:
+    inputs = (step.data for step in plan.steps if isinstance(step, Node) and step.op == INPUT)
+    absent = [instance for instance in inputs if instance not in run.batch.columns]
+    if not (absent and (plan.may_be_silent or any(column.where(UNKNOWN).any() for column in answers))):
+        return []
+    if not (plan.networks or plan.may_be_silent):
+        from whyso.engine.scoring.missing import waiting_rows
+
+        awaited = waiting_rows(plan, run, [goal.term for goal in plan.goals.values()])
+        absent = [instance for instance in absent if instance in awaited]
+    return list(map(str, absent))
+
+
+def _subjects(engine: Engine, job: Job, pieces: Sequence[_Piece]) -> dict[str, Subject]:
+    subjects: dict[str, Subject] = {}
+    places: dict[str, int] = {}
+    for place, goal in enumerate(engine.goals(job.goals).goals):
+        places.setdefault(goal.text, place)
+        if not (goal.call or variables_in(goal.expression)):
+            declared = type_of(goal.expression, engine.knowledge)
+            measure = measure_of(goal.expression, engine.knowledge)
+            subjects.setdefault(goal.text, Subject((place,), declared, measure))
+    for plan in dict.fromkeys(piece.plan for piece in pieces if piece.figures):
+        for key, ground in plan.goals.items():
+            rank = (places[ground.goal.text], *_arguments(ground))
+            subjects[key] = Subject(rank, ground.type, ground.measure)
+    return subjects
+
+
+def _arguments(goal: GroundGoal) -> list[tuple[str, Value]]:
+    """They sort whatever their kinds, with an argument that is not known yet last."""
+    return [
+        ("unknown" if value is None or isinstance(value, Node) else f"a {kind_of(value)}", _plain(value))
+        for value in goal.bindings.values()
+    ]
+
+
+def _plain(value: object) -> Value:
+    return value if isinstance(value, Value) else ""
+
+
+def assemble(pieces: Sequence[tuple[Rows, Column]], size: int) -> Column:
+    """One column from pieces that each fill some of its rows, which are in rising order."""
+    placed = [(_as_slice(rows), piece) for rows, piece in pieces if len(rows)]
+    state = np.full(size, NO_VALUE, np.uint8)
+    for rows, piece in placed:
+        state[rows] = KNOWN if piece.state is None else piece.state
+    placed = [(rows, piece) for rows, piece in placed if piece.where(KNOWN).any()]
+    if not placed:
+        return NOTHING
+    first = placed[0][1]
+    is_plain = first.form is not Form.CODED and all(piece.form is first.form for _, piece in placed)
+    data = np.ones(size, first.data.dtype) if is_plain else np.zeros(size, np.intp)
+    labels: list[Value] = []
+    for rows, piece in placed:
+        piece = piece if is_plain else logic.coded(piece)
+        data[rows] = piece.data if is_plain else piece.data.astype(np.intp) + len(labels)
+        labels += piece.labels
+    return Column(first.form if is_plain else Form.CODED, data, state if state.any() else None, labels)
+
+
+def _as_slice(rows: Rows) -> Rows | slice:
+    return slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] + 1 == len(rows) else rows

@@ -1,0 +1,220 @@
+"""Which rule decides an attribute and why, for a whole column of rows at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from whyso.engine.plans import Plan
+from whyso.engine.runs import Run
+from whyso.engine.scoring.chunks import NOTHING
+from whyso.engine.scoring.patterns import by_pattern, patterns, traits_of
+from whyso.engine.witness import CaseWitness
+from whyso.evaluate import arithmetic, logic
+from whyso.explain.derivations import Derivation, Derivations
+from whyso.explain.phrases import sentence
+from whyso.ground.backward.goals import GroundGoal, filled_in, goal_scope
+from whyso.ground.backward.solver import Bindings
+from whyso.ground.graph import Node, Term, is_uncertain
+from whyso.ground.program import Clause
+from whyso.ground.tabling import run as ground
+from whyso.language.expressions import Atom
+from whyso.language.model import Knowledge, Measure, Origin, Rule
+from whyso.language.values import Instance
+from whyso.tables.columns import KNOWN, NO_VALUE, Column, Mask
+from whyso.tables.rows import Rows
+
+MOST_FAILURES = 3
+
+
+def is_decided_by_rules(goal: GroundGoal, knowledge: Knowledge) -> bool:
+    """Under any other measure, rules share in the answer and none decides it."""
+    atom = goal.goal.expression
+    if not isinstance(atom, Atom) or any(isinstance(value, Node) for value in goal.bindings.values()):
+        return False
+    attribute = knowledge.attributes[atom.name]
+    return goal.measure is Measure.CERTAIN and not (attribute.by_measure or attribute.predicate)
+
+
+class Way(NamedTuple):
+    """One binding of a rule that concludes the instance."""
+
+    rule: Rule
+    bindings: Bindings
+    condition: Term
+    value: Term
+    overriders: set[int]
+    is_recursive: bool
+
+
+class Decision:
+    """The rules about one instance. Evaluate its `terms`, then ask for its `accounts`."""
+
+    def __init__(self, derivations: Derivations, goal: GroundGoal) -> None:
+        self._derivations = derivations
+        self._goal = goal.goal
+        self._grounder = grounder = derivations.grounder
+        self._ways: list[Way] = []
+        self._tests: list[list[tuple[str, Term]]] = []
+        """The conditions of the first few rules, to say how those fail."""
+        self._shown: dict[str, Term] = {}
+        """The attributes that reasons name in braces."""
+        self._rule_count = 0
+        atom, scope = goal.goal.expression, goal_scope(grounder, goal.goal)
+        assert isinstance(atom, Atom)
+        self._answer = derivations.term(atom, goal.bindings, scope)
+        self._instance = derivations.instance(atom, goal.bindings, scope)
+        if self._instance is not None:
+            self._ground(self._instance)
+
+    @property
+    def terms(self) -> list[Term]:
+        ways = (term for way in self._ways for term in (way.condition, way.value))
+        tests = (term for tests in self._tests for _, term in tests)
+        return [self._answer, *ways, *tests, *self._shown.values()]
+
+    def accounts(self, run: Run, wanted: Mask, plan: Plan) -> Iterator[tuple[Rows, Column, Column]]:
+        """Some of the wanted rows, with their rule and reason. Those that are undecided have neither."""
+        instance, answer = self._instance, run.column(self._answer)
+        if instance is None:
+            return
+        attribute = self._grounder.program.knowledge.attributes[instance.name]
+        left = wanted & (answer.where(KNOWN) | answer.where(NO_VALUE))
+
+        def claim(rows: Mask) -> Rows:
+            claimed = np.flatnonzero(left & rows)
+            left[claimed] = False
+            return claimed
+
+        is_listed = instance.arguments in self._grounder.lists.get(instance.name, ())
+        yield (
+            claim(run.batch.given(instance) | is_listed),
+            logic.constant("given"),
+            logic.constant("as given"),
+        )
+        firing = [
+            (way, logic.holds(run.column(way.condition)) & ~run.column(way.value).where(NO_VALUE))
+            for way in self._ways
+        ]
+        if fact := attribute.facts.get(instance.arguments):
+            yield claim(left), logic.constant("fact"), logic.constant(f"the fact at {fact.span.place}")
+        for way, rows in self._deciders(run, firing, left.copy(), plan):
+            decided = claim(rows)
+            yield decided, logic.constant(way.rule.name or way.rule.span.place), self._why(run, way, decided)
+        if attribute.concluded:
+            by_default = claim(logic.anywhere(r for way, r in firing if way.rule.origin is Origin.DEFAULT))
+            yield by_default, logic.constant("default"), self._why_not(run, by_default, "by default, as ")
+            unsupported = claim(left)
+            yield unsupported, NOTHING, self._why_not(run, unsupported, "")
+
+    def _deciders(
+        self, run: Run, firing: list[tuple[Way, Mask]], left: Mask, plan: Plan
+    ) -> Iterator[tuple[Way, Mask]]:
+        """The rows in which each way gives the answer. The first way to name a row decides it."""
+        answer = run.column(self._answer)
+        by_rule: dict[int, Mask] = {}
+        for way, rows in firing:
+            by_rule[way.rule.number] = by_rule.get(way.rule.number, logic.NOWHERE) | rows
+        recursive = []
+        for way, rows in firing:
+            if way.rule.origin is not Origin.DEFAULT and (rows & left).any():
+                beaten = logic.anywhere(by_rule[number] for number in way.overriders if number in by_rule)
+                rows = rows & ~beaten & logic.holds(arithmetic.apply("=", (run.column(way.value), answer)))
+                if way.is_recursive:
+                    recursive.append((way, rows))
+                else:
+                    yield way, rows
+                    left &= ~rows
+        # A recursive rule may hold only because its conclusion does. Among several, it takes a proof to tell.
+        contested = np.flatnonzero(left & (sum(rows.astype(np.intp) for _, rows in recursive) > 1))
+        if len(contested):
+            yield from self._proved(run, contested, plan)
+        yield from recursive
+
+    def _proved(self, run: Run, rows: Rows, plan: Plan) -> Iterator[tuple[Way, Mask]]:
+        assert self._instance is not None
+        truths = (test(column) for column in run.columns.values() for test in (logic.holds, logic.fails))
+        firsts, codes = patterns(truths, rows)
+        for code, first in enumerate(firsts):
+            witness = CaseWitness(plan.program, self._goal, run.batch.case(first), plan.limits)
+            proof = Derivations(witness).proof(self._instance)
+            alike = np.zeros(run.batch.size, np.bool_)
+            alike[rows[codes == code]] = True
+            for way in self._ways:
+                if proof and way.rule is proof.clause.rule and _plain(way.bindings) == _plain(proof.bindings):
+                    yield way, alike
+
+    def _ground(self, instance: Instance) -> None:
+        grounder, program = self._grounder, self._grounder.program
+        groups = program.recursion_group
+
+        def note(_: object, clause: Clause, bindings: Bindings, condition: Term, value: Term) -> None:
+            assert clause.rule is not None
+            overriders = self._derivations.overriders(Derivation(clause, bindings, None, value, ()))
+            self._ways.append(
+                Way(clause.rule, dict(bindings), condition, value, overriders, is_recursive(clause))
+            )
+
+        def is_recursive(clause: Clause) -> bool:
+            return any(groups[atom.name] == groups[instance.name] for atom in clause.atoms)
+
+        for clause in program.definition(instance.name).clauses_for(instance.arguments):
+            if clause.rule and (clause, instance.arguments) not in grounder.cut_short:
+                ground(grounder.derive(clause, instance.arguments, note))
+                sentence(clause.rule.reason, self._ground_shown)
+                if clause.rule.origin not in (Origin.DEFAULT, Origin.ROW):
+                    self._rule_count += 1
+                    if self._rule_count <= MOST_FAILURES:
+                        self._tests.append(list(self._conditions(clause, instance)))
+
+    def _ground_shown(self, name: str) -> None:
+        knowledge = self._grounder.program.knowledge
+        attribute = knowledge.attributes.get(knowledge.names.respell(name))
+        if attribute and not attribute.parameters:
+            term = ground(self._grounder.instance(attribute.name, ()))
+            self._shown[name] = None if is_uncertain(term) else term
+
+    def _conditions(self, clause: Clause, instance: Instance) -> Iterator[tuple[str, Term]]:
+        """As far as the head binds them. What follows a plain no may not be safe to ground."""
+        bindings, scope = clause.bind(instance.arguments), clause.scope
+        if bindings is None:
+            return
+        for condition in clause.written_conditions:
+            if self._derivations.is_bound(condition, bindings, scope):
+                term = self._grounder.graph.truth(self._derivations.term(condition, bindings, scope))
+                yield filled_in(condition, bindings), term
+                if term is False:
+                    return
+
+    def _why(self, run: Run, way: Way, rows: Rows) -> Column:
+        rule = way.rule
+        name = f"rule {rule.name}" if rule.name else rule.title
+        if not rule.reason:
+            grounds = rule.condition or rule.conclusions[0].value
+            is_row = rule.origin is Origin.ROW
+            text = " ".join(rule.span.text.split()) if is_row else filled_in(grounds, way.bindings)
+            return logic.constant(f"{name}: {text}")
+        shown = {word: run.column(term) for word, term in self._shown.items() if f"{{{word}}}" in rule.reason}
+
+        def reason(row: int) -> str:
+            values = {word: column.value_at(row) for word, column in shown.items()} | way.bindings
+            return f"{name}: {sentence(rule.reason, values.get)}"
+
+        return by_pattern((trait for column in shown.values() for trait in traits_of(column)), rows, reason)
+
+    def _why_not(self, run: Run, rows: Rows, opening: str) -> Column:
+        failing = [[(text, logic.fails(run.column(term))) for text, term in tests] for tests in self._tests]
+
+        def reason(row: int) -> str:
+            firsts = (next((text for text, mask in own if logic.at(mask, row)), "") for own in failing)
+            unmet = [text for text in dict.fromkeys(firsts) if text]
+            more = "; ..." if self._rule_count > MOST_FAILURES else ""
+            return f"{opening}no rule applies" + (f" (not so: {'; '.join(unmet)}{more})" if unmet else "")
+
+        return by_pattern((mask for own in failing for _, mask in own), rows, reason)
+
+
+def _plain(bindings: Bindings) -> Bindings:
+    return {name: value for name, value in bindings.items() if not isinstance(value, Node)}

@@ -1,0 +1,97 @@
+"""The table of calculi whose work is done node by node, and the arithmetic of states that they share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, reduce
+from importlib import import_module
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from whyso.language.errors import Problem
+from whyso.language.model import Measure
+from whyso.tables.batch import Batch
+from whyso.tables.columns import FAULT, KNOWN, Column, Form, Mask, States
+
+Numbers: TypeAlias = NDArray[np.float64]
+
+CALCULI = {
+    Measure.CERTAINTY: "whyso.measures.certainty.evaluation",
+    Measure.FUZZY: "whyso.measures.fuzzy.evaluation",
+    Measure.MASS: "whyso.measures.belief.evaluation",
+}
+"""The module for each measure, imported on first use. Its `OPERATORS` go by the names in grounding."""
+
+
+class Operator(NamedTuple):
+    apply: Callable[[Any, Sequence[Column], Batch], Column]
+    """From an operation's detail and operands to its column."""
+    fault: Callable[[Any, Sequence[Column]], Problem | None] = lambda _, __: None
+    """For operands of one row: the fault that arises here, as opposed to one that is passed on."""
+
+
+@cache
+def operators(measure: Measure) -> Mapping[str, Operator]:
+    found: Mapping[str, Operator] = import_module(CALCULI[measure]).OPERATORS
+    return found
+
+
+def numeric(column: Column) -> Column:
+    """The column as floats. What is no number is a fault."""
+    if column.form is Form.NUMBER:
+        return column
+    state = np.zeros(1, np.uint8) if column.state is None else column.state
+    if column.form is not Form.CODED:
+        return Column(Form.NUMBER, np.zeros(1), np.where(state == KNOWN, np.uint8(FAULT), state))
+    numbers = [
+        float(v) if isinstance(v, int | float) and type(v) is not bool else np.nan for v in column.labels
+    ]
+    return checked(np.array(numbers)[column.data], column.state)
+
+
+def highest_state(columns: Sequence[Column]) -> States | None:
+    present = [column.state for column in columns if column.state is not None]
+    return reduce(np.maximum, present) if present else None
+
+
+def with_state(state: States | None, rows: Mask, new: int) -> States | None:
+    """Those of the rows that were known take the new state."""
+    if not rows.any():
+        return state
+    return np.where(
+        rows & (True if state is None else state == KNOWN), np.uint8(new), 0 if state is None else state
+    ).astype(np.uint8)
+
+
+def checked(numbers: Numbers, state: States | None, otherwise: int = FAULT) -> Column:
+    """A column whose rows take the state `otherwise` where the number is not finite."""
+    finite = np.isfinite(numbers)
+    if finite.all():
+        return Column(Form.NUMBER, numbers, state)
+    filler = numbers[finite.argmax()] if finite.any() else 0.0
+    return Column(Form.NUMBER, np.where(finite, numbers, filler), with_state(state, ~finite, otherwise))
+
+
+def folded(
+    function: Callable[[Numbers, Numbers], Numbers],
+    operands: Sequence[Column],
+    decides: Callable[[Numbers], Mask] | None,
+) -> Column:
+    """A known operand that `decides` is the result, whatever the others turn out to be: Kleene's rule."""
+    columns = [numeric(operand) for operand in operands]
+    result = reduce(function, [column.data for column in columns])
+    doubtful = [column.state for column in columns if column.state is not None]
+    if not doubtful:
+        return Column(Form.NUMBER, result)
+    # As in certain rules, a fault counts as unknown until nothing else could settle the matter.
+    state = reduce(lambda a, b: np.where((a == KNOWN) | ((b != KNOWN) & (b < a)), b, a), doubtful)
+    if decides is not None:
+        for column in columns:
+            decisive = decides(column.data) & column.where(KNOWN)
+            result, state = (
+                np.where(decisive, column.data, result),
+                np.where(decisive, np.uint8(KNOWN), state),
+            )
+    return Column(Form.NUMBER, result, state if state.any() else None)

@@ -1,0 +1,71 @@
+"""From knowledge, through the writer for a suffix, to a file."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
+
+from whyso.formats.loader import suffix_of
+from whyso.formats.output import write_text
+from whyso.language.errors import Error, listed
+from whyso.language.model import Knowledge
+
+if TYPE_CHECKING:
+    from whyso.formats.networks.network import Network
+
+
+class Writer(NamedTuple):
+    module: str
+    """Imported on first use. It has `write(model) -> str`."""
+    of_networks: bool = True
+    """Its model is a `Network`, rather than the knowledge itself."""
+    is_own_language: bool = False
+    """It holds causal rules, wording, goals and tests as well as tables."""
+
+
+WRITERS = {
+    ".kb": Writer("whyso.formats.networks.kb_writer", is_own_language=True),
+    ".pl": Writer("whyso.formats.networks.problog_writer"),
+    ".bif": Writer("whyso.formats.networks.bif_writer"),
+    **dict.fromkeys((".xml", ".xmlbif", ".bifxml"), Writer("whyso.formats.networks.xmlbif_writer")),
+    ".net": Writer("whyso.formats.networks.hugin_writer"),
+    ".uai": Writer("whyso.formats.networks.uai_writer"),
+    ".fll": Writer("whyso.formats.fuzzy.fll_writer", of_networks=False),
+}
+
+
+def save(
+    knowledge: Knowledge, path: str | os.PathLike[str], tabulate: Callable[[bool], Network]
+) -> list[str]:
+    """Write the file, and name whatever it has no place for but that changes no probability.
+
+    `tabulate` makes the network, which takes the engine. It is told whether causal rules may stay.
+    """
+    name = os.fspath(path)
+    writer = WRITERS.get(suffix_of(name))
+    if writer is None:
+        hint = f"its name must end in one of {listed(WRITERS, len(WRITERS))}, perhaps followed by .gz"
+        raise Error(f'cannot tell in which format to write "{name}"', hint=hint)
+    write = import_module(writer.module).write
+    if not writer.of_networks:
+        write_text(path, write(knowledge))
+        return []
+    network = tabulate(writer.is_own_language)
+    write_text(path, write(network))
+    return _left_out(network, writer)
+
+
+def _left_out(network: Network, writer: Writer) -> list[str]:
+    variables = network.variables.values()
+    named = [rule.name for v in variables for rule in v.attribute.rules if rule.name]
+    parts = {"the names and reasons of the rules": list(dict.fromkeys(named))}
+    if not writer.is_own_language:
+        parts |= {
+            "the constants": list(network.constants),
+            "the wording of": [variable.name for variable in variables if variable.has_wording],
+            "the goals": [goal.text for goal in network.knowledge.goals],
+            "the tests": [f'"{test.name}"' for test in network.knowledge.tests],
+        }
+    return [f"{kind} {listed(names)}" for kind, names in parts.items() if names]

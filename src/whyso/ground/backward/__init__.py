@@ -1,0 +1,1 @@
+"""Backward chaining: from goals to the ground graph, by tabled resolution of `.kb` rules."""

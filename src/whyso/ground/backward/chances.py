@@ -1,0 +1,75 @@
+"""The random nodes of rules with chances and of tables of chances."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from whyso.ground.backward.solver import Bindings
+from whyso.ground.graph import CHOICE, TABLE, Choice, GroundTable, Site, Term, is_random
+from whyso.ground.program import Call, Clause
+from whyso.ground.tabling import Task
+from whyso.language.errors import ModelError
+from whyso.language.model import Origin, Rule
+from whyso.language.values import Instance
+
+if TYPE_CHECKING:
+    from whyso.ground.backward.grounder import Grounder
+
+
+def network_wanted(name: object) -> tuple[str, str]:
+    """The cause and the way out, where a neural attribute is used without its network."""
+    hint = f'in Python, ask whyso.learn.NeuralModel(kb, {{"{name}": module}}).query(goal, inputs={{...}})'
+    return f"these chances come from the network {name}, which has not been handed in", hint
+
+
+class Chances:
+    """However often an instance is derived, it has one table, and a rule instance makes one choice."""
+
+    def __init__(self, grounder: Grounder) -> None:
+        self.grounder = grounder
+        self._ground_tables: dict[tuple[Clause, Call], GroundTable] = {}
+        self._choices: dict[tuple[int, Call], Choice] = {}
+        self.thresholds: dict[tuple[Instance, str], dict[Term, Term]] = {}
+        """For a fuzzy term beside chances: by each level asked about, that its threshold falls under it."""
+
+    def look_up(self, clause: Clause, key: Call, bindings: Bindings) -> Task[Term]:
+        table, attributes = clause.source, self.grounder.program.knowledge.attributes
+        assert not isinstance(table, Rule)
+        if table.network:
+            cause, hint = network_wanted(table.network)
+            raise ModelError(cause, table.span, hint)
+        if (clause, key) not in self._ground_tables:
+            axes = [attributes[parent.name].type.values for parent in table.parents]
+            values = attributes[table.atom.name].type.values
+            self._ground_tables[clause, key] = GroundTable(
+                Instance(table.atom.name, key), axes, values, table.weights
+            )
+        parents = []
+        for parent in table.parents:
+            parents.append((yield from self.grounder.value(parent, bindings, clause.scope)))
+        return self.grounder.graph.node(TABLE, tuple(parents), self._ground_tables[clause, key])
+
+    def chosen(
+        self, clause: Clause, rule: Rule, bindings: Bindings, outcome: tuple[Instance, Term]
+    ) -> Task[Term]:
+        """That the rule's one choice for these bindings falls on this clause's outcome."""
+        graph = self.grounder.graph
+        chances = []
+        for conclusion in rule.conclusions:
+            assert conclusion.amount is not None
+            amount = yield from self.grounder.value(conclusion.amount, bindings, clause.scope)
+            if is_random(amount):
+                self.grounder.settle.value(amount, clause.scope)
+            chances.append(graph.apply("chance", (amount,), Site(clause.owner, conclusion.amount.span)))
+        is_distribution = rule.origin is not Origin.RULE and len(chances) > 1
+        site = Site(clause.owner, rule.span)
+        rest = graph.apply("nothing_left" if is_distribution else "chance_of_none", tuple(chances), site)
+        if rest is None:
+            return False
+        binding = tuple(map(bindings.get, clause.choice_variables))
+        made = self._choices.get((rule.number, binding))
+        if made is None:
+            made = self._choices[rule.number, binding] = Choice(rule.span)
+        made.outcomes[clause.outcome] = outcome
+        choice = graph.node(CHOICE, (*chances, rest), made)
+        return graph.all_of((graph.has_value(rest), graph.apply("=", (choice, clause.outcome))))

@@ -1,0 +1,274 @@
+"""Grounds all that one question involves: the goals, the evidence, the factors and the requirements."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from whyso.ground.backward.domains import candidates
+from whyso.ground.backward.grounder import Grounder
+from whyso.ground.backward.solver import ABOUT_ATTRIBUTES, Bindings, Conditions
+from whyso.ground.graph import DISTRIBUTION, Node, Term, is_random
+from whyso.ground.join_order import Body, Scope
+from whyso.ground.program import ANYTHING, Call
+from whyso.ground.tabling import Task, run
+from whyso.language.checks import mixtures
+from whyso.language.expressions import (
+    READOUTS,
+    Aggregate,
+    Apply,
+    Atom,
+    Expression,
+    Variable,
+    conjuncts,
+    walk,
+)
+from whyso.language.functions import COMPARISONS
+from whyso.language.model import Factor, Goal, Knowledge, Measure, Requirement
+from whyso.language.source import Span
+from whyso.language.values import ANY, NUMBER, YES_NO, Instance, Kind, Type, written_argument
+from whyso.measures import CALCULI, calculus_of
+
+CONDITIONS = frozenset({"and", "or", "not", "known", "in", "between", *ABOUT_ATTRIBUTES, *COMPARISONS})
+
+
+class GroundGoal(NamedTuple):
+    key: str
+    goal: Goal
+    bindings: Bindings
+    term: Term
+    """A DISTRIBUTION readout under chance, and a REPORT under the other measures."""
+    type: Type
+    measure: Measure
+    is_instance: bool
+    """It is one of several that a goal with variables stands for, and is left out where plainly no."""
+
+
+class Observation(NamedTuple):
+    """A chance attribute that the case may give evidence for."""
+
+    instance: Instance
+    term: Term
+    type: Type
+    applies: Term
+
+
+class Finding(NamedTuple):
+    """A chance attribute that can be asked where it `applies`."""
+
+    instance: Instance
+    term: Node
+    applies: Term
+    implied: bool
+
+
+class Assumption(NamedTuple):
+    """Evidence that the model itself states: the term is yes."""
+
+    text: str
+    term: Term
+    span: Span
+
+
+class Evidence:
+    """What bears on chances besides the rules that make them."""
+
+    def __init__(self, parts: Sequence[Evidence] = ()) -> None:
+        self.observations: list[Observation] = [item for part in parts for item in part.observations]
+        self.assumptions: list[Assumption] = [item for part in parts for item in part.assumptions]
+        self.findings: list[Finding] = [item for part in parts for item in part.findings]
+        self.factors: list[tuple[Factor, list[Term], list[Type]]] = [f for p in parts for f in p.factors]
+
+    @property
+    def can_clash(self) -> bool:
+        return bool(self.observations or self.assumptions)
+
+    @property
+    def terms(self) -> list[Term]:
+        """Those that weigh on the posterior. A finding that nobody has observed does not."""
+        weighed = [term for _, terms, _ in self.factors for term in terms]
+        return [*(o.term for o in self.observations), *(a.term for a in self.assumptions), *weighed]
+
+
+def ground_evidence(grounder: Grounder, evidence: Evidence) -> None:
+    """Fills `evidence` in place, so that a readout pinned meanwhile sees as much of it as there is."""
+    knowledge = grounder.program.knowledge
+    if grounder.logic:
+        evidence.assumptions += map(Assumption._make, grounder.logic.evidence())
+    for instance in grounder.known.shape.stated:
+        attribute = knowledge.attributes[instance.name]
+        if attribute.measure is Measure.CHANCE:
+            term, applies = (
+                run(grounder.instance(*instance)),
+                run(grounder.applies(attribute, instance.arguments)),
+            )
+            evidence.observations.append(Observation(instance, term, attribute.type, applies))
+    for name, members in grounder.lists.items():
+        attribute = knowledge.attributes[name]
+        if attribute.measure is Measure.CHANCE and attribute.asking and attribute.asking.is_list:
+            for key in _candidates(grounder, name, len(attribute.parameters)):
+                if not (key in members or key in attribute.facts or Instance(name, key) in grounder.stated):
+                    absent = grounder.graph.negation(run(grounder.instance(name, key)))
+                    evidence.assumptions.append(
+                        Assumption(f"{Instance(name, key)} = no", absent, attribute.span)
+                    )
+    for factor in knowledge.factors:
+        scope = Scope(f"the factor at {factor.span.place}", factor.span, factor.atoms, {})
+        terms = [run(grounder.value(atom, {}, scope)) for atom in factor.atoms]
+        evidence.factors.append(
+            (factor, terms, [knowledge.attributes[atom.name].type for atom in factor.atoms])
+        )
+
+
+def ground_findings(grounder: Grounder, evidence: Evidence) -> None:
+    """Once an author has written which findings to ask, a network's other variables are not asked."""
+    attributes = grounder.program.knowledge.attributes.values()
+    askable = [(a, a.asking) for a in attributes if a.asking and a.measure is Measure.CHANCE]
+    none_written = all(asking.implied for _, asking in askable)
+    for attribute, asking in askable:
+        name = attribute.name
+        if (asking.implied and not none_written) or (asking.is_list and name in grounder.lists):
+            continue
+        for key in _candidates(grounder, name, len(attribute.parameters)):
+            term = run(grounder.instance(name, key))
+            if isinstance(term, Node) and is_random(term) and key not in attribute.facts:
+                asked = Instance(name) if asking.is_list else Instance(name, key)
+                applies = run(grounder.applies(attribute, key))
+                evidence.findings.append(Finding(asked, term, applies, asking.implied))
+
+
+def _candidates(grounder: Grounder, name: str, arity: int) -> list[Call]:
+    keys: list[Call] = []
+
+    def note(key: Call, _: Term) -> Iterable[Any]:
+        if Node not in map(type, key):
+            keys.append(key)
+        return ()
+
+    if arity:
+        run(candidates(grounder, name, (ANYTHING,) * arity, note))
+    return keys if arity else [()]
+
+
+def ground_requirement(grounder: Grounder, requirement: Requirement) -> list[tuple[Bindings, Term]]:
+    condition = requirement.condition
+    scope = Scope(f"the requirement at {requirement.span.place}", requirement.span, [condition], {})
+    return [
+        (bindings, grounder.graph.truth(term))
+        for bindings, term in _instances(grounder, scope, condition, False)
+    ]
+
+
+def ground_goal(grounder: Grounder, goal: Goal) -> list[GroundGoal]:
+    if goal.call and grounder.logic:
+        return [
+            GroundGoal(key, goal._replace(call=call), {}, read, YES_NO, Measure.CHANCE, False)
+            for key, call, term in grounder.logic.solutions(goal.call, goal.text)
+            for read in [grounder.graph.readout(DISTRIBUTION, term)]
+        ]
+    knowledge, expression = grounder.program.knowledge, goal.expression
+    declared, measure = type_of(expression, knowledge), measure_of(expression, knowledge)
+    scope = goal_scope(grounder, goal)
+    if scope.variables:
+        instances = _instances(grounder, scope, expression, declared.kind is Kind.YES_NO)
+    elif isinstance(expression, Atom):
+        arguments = run(grounder.arguments(expression, {}, scope))
+        instances = [({}, run(grounder.instance(expression.name, arguments)))]
+    else:
+        instances = [({}, run(grounder.value(expression, {}, scope)))]
+    return [
+        GroundGoal(
+            _key(goal, bindings),
+            goal,
+            bindings,
+            _answering(grounder, measure, term, declared, scope),
+            declared,
+            measure,
+            bool(scope.variables),
+        )
+        for bindings, term in instances
+        if not scope.variables or not (term is False or term is None)
+    ]
+
+
+def _answering(grounder: Grounder, measure: Measure, term: Term, declared: Type, scope: Scope) -> Term:
+    if measure in CALCULI:
+        return calculus_of(measure).report(grounder, term, declared, scope)
+    return grounder.graph.readout(DISTRIBUTION, term) if measure is Measure.CHANCE else term
+
+
+def goal_scope(grounder: Grounder, goal: Goal) -> Scope:
+    return Scope(f"the goal {goal.text}", goal.expression.span, [goal.expression], grounder.program.closed)
+
+
+def _instances(
+    grounder: Grounder, scope: Scope, expression: Expression, is_condition: bool
+) -> list[tuple[Bindings, Term]]:
+    """Each binding of the variables, with its term. A condition's plain failures are left out."""
+    graph = grounder.graph
+    found: dict[Call, tuple[Bindings, list[Term]]] = {}
+
+    def emit(bindings: Bindings, conditions: Conditions) -> Task[None]:
+        term = (
+            graph.all_of(conditions)
+            if is_condition
+            else (yield from grounder.value(expression, bindings, scope))
+        )
+        named: Bindings = {name: bindings[name] for name in scope.variables if name in bindings}
+        found.setdefault(tuple(map(named.get, scope.variables)), (named, []))[1].append(term)
+
+    scope.counts_anonymous = True
+    scope.concrete.update(scope.variables)
+    body = Body(scope, conjuncts(expression) if is_condition else [], [expression], frozenset())
+    run(grounder.solve(body, {}, (), emit))
+    return [
+        (bindings, graph.any_of(terms) if is_condition else terms[0]) for bindings, terms in found.values()
+    ]
+
+
+def _key(goal: Goal, bindings: Bindings) -> str:
+    return filled_in(goal.expression, bindings) if bindings else goal.text
+
+
+def filled_in(expression: Expression, bindings: Bindings) -> str:
+    """The expression as it was written, on one line, with each variable that has a plain value replaced."""
+
+    def text(part: Expression) -> str:
+        if isinstance(part, Variable):
+            value = bindings.get(part.name)
+            if value is not None and not isinstance(value, Node):
+                return written_argument(value)
+            return "_" if part.anonymous else part.name
+        return filled_in(part, bindings)
+
+    if isinstance(expression, Variable):
+        return text(expression)
+    if isinstance(expression, Atom) and expression.arguments:
+        return f"{expression.name}({', '.join(map(text, expression.arguments))})"
+    span = expression.span
+    pieces, at = [], span.start
+    for part in sorted(_variables(expression), key=lambda variable: variable.span.start):
+        if part.span.source is span.source and at <= part.span.start and part.span.end <= span.end:
+            pieces += [span.source.text[at : part.span.start], text(part)]
+            at = part.span.end
+    lines = ("".join(pieces) + span.source.text[at : span.end]).splitlines()
+    return " ".join(line.strip() for line in lines)
+
+
+def _variables(expression: Expression) -> Iterable[Variable]:
+    return (part for part in walk(expression) if isinstance(part, Variable))
+
+
+def type_of(expression: Expression, knowledge: Knowledge) -> Type:
+    if isinstance(expression, Atom):
+        return knowledge.attributes[expression.name].type
+    if isinstance(expression, Apply) and expression.operator in CONDITIONS:
+        return YES_NO
+    is_number = isinstance(expression, Apply) and expression.operator in READOUTS
+    return (
+        NUMBER if is_number or (isinstance(expression, Aggregate) and expression.function == "count") else ANY
+    )
+
+
+def measure_of(expression: Expression, knowledge: Knowledge) -> Measure:
+    return mixtures.measure_of(knowledge.attributes, expression)

@@ -1,0 +1,383 @@
+"""Backward chaining: from a call of an attribute to the terms of its answers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from copy import copy
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from whyso.ground.backward import domains
+from whyso.ground.backward.answer_tables import AttributeTable, Support
+from whyso.ground.backward.chances import Chances
+from whyso.ground.backward.decisions import best_option, taken
+from whyso.ground.backward.individuals import Individuals
+from whyso.ground.backward.pins import Pin
+from whyso.ground.backward.solver import Bindings, Conditions, Solver
+from whyso.ground.graph import (
+    GIVEN,
+    INPUT,
+    Graph,
+    Node,
+    Site,
+    Term,
+    may_lack,
+)
+from whyso.ground.join_order import Body, Scope
+from whyso.ground.program import ANYTHING, Call, Clause, Definition, Index, Program
+from whyso.ground.tabling import Consumer, Table, Tables, Task, in_order, run
+from whyso.language.expressions import Aggregate, Apply, Atom, Constant
+from whyso.language.graphs import reachable
+from whyso.language.limits import Limits
+from whyso.language.model import Attribute, Fact, Measure, Origin
+from whyso.language.values import Instance, Kind, Type, Value
+from whyso.measures import calculus_of
+from whyso.tables.batch import Shape
+
+if TYPE_CHECKING:
+    from whyso.ground.forward.handover import Chooser
+    from whyso.ground.forward.relations import Relation
+    from whyso.ground.prolog.predicates import Predicates
+    from whyso.measures.calculus import Firing
+
+# A search this long may have grown large from few facts.
+LONG_SEARCH = 5000
+Derived = Callable[[Call, Clause, Bindings, Term, Any], None]
+"""Takes the arguments of a conclusion, its clause, its bindings, its condition and its value or Firing."""
+
+
+class Grounder(Solver):
+    def __init__(
+        self,
+        program: Program,
+        shape: Shape,
+        limits: Limits,
+        pin: Pin,
+        goal_atoms: Sequence[Atom],
+        logic: Predicates | None,
+    ) -> None:
+        super().__init__(logic.tables if logic else Tables(Graph(), limits), pin)
+        self.logic = logic
+        self.program = program
+        self.known = Individuals(program, shape, goal_atoms)
+        self.stated = set(shape.stated)
+        self.lists = {name: set(members) for name, members in shape.lists}
+        entries: dict[str, list[Call]] = {name: list(members) for name, members in shape.lists}
+        for name, arguments in shape.stated:
+            entries.setdefault(name, []).append(arguments)
+        self.entries = {name: Index(dict.fromkeys(tuples)) for name, tuples in entries.items()}
+        self.chances = Chances(self)
+        self.supposed: dict[Instance, Value] = {}
+        """The decisions taken for granted while one option is weighed."""
+        self.suppositions: list[Grounder] = []
+        """The grounder of each option that has been weighed."""
+        self.may_chain_forward = True
+        self.payoffs: dict[Instance, dict[Value, Term]] = {}
+        """For each decision, the expected payoff of each option."""
+        self.cut_short: set[tuple[Clause, Call]] = set()
+        self._scopes: dict[str, Scope] = {}
+        self.clause_of: dict[Scope, Clause] = {}
+
+    def supposing(self, decision: Instance, option: Value) -> Grounder:
+        """One that adds to the same graph, and so shares all that the decision does not affect."""
+        other = copy(self)
+        Solver.__init__(other, Tables(self.graph, self.tables.limits), self.settle.pin)
+        other.supposed, other.payoffs, other.cut_short = {**self.supposed, decision: option}, {}, set()
+        other.chances = copy(self.chances)
+        other.chances.grounder = other
+        self.suppositions.append(other)
+        return other
+
+    def used(self, atom: Atom, arguments: Call, scope: Scope) -> Task[Term]:
+        term = yield from self.instance(atom.name, arguments)
+        return taken(self, term, scope) if atom.name in self.program.decisions else term
+
+    def input(self, instance: Instance) -> Node:
+        return self.graph.node(INPUT, (), instance)
+
+    def named_terms(self) -> dict[Node, Instance]:
+        """For each node that is the term of some instance, one such instance."""
+        return {
+            term: Instance(table.definition.attribute.name, arguments)
+            for table, arguments, term in self.tables.answers()
+            if isinstance(table, AttributeTable)
+        }
+
+    def instance(self, name: str, arguments: Call) -> Task[Term]:
+        table = self.tables.by_call.get((name, arguments))
+        if table is None:
+            definition = self.program.definition(name)
+            if None in arguments:
+                return False if definition.is_condition else None
+            if undecided := self._undecided(name, arguments):
+                return undecided
+            attribute = definition.attribute
+            if attribute.predicate and self.logic:
+                return (yield from self.logic.instance(attribute.predicate, arguments))
+            if not (attribute.concluded or attribute.asking or name in self.entries):
+                fact = attribute.facts.get(arguments)
+                return fact.value if fact else (False if definition.is_condition else None)
+            if (relation := self._chained_forward(attribute, arguments)) is not None:
+                return self._chooser.store.value(relation, arguments)
+            table = yield from self._table(definition, arguments)
+        return self.tables.term(table, arguments)
+
+    def answers(self, name: str, call: Call, consumer: Consumer) -> Task[None]:
+        definition = self.program.definition(name)
+        attribute = definition.attribute
+        if undecided := self._undecided(name, call):
+            yield from consumer(tuple(undecided if a is ANYTHING else a for a in call), undecided)
+        elif attribute.predicate and self.logic:
+            yield from self.logic.answers(attribute.predicate, call, consumer)
+        elif not (attribute.concluded or attribute.asking or name in self.entries):
+            for number in definition.facts.find(call):
+                arguments = definition.facts.tuples[number]
+                yield from consumer(arguments, attribute.facts[arguments].value)
+        else:
+            table, found = self.tables.by_call.get((name, call)), None
+            if table is None and (relation := self._chained_forward(attribute, call)) is not None:
+                found = self._chooser.store.instances(relation, call)
+            else:
+                table = table or (yield from self._table(definition, call))
+                if table.results is None:
+                    yield from self.tables.subscribe(table, consumer)
+                    return
+                found = iter(table.results.items())
+            # The order of discovery depends on the direction taken, and that on earlier questions.
+            is_ordered = self.tables.is_idle and self._may_pay(call)
+            for arguments, value in in_order(found) if is_ordered else found:
+                yield from consumer(arguments, value)
+
+    def aggregate(self, aggregate: Aggregate, bindings: Bindings, scope: Scope) -> Task[Term]:
+        if (
+            self.may_chain_forward
+            and self.program.is_large
+            and (found := self._chooser.aggregate(aggregate, scope))
+        ):
+            return found[0]
+        return (yield from super().aggregate(aggregate, bindings, scope))
+
+    def _may_pay(self, call: Call) -> bool:
+        return self.program.is_large or (bool(call) and self.tables.work > LONG_SEARCH)
+
+    def _chained_forward(self, attribute: Attribute, call: Call) -> Relation | None:
+        is_candidate = (
+            self.may_chain_forward and attribute.measure is Measure.CERTAIN and not attribute.asking
+        )
+        return self._chooser.relation(attribute.name, call) if is_candidate and self._may_pay(call) else None
+
+    @cached_property
+    def _chooser(self) -> Chooser:
+        from whyso.ground.forward.handover import Chooser
+
+        return Chooser(self.program, self.tables, self.entries)
+
+    def _undecided(self, name: str, call: Call) -> Node | None:
+        causes = [argument for argument in call if type(argument) is Node]
+        if not causes:
+            return None
+        return self.graph.undecided([*causes, *map(self.input, self._unlisted_inputs(name))])
+
+    def _unlisted_inputs(self, name: str) -> list[Instance]:
+        return [behind for behind in self.program.inputs_behind(name) if behind.name not in self.lists]
+
+    def _table(self, definition: Definition, call: Call) -> Task[Table]:
+        measure = definition.attribute.by_measure
+        table = (
+            calculus_of(measure).table(self, definition)
+            if measure
+            else AttributeTable(self.program, definition)
+        )
+        self.tables.by_call[definition.attribute.name, call] = table
+        self.tables.spend(definition.attribute.span)
+        yield self.tables.evaluate(table, self._produce(table, call))
+        return table
+
+    def _produce(self, table: AttributeTable, call: Call) -> Task[None]:
+        definition, graph = table.definition, self.graph
+        attribute = definition.attribute
+        is_ground = ANYTHING not in call
+        if is_ground:
+            table.supports[call] = []
+        listed = yield from self._enter_case(table, call)
+        sure: set[int | None] = set()
+
+        def support(key: Call, source: Clause | Fact, _: Bindings, condition: Term, value: Term) -> None:
+            if key in listed or (key in attribute.forced and not isinstance(source, Fact)):
+                return
+            if is_ground and condition is True and not may_lack(value):
+                sure.add(source.rule.number if isinstance(source, Clause) and source.rule else None)
+            if not table.is_disjunction:
+                self.tables.add(table, key, Support(source, condition, value))
+            elif key in table.stated:
+                unstated = graph.negation(graph.node(GIVEN, (), Instance(attribute.name, key)))
+                self.tables.add(table, key, graph.all_of((unstated, condition)))
+            else:
+                self.tables.add(table, key, condition)
+
+        facts = definition.facts
+        for key in [call] if is_ground else [facts.tuples[number] for number in facts.find(call)]:
+            if fact := attribute.facts.get(key):
+                support(key, fact, {}, True, fact.value)
+        if attribute.asking and not (is_ground and (call in attribute.facts or listed)):
+            yield from self._ask(table, call)
+        for clause in () if is_ground and listed else definition.clauses_for(call):
+            if is_ground and self._is_base_case(clause, call, sure):
+                self.cut_short.add((clause, call))
+            else:
+                yield from self.derive(clause, call, support)
+
+    def _is_base_case(self, clause: Clause, call: Call, sure: set[int | None]) -> bool:
+        """Whether a recursion ends here, because what is `sure` to hold leaves the clause no say."""
+        if not (call and clause.scope.recursion_variables):
+            return False
+        if clause.is_default:
+            return bool(sure)
+        if clause.rule and not (
+            clause.rule.origin in (Origin.ROW, Origin.GAP) and clause.rule.measure is Measure.CHANCE
+        ):
+            above = self.program.overriders
+            return not sure.isdisjoint(
+                reachable(above.get(clause.rule.number, ()), lambda n: above.get(n, ()))
+            )
+        # A table of chances has no condition to end it, so it gives way to what is said of this instance.
+        others = self.program.definition(clause.atom.name).clauses_for(call)
+        return None in sure or any(all(isinstance(a, Constant) for a in other.head) for other in others)
+
+    def _enter_case(self, table: AttributeTable, call: Call) -> Task[set[Call]]:
+        """Note what the case states, which wins over the rules. Returns the answers that its lists settle."""
+        attribute = table.definition.attribute
+        entries = self.entries.get(attribute.name)
+        listed: set[Call] = set()
+        if entries is None or attribute.measure is Measure.CHANCE:
+            return listed
+        for key in map(entries.tuples.__getitem__, entries.find(call)):
+            instance = Instance(attribute.name, key)
+            if instance in self.supposed or key in attribute.forced:
+                continue
+            supports = table.supports.setdefault(key, [])
+            if key in self.lists.get(attribute.name, ()):
+                listed.add(key)
+                applies = yield from self.applies(attribute, key)
+                supports.append(
+                    applies if table.is_disjunction else Support(Fact(True, attribute.span), applies, True)
+                )
+                continue
+            table.stated[key] = self.input(instance)
+            if table.is_disjunction:
+                supports.append(self.graph.all_of((self.graph.node(GIVEN, (), instance), table.stated[key])))
+        return listed
+
+    def _ask(self, table: AttributeTable, call: Call) -> Task[None]:
+        attribute = table.definition.attribute
+        assert attribute.asking is not None
+        if attribute.asking.implied or (attribute.asking.is_list and attribute.name in self.lists):
+            return
+        if attribute.asking.is_list:
+            unlisted = self.graph.undecided([self.input(Instance(attribute.name))])
+            key = tuple(unlisted if argument is ANYTHING else argument for argument in call)
+            table.supports.setdefault(key, [])
+            for known in list(table.supports):
+                table.asked[known] = self.graph.all_of(
+                    ((yield from self.applies(attribute, known)), unlisted)
+                )
+            return
+        applies = (
+            True
+            if attribute.concluded and attribute.measure is Measure.CHANCE
+            else (yield from self.applies(attribute, call))
+        )
+        table.asked[call] = self.graph.when(applies, self.input(Instance(attribute.name, call)))
+        if not attribute.rules:
+            table.stated.pop(call, None)
+        elif attribute.measure is Measure.CERTAIN and not attribute.by_measure:
+            table.stated[call] = self.input(Instance(attribute.name, call))
+
+    def applies(self, attribute: Attribute, arguments: Call) -> Task[Term]:
+        """The `only if` of an input."""
+        condition = attribute.asking and attribute.asking.only_if
+        if condition is None:
+            return True
+        if attribute.name not in self._scopes:
+            owner = f'the "only if" of {attribute.name}'
+            scope = Scope(owner, condition.span, [condition], self.program.closed, attribute.parameters)
+            self._scopes[attribute.name] = scope
+        bindings: Bindings = dict(zip(attribute.parameters, arguments, strict=True))
+        body = Body(self._scopes[attribute.name], [condition], (), frozenset(bindings))
+        return (yield from self.exists(body, bindings))
+
+    def derive(self, clause: Clause, call: Call, derived: Derived) -> Task[None]:
+        """Find each instance of the clause whose conclusion fits the call."""
+        bindings = clause.bind(call)
+        if bindings is None:
+            return
+        measure = self.program.knowledge.attributes[clause.atom.name].by_measure
+
+        def emit(bindings: Bindings, conditions: Conditions) -> Task[None]:
+            key = clause.arguments(call, bindings)
+            if measure:
+                for firing in (
+                    yield from calculus_of(measure).firings(self, clause, key, bindings, conditions)
+                ):
+                    derived(key, clause, bindings, firing.condition, firing)
+                return
+            if clause.rule is None:
+                value = yield from self.chances.look_up(clause, key, bindings)
+                if self.program.definition(clause.atom.name).is_condition:
+                    conditions, value = (self.graph.truth(value),), True
+            elif clause.rule.origin is Origin.DECISION:
+                value = yield from best_option(self, clause, Instance(clause.atom.name, key), bindings)
+            else:
+                conclusion = clause.rule.conclusions[clause.outcome]
+                value = yield from self.value(conclusion.value, bindings, clause.scope)
+                if not isinstance(conclusion.value, Constant):
+                    value = self.fitted(value, clause)
+                if conclusion.amount is not None:
+                    outcome = Instance(clause.atom.name, key), value
+                    conditions = (
+                        *conditions,
+                        (yield from self.chances.chosen(clause, clause.rule, bindings, outcome)),
+                    )
+            derived(key, clause, bindings, self.graph.all_of(conditions), value)
+
+        self.clause_of[clause.scope] = clause
+        yield from self.solve(clause.body(bindings), bindings, (), emit)
+
+    def fitted(self, value: Term, clause: Clause) -> Term:
+        declared = self.program.knowledge.attributes[clause.atom.name].type
+        if declared == Type(declared.kind) or declared.kind is Kind.YES_NO:
+            return value
+        return self.graph.apply("within", (value, declared), Site(clause.owner, clause.source.span))
+
+    def about_attribute(self, test: Apply, bindings: Bindings, scope: Scope) -> Task[Term]:
+        if test.operator != "answered":
+            from whyso.measures.fuzzy.grounding import term_test
+
+            return (yield from term_test(self, test, bindings, scope))
+        graph, (atom,) = self.graph, test.operands
+        assert isinstance(atom, Atom)
+        attribute = self.program.knowledge.attributes[atom.name]
+        instance = Instance(atom.name, (yield from self.arguments(atom, bindings, scope)))
+        if None in instance.arguments or instance.arguments in attribute.facts:
+            return None not in instance.arguments
+        if undecided := self._undecided(*instance):
+            return graph.known(undecided)
+        # This is unknown, not no, until the case gives it, so that a consultation asks first.
+        reply = graph.any_of(
+            (graph.node(GIVEN, (), instance), graph.apply("has_value", (self.input(instance),)))
+        )
+        return graph.known(graph.when((yield from self.applies(attribute, instance.arguments)), reply))
+
+    def firings(self, instance: Instance) -> list[Firing]:
+        """How each rule bears on an instance under certainty, degree or mass, worked out afresh."""
+        run(self.instance(*instance))
+        definition = self.program.definition(instance.name)
+        assert definition.attribute.by_measure is not None
+        table = calculus_of(definition.attribute.by_measure).table(self, definition)
+        run(self._produce(table, instance.arguments))
+        return table.firings(instance.arguments, table.supports[instance.arguments])
+
+    def individuals(
+        self, atoms: list[tuple[Atom, Call]], variable: str, body: Body, consumer: Consumer
+    ) -> Task[None]:
+        return domains.individuals(self, atoms, variable, body, consumer)

@@ -1,0 +1,150 @@
+"""Plain values for the terms that decide which atoms exist.
+
+A term that depends on the case is *pinned*: its value in one case is taken, and recorded as a guard
+that any other case must meet to share the grounding.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from itertools import product
+from typing import Any, NamedTuple
+
+from whyso.ground.graph import (
+    CHOICE,
+    FREE,
+    LOGIC,
+    MEASURED,
+    PENDING,
+    PRIORITY,
+    TABLE,
+    UNDECIDED,
+    Node,
+    Term,
+    identity,
+    is_fault,
+    is_uncertain,
+)
+from whyso.ground.join_order import Scope
+from whyso.ground.tabling import Tables
+from whyso.language.checks.mixtures import READ_AS
+from whyso.language.errors import ErrorKind, ModelError
+from whyso.language.functions import AGGREGATES, COMPARISONS, as_printed
+from whyso.language.graphs import reachable
+from whyso.language.values import Value
+from whyso.tables.columns import KNOWN, NO_VALUE
+
+
+class Pinned(NamedTuple):
+    state: int
+    value: Value | None
+
+
+Pin = Callable[[Node], Pinned]
+
+
+class Settler:
+    def __init__(self, tables: Tables, pin: Pin) -> None:
+        self.tables = tables
+        self.graph = tables.graph
+        self.pin = pin
+        self._outcomes: dict[Node, list[Term]] = {}
+
+    def value(self, term: Term, scope: Scope) -> Term:
+        """The plain value, or else an undecided node."""
+        if not isinstance(term, Node):
+            return None if term is None else as_printed(term)
+        if term.op == UNDECIDED:
+            return term
+        if term.pending:
+            return self._assumed(term, scope, lambda resolved: self.value(resolved, scope))
+        if is_uncertain(term):
+            described, readout = READ_AS[term.measure]
+            cause = f"{scope.owner} needs a certain value here, but this one {described}"
+            raise ModelError(cause, scope.span, f"use {readout}(...), or name the values")
+        state, value = self.pin(term)
+        return value if state in (KNOWN, NO_VALUE) else self.graph.undecided([term])
+
+    def alternatives(self, term: Term, scope: Scope) -> list[tuple[Term, Term]]:
+        """Each plain value that the term can have, with the condition under which it does."""
+        if not is_uncertain(term) or (isinstance(term, Node) and term.pending):
+            value = self.value(term, scope)
+            return [] if value is None else [(value, value if type(value) is Node else True)]
+        assert isinstance(term, Node)
+        values = {identity(v): v for v in (self.value(o, scope) for o in self.outcomes(term, scope))}
+        return [(v, self.graph.apply("=", (term, v))) for v in values.values() if v is not None]
+
+    def bound(self, conditions: Sequence[Term], scope: Scope) -> Term:
+        """Whether a recursion may go on: no if a certain condition is no, or undecided if one is unknown."""
+        undecided = []
+        for condition in conditions:
+            if type(condition) is not Node or condition.op == PENDING:
+                continue
+            if condition.pending:
+                holds = self._assumed(condition, scope, lambda resolved: self.bound([resolved], scope))
+            else:
+                holds = True if is_uncertain(condition) else self.value(condition, scope)
+            if holds is False:
+                return False
+            if type(holds) is Node:
+                undecided.append(holds)
+        if any(condition is False for condition in conditions):
+            return False
+        return self.graph.undecided(undecided) if undecided else True
+
+    def _assumed(self, node: Node, scope: Scope, settle: Callable[[Term], Term]) -> Term:
+        def verify(final: Term) -> None:
+            if identity(settle(final)) != identity(assumed):
+                cause = f"a cycle: {scope.owner} needs a value that depends on its own conclusion"
+                raise ModelError(
+                    cause, scope.span, "let each step depend only on earlier steps", ErrorKind.CYCLE
+                )
+
+        assumed = settle(self.tables.assume(node, verify))
+        return assumed
+
+    def outcomes(self, term: Node, scope: Scope) -> list[Term]:
+        """What an uncertain term can come to, as constants and certain nodes. It may list too much."""
+        known = self._outcomes
+
+        def sources(node: Node) -> list[Node]:
+            if node in known or node.op in (TABLE, CHOICE, *LOGIC, *COMPARISONS):
+                return []
+            return [child for child in node.below if is_uncertain(child)]
+
+        for node in sorted(reachable([term], sources), key=lambda node: node.number):
+            if node not in known:
+                found = self._combine(node, scope) if sources(node) else self._declared(node)
+                known[node] = [t for _, t in dict.fromkeys(map(identity, found)) if not is_fault(t)]
+        return known[term]
+
+    def _declared(self, node: Node) -> Sequence[Term]:
+        if node.op == TABLE:
+            return [*node.data.values, None]
+        if node.op == MEASURED:
+            return list(node.data.values or ([False, True] if node.children else []))
+        if node.op == FREE:
+            return list(node.data[1])
+        return range(len(node.children)) if node.op == CHOICE else (False, True)
+
+    def _combine(self, node: Node, scope: Scope) -> list[Term]:
+        each = [
+            self._outcomes[child] if type(child) is Node and is_uncertain(child) else [child]
+            for child in node.children
+        ]
+        if node.op == PRIORITY:
+            return [outcome for outcomes in each[::2] for outcome in outcomes]
+
+        def results(options: Sequence[Sequence[Any]]) -> list[Term]:
+            found: dict[tuple[type, Term], None] = {}
+            for operands in product(*options):
+                self.tables.spend(scope.span)
+                found[identity(self.graph.rebuild(node, operands))] = None
+            return [result for _, result in found]
+
+        if node.op != "+" and node.op not in AGGREGATES:
+            return results(each)
+        so_far = results(each[:1])
+        for outcomes in each[1:]:
+            so_far = results([so_far, outcomes])
+        return so_far

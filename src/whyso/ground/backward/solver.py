@@ -1,0 +1,315 @@
+"""Solves conditions and evaluates expressions under bindings, giving terms of the ground graph."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from whyso.ground.backward.answer_tables import Existence, Members
+from whyso.ground.backward.pins import Pin, Settler
+from whyso.ground.graph import EXPECTED, PROBABILITY, UNDECIDED, Node, Site, Term, is_uncertain
+from whyso.ground.join_order import Body, Do, Scope, Step
+from whyso.ground.program import ANYTHING, Call
+from whyso.ground.tabling import Consumer, Table, Tables, Task
+from whyso.language import functions
+from whyso.language.checks.mixtures import GRADED
+from whyso.language.errors import ModelError
+from whyso.language.expressions import (
+    READOUTS,
+    Aggregate,
+    Apply,
+    Atom,
+    Constant,
+    Expression,
+    Variable,
+    variables_in,
+)
+from whyso.language.limits import past_limit
+from whyso.language.model import Measure
+from whyso.language.values import shown
+from whyso.measures import calculus_of
+
+Bindings = dict[Any, Term]
+"""By a variable's name; and by an atom's `id`, the term that was found while listing its instances."""
+Conditions = tuple[Term, ...]
+Emit = Callable[[Bindings, Conditions], Iterable[Any]]
+ABOUT_ATTRIBUTES = frozenset({"answered", "is", "is_at_random", "concluded"})
+
+
+class Solver(ABC):
+    """Knows expressions. What an attribute comes to is left to a subclass."""
+
+    def __init__(self, tables: Tables, pin: Pin) -> None:
+        self.tables = tables
+        self.graph = tables.graph
+        self.settle = Settler(tables, pin)
+        self._recursions: Counter[str] = Counter()
+
+    @abstractmethod
+    def used(self, atom: Atom, arguments: Call, scope: Scope) -> Task[Term]:
+        """The term of the one instance that an atom stands for."""
+
+    @abstractmethod
+    def answers(self, name: str, call: Call, consumer: Consumer) -> Task[None]:
+        """Hand the consumer the arguments and term of each instance of a closed attribute that fits."""
+
+    @abstractmethod
+    def individuals(
+        self, atoms: list[tuple[Atom, Call]], variable: str, body: Body, consumer: Consumer
+    ) -> Task[None]:
+        """Hand the consumer each individual that a variable of these atoms may stand for."""
+
+    @abstractmethod
+    def about_attribute(self, test: Apply, bindings: Bindings, scope: Scope) -> Task[Term]:
+        """A condition that needs more of an attribute than its value."""
+
+    def solve(self, body: Body, bindings: Bindings, conditions: Conditions, emit: Emit) -> Task[None]:
+        """Emit each way in which the body may hold, with the conditions that are still open."""
+        scope = body.scope
+        while True:
+            step = body.step
+            if step.recurses:
+                self._count_recursion(scope)
+                # Once it is undecided how far the recursion goes, a further step adds nothing.
+                earlier = (t for t in bindings.values() if type(t) is Node and t.op == UNDECIDED)
+                bound = next(earlier, None) or self.settle.bound(conditions, scope)
+                if bound is False:
+                    return
+                if bound is not True:
+                    bindings = bindings | {
+                        name: bound for name in scope.recursion_variables if name in bindings
+                    }
+            if step.do is not Do.TEST:
+                break
+            for test in step.expressions:
+                holds = self.graph.truth((yield from self.value(test, bindings, scope)))
+                if holds is False:
+                    return
+                if holds is not True:
+                    conditions = (*conditions, holds)
+            body = step.then[0]
+        self.tables.spend(scope.span)
+        if step.do is Do.FINISH:
+            yield from emit(bindings, conditions)
+        elif step.do is Do.BRANCH:
+            for branch in step.then:
+                yield from self.solve(branch, bindings, conditions, emit)
+        elif step.do in (Do.MATCH, Do.LOOK_UP):
+            yield from self._match(step, body, bindings, conditions, emit)
+        else:
+
+            def go_on(value: Term, condition: Term) -> Iterable[Any]:
+                if condition is False:
+                    return ()
+                so_far = conditions if condition is True else (*conditions, condition)
+                return self.solve(step.then[0], bindings | {step.variable: value}, so_far, emit)
+
+            if step.do is Do.RANGE:
+                calls = []
+                for atom in step.expressions:
+                    assert isinstance(atom, Atom)
+                    calls.append((atom, (yield from self._call(atom, bindings, body))))
+                yield from self.individuals(calls, step.variable, body, go_on)
+            else:
+                for value, condition in (yield from self._values_for(step, bindings, scope)):
+                    yield from go_on(value, condition)
+
+    def _count_recursion(self, scope: Scope) -> None:
+        self._recursions[scope.owner] += 1
+        most = self.tables.limits.recursion
+        if self._recursions[scope.owner] > most:
+            cause = f"{scope.owner} has recursed {most:,} times and shows no sign of stopping"
+            raise past_limit(
+                "recursion", cause, scope.span, 'add a condition that ends it, such as "N < 100"'
+            )
+
+    def _call(self, atom: Atom, bindings: Bindings, body: Body) -> Task[Call]:
+        call: list[Any] = []
+        for argument in atom.arguments:
+            if body.supplies(argument):
+                call.append(
+                    self.settle.value((yield from self.value(argument, bindings, body.scope)), body.scope)
+                )
+            else:
+                call.append(ANYTHING)
+        return tuple(call)
+
+    def _match(
+        self, step: Step, body: Body, bindings: Bindings, conditions: Conditions, emit: Emit
+    ) -> Task[None]:
+        atom, then = step.expressions[0], step.then[0]
+        assert isinstance(atom, Atom)
+        call = yield from self._call(atom, bindings, body)
+        unbound = [(place, a) for place, a in enumerate(atom.arguments) if call[place] is ANYTHING]
+        free = [(place, argument.name) for place, argument in unbound if isinstance(argument, Variable)]
+        # Answers that differ only where `_` stands lead on to the same work.
+        merges = step.do is Do.MATCH and not body.scope.counts_anonymous
+        named = [place for place, name in free if not (merges and name.startswith("_"))]
+        proved: set[Call] = set()
+
+        def consume(arguments: Call, term: Term) -> Iterable[Any]:
+            if type(term) is Node and term.pending and Node in map(type, arguments):
+                term = self.graph.undecided(argument for argument in arguments if type(argument) is Node)
+            extended = dict(bindings)
+            for place, name in free:
+                value = arguments[place]
+                earlier = extended.setdefault(name, value)
+                if earlier != value and Node not in (type(earlier), type(value)):
+                    return ()
+            if step.do is Do.LOOK_UP:
+                if len(free) == len(unbound):
+                    extended[id(atom)] = term
+                return self.solve(then, extended, conditions, emit)
+            holds = self.graph.truth(term)
+            if len(named) < len(free):
+                key = tuple([arguments[place] for place in named])
+                if key in proved:
+                    return ()
+                if holds is True:
+                    proved.add(key)
+            if holds is False:
+                return ()
+            return self.solve(then, extended, conditions if holds is True else (*conditions, holds), emit)
+
+        if None not in call:
+            yield from self.answers(atom.name, call, consume)
+
+    def _values_for(self, step: Step, bindings: Bindings, scope: Scope) -> Task[Iterable[tuple[Term, Term]]]:
+        source = step.expressions[0]
+        if step.do is Do.ASSIGN:
+            term = yield from self.value(source, bindings, scope)
+            # Under certainty and degree, a variable takes one value at a time, with that value's number.
+            is_split = isinstance(term, Node) and term.measure in GRADED
+            if (
+                is_split
+                or step.variable in scope.concrete
+                or (is_uncertain(term) and step.variable in scope.in_amounts)
+            ):
+                return self.settle.alternatives(term, scope)
+            return [(term, self.graph.has_value(term))]
+        assert isinstance(source, Apply)
+        options = []
+        for operand in source.operands[1:]:
+            options.append(self.settle.alternatives((yield from self.value(operand, bindings, scope)), scope))
+        if source.operator == "in":
+            return [alternative for alternatives in options for alternative in alternatives]
+        return (
+            (number, self.graph.all_of((at_least, at_most)))
+            for low, at_least in options[0]
+            for high, at_most in options[1]
+            for number in self._whole_numbers(low, high, source)
+        )
+
+    def _whole_numbers(self, low: Term, high: Term, source: Apply) -> Iterable[Term]:
+        if undecided := [end for end in (low, high) if type(end) is Node]:
+            return [self.graph.undecided(undecided)]
+        if not isinstance(low, int | float) or not isinstance(high, int | float):
+            raise ModelError(
+                "only numbers can be counted through", source.span, "write a range such as 1 to 10"
+            )
+        first, last = -functions.floor(-low), functions.floor(high)
+        if last - first > self.tables.limits.grounding:
+            raise past_limit("grounding", f"the range {shown(low)} to {shown(high)} is too long", source.span)
+        return range(first, last + 1)
+
+    def value(self, expression: Expression, bindings: Bindings, scope: Scope) -> Task[Term]:
+        """The term of an expression whose variables are all bound."""
+        if type(expression) is Constant:
+            return expression.value
+        if type(expression) is Variable:
+            return bindings[expression.name]
+        if type(expression) is Atom:
+            if id(expression) in bindings:
+                return bindings[id(expression)]
+            arguments = (
+                (yield from self.arguments(expression, bindings, scope)) if expression.arguments else ()
+            )
+            return (yield from self.used(expression, arguments, scope))
+        if type(expression) is Aggregate:
+            return (yield from self.aggregate(expression, bindings, scope))
+        assert isinstance(expression, Apply)
+        graph, operator = self.graph, expression.operator
+        if operator == "not" and not all(name in bindings for name in variables_in(expression)):
+            return graph.negation((yield from self.exists(scope.subquery(expression), bindings)))
+        if operator in ABOUT_ATTRIBUTES:
+            return (yield from self.about_attribute(expression, bindings, scope))
+        operands: list[Term] = []
+        for operand in expression.operands:
+            term = yield from self.value(operand, bindings, scope)
+            if operator in ("and", "or"):
+                term = graph.truth(term)
+                if term is (operator == "or"):
+                    return term
+            operands.append(term)
+        return self._apply(operator, operands, Site(scope.owner, expression.span))
+
+    def arguments(self, atom: Atom, bindings: Bindings, scope: Scope) -> Task[Call]:
+        arguments = []
+        for argument in atom.arguments:
+            arguments.append(self.settle.value((yield from self.value(argument, bindings, scope)), scope))
+        return tuple(arguments)
+
+    def _apply(self, operator: str, operands: list[Term], site: Site) -> Term:
+        graph = self.graph
+        first, *others = operands or [None]
+        match operator:
+            case "and":
+                return graph.all_of(operands)
+            case "or":
+                return graph.any_of(operands)
+            case "not":
+                return graph.negation(graph.truth(first))
+            case "known":
+                return graph.known(first)
+            case "in":
+                return graph.any_of(graph.apply("=", (first, member)) for member in others)
+            case "between":
+                low, high = others
+                return graph.all_of(
+                    (graph.apply(">=", (first, low), site), graph.apply("<=", (first, high), site))
+                )
+            case "expected":
+                return graph.readout(EXPECTED, first)
+            case "probability":
+                both = graph.readout(PROBABILITY, graph.all_of(map(graph.truth, operands)))
+                if not others:
+                    return both
+                return graph.apply(
+                    "conditional", (both, graph.readout(PROBABILITY, graph.truth(others[0]))), site
+                )
+            case _ if operator in READOUTS:
+                return calculus_of(Measure(READOUTS[operator])).readout(graph, operator, first)
+        return graph.apply(operator, tuple(operands), site)
+
+    def exists(self, body: Body, bindings: Bindings) -> Task[Term]:
+        table = Existence()
+
+        def emit(_: Bindings, conditions: Conditions) -> Iterable[Any]:
+            self.tables.add(table, (), self.graph.all_of(conditions))
+            return ()
+
+        return (yield from self._subquery(table, body, bindings, emit))
+
+    def aggregate(self, aggregate: Aggregate, bindings: Bindings, scope: Scope) -> Task[Term]:
+        table = Members(aggregate.function, Site(scope.owner, aggregate.span))
+        body = scope.subquery(aggregate)
+        inner = [name for name in body.scope.variables if name not in body.bound]
+
+        def emit(member: Bindings, conditions: Conditions) -> Task[None]:
+            value: Term = None
+            for term in aggregate.terms:
+                conditions = (*conditions, self.graph.has_value(value)) if value is not None else conditions
+                value = yield from self.value(term, member, body.scope)
+                if value is None:
+                    return
+            self.tables.add(table, (), (tuple(map(member.get, inner)), self.graph.all_of(conditions), value))
+
+        return (yield from self._subquery(table, body, bindings, emit))
+
+    def _subquery(self, table: Table, body: Body, bindings: Bindings, emit: Emit) -> Task[Term]:
+        table.supports[()] = []
+        outer: Bindings = {name: bindings[name] for name in body.bound}
+        yield self.tables.evaluate(table, self.solve(body, outer, (), emit))
+        return self.tables.term(table, ())

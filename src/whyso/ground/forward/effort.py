@@ -1,0 +1,65 @@
+"""How much forward chaining may do, and the ways in which it declines."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from math import inf
+
+from whyso.ground.join_order import Scope
+from whyso.language.limits import Limits, past_limit
+
+# Work is counted in rows. A row that is only passed along takes no memory and little time.
+ROWS_PER_INSTANCE = 50
+ROWS_PER_BATCH = 1000
+ROWS_PER_STATED_FACT = 5
+
+
+class Declined(Exception):
+    """The question is left to backward chaining."""
+
+
+class Unsuited(Declined):
+    """It would be declined again, as long as the facts stay the same."""
+
+
+class TooDear(Declined):
+    """It was begun on the chance that it pays, and has used up its allowance."""
+
+
+class Effort:
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self.rows = 0
+        self._held = 0
+        self._ceiling = inf
+
+    @contextmanager
+    def within(self, allowance: int) -> Iterator[None]:
+        outer, self._ceiling = self._ceiling, min(self._ceiling, self.rows + allowance)
+        try:
+            yield
+        finally:
+            self._ceiling = outer
+
+    def afford(self, rows: int) -> None:
+        if self.rows + rows > self._ceiling:
+            raise TooDear
+        self.rows += rows
+
+    def pass_along(self, rows: int, scope: Scope) -> None:
+        self.afford(rows + ROWS_PER_BATCH)
+        if self.rows > (most := self.limits.grounding * ROWS_PER_INSTANCE):
+            raise self.past("grounding", f"try more than {most:,} combinations", scope)
+
+    def hold(self, instances: int, scope: Scope) -> None:
+        self._held += instances
+        if self._held > self.limits.grounding:
+            raise self.past("grounding", f"need more than {self.limits.grounding:,} instances", scope)
+
+    def past(self, limit: str, excess: str, scope: Scope) -> Exception:
+        # What was begun on the chance may be more than the goal needs, so it is no reason to refuse the goal.
+        if self._ceiling < inf:
+            return TooDear()
+        cause = f"the rules {excess}; {scope.owner} was being applied"
+        return past_limit(limit, cause, scope.span, "narrow the goal, or add a condition that ends the rule")

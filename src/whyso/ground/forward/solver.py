@@ -1,0 +1,282 @@
+"""Solves conditions for many bindings at once, by the very steps that the backward solver takes for one."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Final
+
+import numpy as np
+
+from whyso.ground.forward import arithmetic
+from whyso.ground.forward.codes import FAULT, NO, NOTHING, SMALL, YES, Codebook, truths
+from whyso.ground.forward.effort import Effort, Unsuited
+from whyso.ground.forward.relations import Places, Relation
+from whyso.ground.forward.rows import Codes, Numbers, Rows, RowSet, distinct, spans, stacked
+from whyso.ground.join_order import Body, Do, Scope, Step
+from whyso.language import functions
+from whyso.language.expressions import Aggregate, Apply, Atom, Constant, Expression, Variable, variables_in
+
+Frame = dict[Any, Any]
+"""A column of codes for each variable, by name; and by an atom's `id`, the values found while listing it."""
+ORIGIN: Final = 0
+"""Every frame has this column, which says from which row of the first frame each row comes."""
+DOUBTFUL: Final = 1
+"""The rows that a condition has no result for. A later condition may yet rule them out."""
+
+# Passing over repeated bindings only saves time, so it may forget them.
+MOST_REMEMBERED = 1 << 21
+
+
+def frame_of(count: int, columns: Iterable[tuple[str, Codes]] = ()) -> Frame:
+    return {ORIGIN: np.arange(count, dtype=np.int32), **dict(columns)}
+
+
+def size_of(frame: Frame) -> int:
+    return len(frame[ORIGIN])
+
+
+def taken(frame: Frame, rows: Numbers) -> Frame:
+    return {name: column[rows] for name, column in frame.items()}
+
+
+def sound(codes: Codes) -> Codes:
+    if (codes == FAULT).any():
+        raise Unsuited
+    return codes
+
+
+class Solver(ABC):
+    """Knows expressions. What an attribute comes to is left to a subclass."""
+
+    def __init__(self, book: Codebook, effort: Effort) -> None:
+        self.book = book
+        self.effort = effort
+
+    @abstractmethod
+    def relation(self, name: str, places: Places, keys: Rows) -> Relation:
+        """At least the instances that have one of the keys in these places."""
+
+    def solve(self, body: Body, frame: Frame) -> Iterator[Frame]:
+        """Batches of the ways in which the body holds."""
+        if not size_of(frame):
+            return
+        step, scope = body.step, body.scope
+        self.effort.pass_along(size_of(frame), scope)
+        if step.do is Do.FINISH:
+            if DOUBTFUL in frame and frame[DOUBTFUL].any():
+                raise Unsuited
+            yield frame
+        elif step.do is Do.BRANCH:
+            for branch in step.then:
+                yield from self.solve(branch, frame)
+        else:
+            for extended in self._take(step, body, frame):
+                yield from self.solve(step.then[0], extended)
+
+    def _take(self, step: Step, body: Body, frame: Frame) -> Iterator[Frame]:
+        scope = body.scope
+        if step.do is Do.TEST:
+            for test in step.expressions:
+                frame = _passing(frame, self.value(test, frame, scope))
+            yield frame
+        elif step.do in (Do.MATCH, Do.LOOK_UP):
+            yield from self._match(step, body, frame)
+        elif step.do is Do.RANGE:
+            yield from self._individuals(step, body, frame)
+        elif step.do is Do.ASSIGN:
+            values = self.value(step.expressions[0], frame, scope)
+            if step.variable in scope.concrete:
+                values = self._plain(values)
+            yield taken(frame | {step.variable: values}, np.flatnonzero(values != NOTHING))
+        else:
+            yield from self._each(step, scope, frame)
+
+    def _plain(self, values: Codes) -> Codes:
+        return self.book.printed(sound(values))
+
+    def _call(
+        self, atom: Atom, body: Body, frame: Frame
+    ) -> tuple[Relation, Iterator[tuple[Numbers, Numbers]]]:
+        """The atom's relation, and batches of pairs of a row and an instance that fits what the row binds."""
+        places = tuple(p for p, a in enumerate(atom.arguments) if body.supplies(a))
+        keys = self._keys([atom.arguments[place] for place in places], frame, body.scope)
+        relation = self.relation(atom.name, places, keys)
+        return relation, relation.join(places, keys)
+
+    def _keys(self, arguments: Sequence[Expression], frame: Frame, scope: Scope) -> Rows:
+        return stacked([self._plain(self.value(a, frame, scope)) for a in arguments], size_of(frame))
+
+    def _match(self, step: Step, body: Body, frame: Frame) -> Iterator[Frame]:
+        atom = step.expressions[0]
+        assert isinstance(atom, Atom)
+        unbound = [(p, a) for p, a in enumerate(atom.arguments) if not body.supplies(a)]
+        free = [(place, argument.name) for place, argument in unbound if isinstance(argument, Variable)]
+        merges = step.do is Do.MATCH and not body.scope.counts_anonymous
+        named = [place for place, name in free if not (merges and name.startswith("_"))]
+        relation, pairs = self._call(atom, body, frame)
+        seen = RowSet(1 + len(named))
+        for rows, numbers in pairs:
+            self.effort.pass_along(len(rows), body.scope)
+            arguments = relation.arguments.rows
+            fits = relation.values(numbers) == YES if step.do is Do.MATCH else np.ones(len(rows), np.bool_)
+            found: Frame = {}
+            for place, name in free:
+                column = arguments[place][numbers]
+                if found.setdefault(name, column) is not column:
+                    fits &= found[name] == column
+            if step.do is Do.LOOK_UP and len(free) == len(unbound):
+                found[id(atom)] = relation.values(numbers)
+            kept = np.flatnonzero(fits)
+            if len(named) < len(free):
+                # Instances that differ only where `_` stands lead on to the same work.
+                telling = [rows[kept], *(arguments[place][numbers[kept]] for place in named)]
+                seen = seen if seen.size < MOST_REMEMBERED else RowSet(len(telling))
+                before = seen.size
+                different, firsts = np.unique(seen.add(stacked(telling, len(kept))), return_index=True)
+                kept = kept[firsts[different >= before]]
+            if len(kept) < len(rows):
+                rows, found = rows[kept], taken(found, kept)
+            yield taken(frame, rows) | found
+
+    def _individuals(self, step: Step, body: Body, frame: Frame) -> Iterator[Frame]:
+        if not step.expressions:
+            # The variable then stands for whoever the goal and the case name.
+            raise Unsuited
+        seen = RowSet(2)
+        for atom in step.expressions:
+            assert isinstance(atom, Atom)
+            place = [isinstance(a, Variable) and a.name == step.variable for a in atom.arguments].index(True)
+            relation, pairs = self._call(atom, body, frame)
+            for rows, numbers in pairs:
+                self.effort.pass_along(len(rows), body.scope)
+                before = seen.size
+                seen.add(stacked([rows, relation.arguments.rows[place][numbers]], len(rows)))
+                self.effort.hold(seen.size - before, body.scope)
+                origins, individuals = seen.rows[:, before:]
+                yield taken(frame, origins) | {step.variable: individuals}
+        self.effort.hold(-seen.size, body.scope)
+
+    def _each(self, step: Step, scope: Scope, frame: Frame) -> Iterator[Frame]:
+        source = step.expressions[0]
+        assert isinstance(source, Apply)
+        options = self._keys(source.operands[1:], frame, scope)
+        if source.operator == "in":
+            for values in options:
+                yield taken(frame | {step.variable: values}, np.flatnonzero(values != NOTHING))
+            return
+        valued = np.flatnonzero((options != NOTHING).all(0))
+        low, high = (self.book.small_wholes(end[valued]) for end in options)
+        if low is None or high is None or (high - low > min(SMALL, self.effort.limits.grounding)).any():
+            raise Unsuited
+        for rows, numbers in spans(low, np.maximum(high - low + 1, 0)):
+            yield taken(frame, valued[rows]) | {step.variable: self.book.encode_whole(numbers)}
+
+    def value(self, expression: Expression, frame: Frame, scope: Scope) -> Codes:
+        """The value in each row of an expression whose variables are all bound."""
+        if not size_of(frame):
+            return np.zeros(0, np.int32)
+        if isinstance(expression, Constant):
+            return self.constant(expression.value, frame)
+        if isinstance(expression, Variable):
+            return frame[expression.name]  # type: ignore[no-any-return]
+        if isinstance(expression, Aggregate):
+            return self._aggregate(expression, frame, scope)
+        if isinstance(expression, Apply):
+            return self._apply(expression, frame, scope)
+        if id(expression) in frame:
+            return frame[id(expression)]  # type: ignore[no-any-return]
+        keys = self._keys(expression.arguments, frame, scope)
+        return self.relation(expression.name, tuple(range(len(keys))), keys).look_up(keys)
+
+    def constant(self, value: object, frame: Frame) -> Codes:
+        return np.full(size_of(frame), self.book.code(value), np.int32)
+
+    def _apply(self, expression: Apply, frame: Frame, scope: Scope) -> Codes:
+        operator, book = expression.operator, self.book
+        if operator == "not" and not all(name in frame for name in variables_in(expression)):
+            return self._none(expression, frame, scope)
+        if operator in ("and", "or"):
+            return self._short_circuit(expression, frame, scope)
+        first, *others = operands = [self.value(operand, frame, scope) for operand in expression.operands]
+        match operator:
+            case "not":
+                return np.where(first == FAULT, first, truths(first != YES))
+            case "known":
+                return truths(sound(first) != NOTHING)
+            case "in":
+                return _gate([arithmetic.apply(book, "=", (first, member)) for member in others], YES)
+            case "between":
+                ends = zip((">=", "<="), others, strict=True)
+                return _gate([arithmetic.apply(book, sign, (first, end)) for sign, end in ends], NO)
+        if operator not in functions.FUNCTIONS:
+            raise Unsuited
+        return arithmetic.apply(book, operator, operands)
+
+    def _short_circuit(self, gate: Apply, frame: Frame, scope: Scope) -> Codes:
+        decisive = YES if gate.operator == "or" else NO
+        result = np.full(size_of(frame), NO + YES - decisive, np.int32)
+        for operand in gate.operands:
+            rows = np.flatnonzero(result != decisive)
+            values = self.value(operand, taken(frame, rows), scope)
+            values = np.where(values == FAULT, values, truths(values == YES))
+            result[rows] = _gate([result[rows], values], decisive)
+        return result
+
+    def _subquery(self, body: Body, frame: Frame) -> tuple[Frame, Codes]:
+        """A frame with each distinct binding of the outer variables, and the row of it for each outer row."""
+        names = sorted(body.bound)
+        bindings, places = distinct(stacked([sound(frame[name]) for name in names], size_of(frame)))
+        return frame_of(bindings.shape[1], zip(names, bindings, strict=True)), places
+
+    def _none(self, negation: Apply, frame: Frame, scope: Scope) -> Codes:
+        body = scope.subquery(negation)
+        outer, places = self._subquery(body, frame)
+        result = np.full(size_of(outer), YES, np.int32)
+        for solutions in self.solve(body, outer):
+            result[solutions[ORIGIN]] = NO
+        return result[places]
+
+    def _aggregate(self, aggregate: Aggregate, frame: Frame, scope: Scope) -> Codes:
+        body = scope.subquery(aggregate)
+        outer, places = self._subquery(body, frame)
+        inner = [name for name in body.scope.variables if name not in body.bound]
+        # Only a choice among branches or members can come upon one binding twice.
+        seen = RowSet(len(inner) + 2) if _may_repeat(body) else None
+        batches = [np.zeros((2, 0), np.int32)]
+        for found in self.solve(body, outer):
+            for term in aggregate.terms:
+                values = sound(self.value(term, found, body.scope))
+                if (values == NOTHING).any():
+                    rows = np.flatnonzero(values != NOTHING)
+                    found, values = taken(found, rows), values[rows]
+            members = stacked([found[ORIGIN], values], len(values))
+            if seen is not None:
+                before, unbound = seen.size, self.constant(None, found)
+                binding = [sound(found.get(name, unbound)) for name in inner]
+                seen.add(stacked([*members, *binding], len(values)))
+                members = seen.rows[:2, before:].copy()
+            batches.append(members)
+            self.effort.hold(members.shape[1], scope)
+        groups, values = np.concatenate(batches, axis=1)
+        self.effort.hold(-len(groups), scope)
+        return arithmetic.aggregate(self.book, aggregate.function, groups, values, size_of(outer))[places]
+
+
+def _may_repeat(body: Body) -> bool:
+    while body.step.do in (Do.TEST, Do.ASSIGN, Do.MATCH):
+        body = body.step.then[0]
+    return body.step.do is not Do.FINISH
+
+
+def _passing(frame: Frame, outcomes: Codes) -> Frame:
+    if (faulty := outcomes == FAULT).any():
+        frame = frame | {DOUBTFUL: faulty | frame.get(DOUBTFUL, False)}
+    return taken(frame, np.flatnonzero(faulty | (outcomes == YES)))
+
+
+def _gate(parts: Sequence[Codes], decisive: int) -> Codes:
+    """`or` if one yes decides, and `and` if one no does. A fault stands only where nothing decides."""
+    table = np.array(parts)
+    undecided = np.where((table == FAULT).any(0), FAULT, NO + YES - decisive)
+    return np.where((table == decisive).any(0), decisive, undecided).astype(np.int32)

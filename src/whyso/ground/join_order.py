@@ -1,0 +1,246 @@
+"""The order in which a condition's parts are solved, which depends on the variables already bound."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from enum import Enum, auto
+from functools import cached_property
+from typing import NamedTuple
+
+from whyso.language.expressions import (
+    READOUTS,
+    Aggregate,
+    Apply,
+    Atom,
+    Constant,
+    Expression,
+    Variable,
+    atoms_in,
+    conjuncts,
+    parts,
+    variables_in,
+    walk,
+)
+from whyso.language.source import Span
+
+
+class Do(Enum):
+    TEST = auto()
+    ASSIGN = auto()
+    MATCH = auto()  # Each answer of a relation.
+    EACH = auto()  # Each member of a set or a range of whole numbers.
+    LOOK_UP = auto()  # Each instance that has a value, for a part that is then solved as any other.
+    BRANCH = auto()
+    RANGE = auto()  # Each individual that some atoms could be about.
+    FINISH = auto()
+
+
+class Step(NamedTuple):
+    do: Do
+    expressions: Sequence[Expression] = ()
+    variable: str = ""
+    then: Sequence[Body] = ()
+    recurses: bool = False
+    """It goes on to arguments that were computed, so the conditions before it must be known to hold."""
+
+
+class Scope:
+    """A rule, a goal or a subquery: whose variables these are, and which must have plain values."""
+
+    def __init__(
+        self,
+        owner: str,
+        span: Span,
+        expressions: Sequence[Expression],
+        closed: Mapping[str, bool],
+        outer: Iterable[str] = (),
+    ) -> None:
+        self.owner = owner
+        self.span = span
+        self.closed = closed
+        """The attributes whose instances can be listed exactly."""
+        self.variables = dict.fromkeys([*outer, *(name for e in expressions for name in _exposed(e))])
+        arguments = [argument for atom in atoms_in(*expressions) for argument in atom.arguments]
+        self.concrete = {argument.name for argument in arguments if isinstance(argument, Variable)}
+        self.in_amounts: Container[str] = ()
+        self.recursive_atoms: set[int] = set()
+        self.recursion_variables: list[str] = []
+        self.recurses_in_conclusion = False
+        self.counts_anonymous = False
+        self._subqueries: dict[int, Body] = {}
+
+    def needs(self, expression: Expression) -> set[str]:
+        return {name for name in variables_in(expression) if name in self.variables}
+
+    def subquery(self, expression: Aggregate | Apply) -> Body:
+        """The inside of an aggregate or a negation."""
+        if id(expression) not in self._subqueries:
+            inside = parts(expression)
+            bound = frozenset(self.needs(expression))
+            scope = Scope(self.owner, self.span, inside, self.closed, bound)
+            scope.recursive_atoms = self.recursive_atoms
+            scope.counts_anonymous = isinstance(expression, Aggregate)
+            self._subqueries[id(expression)] = Body(scope, conjuncts(inside[-1]), inside[:-1], bound)
+        return self._subqueries[id(expression)]
+
+    def recurses(self, expression: Expression) -> bool:
+        return bool(self.recursive_atoms) and any(
+            id(part) in self.recursive_atoms for part in walk(expression)
+        )
+
+
+class Body:
+    """What is left to solve: conditions, and expressions whose variables must end up bound."""
+
+    def __init__(
+        self,
+        scope: Scope,
+        conditions: Sequence[Expression],
+        wanted: Sequence[Expression],
+        bound: frozenset[str],
+    ) -> None:
+        self.scope = scope
+        self.conditions = conditions
+        self.wanted = wanted
+        self.bound = bound
+
+    @cached_property
+    def step(self) -> Step:
+        scope = self.scope
+        ready = [c for c in self.conditions if self._is_ready(c)] if scope.variables else self.conditions
+        tests = [condition for condition in ready if not scope.recurses(condition)]
+        if tests and len(ready) < len(self.conditions):
+            tests = self._in_written_order(tests)
+        if tests:
+            return Step(Do.TEST, tests, then=[self._after(tests)])
+        options = [
+            Step(Do.TEST, [test], then=[self._after([test])], recurses=True)
+            for test in ready
+            if scope.recurses(test)
+        ]
+        for condition in self.conditions:
+            if not self._is_ready(condition):
+                options.extend(self._ways_to_bind(condition))
+        for expression in self.wanted:
+            options.extend(self._look_ups(expression))
+        if options:
+            return min(options, key=self._cost)
+        return self._range() or Step(Do.FINISH, recurses=scope.recurses_in_conclusion)
+
+    def supplies(self, argument: Expression) -> bool:
+        """Whether it has a value here. Inside an aggregate or a negation it may have local variables."""
+        if isinstance(argument, Variable):
+            return argument.name in self.bound
+        return self._is_ready(argument) and self.bound.issuperset(_exposed(argument))
+
+    def _in_written_order(self, tests: list[Expression]) -> list[Expression]:
+        """Questions follow the order of solving, so a test of attributes waits for a relation before it."""
+        for place, condition in enumerate(self.conditions):
+            ways = () if self._is_ready(condition) else self._ways_to_bind(condition)
+            if any(way.do is Do.MATCH and not way.recurses for way in ways):
+                earlier = set(map(id, self.conditions[:place]))
+                return [test for test in tests if id(test) in earlier or not atoms_in(test)]
+        return tests
+
+    def _is_ready(self, expression: Expression) -> bool:
+        return self.scope.needs(expression) <= self.bound
+
+    def _is_free(self, expression: Expression) -> bool:
+        return isinstance(expression, Variable) and expression.name not in self.bound
+
+    def _after(self, solved: Sequence[Expression], binds: Iterable[str] = ()) -> Body:
+        gone = set(map(id, solved))
+        left = [condition for condition in self.conditions if id(condition) not in gone]
+        return Body(self.scope, left, self.wanted, self.bound.union(binds))
+
+    def _cost(self, step: Step) -> tuple[bool, int, int, bool]:
+        first = step.expressions[0]
+        given = sum(map(self._is_ready, first.arguments)) if isinstance(first, Atom) else 0
+        return (
+            step.recurses,
+            step.do.value,
+            -given,
+            given > 0 and isinstance(first, Atom) and self.scope.closed.get(first.name, False),
+        )
+
+    def _ways_to_bind(self, condition: Expression) -> Iterator[Step]:
+        recurses = self.scope.recurses(condition)
+        if isinstance(condition, Atom) and condition.name in self.scope.closed:
+            if all(self._is_free(argument) or self._is_ready(argument) for argument in condition.arguments):
+                after = self._after([condition], self._free_arguments(condition))
+                yield Step(Do.MATCH, [condition], then=[after], recurses=recurses)
+        elif isinstance(condition, Apply) and condition.operator == "or":
+            rest = self._after([condition]).conditions
+            branches = [[*conjuncts(branch), *rest] for branch in condition.operands]
+            bodies = [Body(self.scope, branch, self.wanted, self.bound) for branch in branches]
+            yield Step(Do.BRANCH, [condition], then=bodies)
+        elif isinstance(condition, Apply) and condition.operator in ("=", "in", "between"):
+            operands = condition.operands
+            for target, *others in (operands, operands[::-1]) if condition.operator == "=" else (operands,):
+                if (
+                    isinstance(target, Variable)
+                    and self._is_free(target)
+                    and all(map(self._is_ready, others))
+                ):
+                    after = self._after([condition], [target.name])
+                    if condition.operator == "=":
+                        yield Step(Do.ASSIGN, others, target.name, [after], recurses)
+                    else:
+                        yield Step(Do.EACH, [condition], target.name, [after], recurses)
+        yield from self._look_ups(condition)
+
+    def _look_ups(self, expression: Expression) -> Iterator[Step]:
+        """Only an atom without which the expression has no value can supply its variables."""
+        if isinstance(expression, Atom) and expression.name in self.scope.closed:
+            if free := self._free_arguments(expression):
+                after = self._after([], free)
+                yield Step(Do.LOOK_UP, [expression], then=[after], recurses=self.scope.recurses(expression))
+        if isinstance(expression, Atom) or (
+            isinstance(expression, Apply) and expression.operator not in _LOOSE
+        ):
+            for part in parts(expression)[: 1 if _is_membership(expression) else None]:
+                yield from self._look_ups(part)
+
+    def _free_arguments(self, atom: Atom) -> list[str]:
+        return [a.name for a in atom.arguments if isinstance(a, Variable) and a.name not in self.bound]
+
+    def _range(self) -> Step | None:
+        expressions = [*self.conditions, *self.wanted]
+        free = [name for name in variables_in(*expressions) if name in self.scope.variables]
+        free = [name for name in free if name not in self.bound]
+        if not free:
+            return None
+        atoms = atoms_in(*expressions)
+        about = {name: [atom for atom in atoms if name in self._free_arguments(atom)] for name in free}
+        assigned = assigned_variables(self.conditions)
+        name = min(free, key=lambda name: (name in assigned, not about[name]))
+        return Step(Do.RANGE, about[name], name, [self._after([], [name])])
+
+
+_LOOSE = frozenset({"and", "or", "not", "known", "answered", "concluded", *READOUTS.keys() - {"expected"}})
+
+
+def _is_membership(expression: Expression) -> bool:
+    return isinstance(expression, Apply) and expression.operator == "in"
+
+
+def _exposed(expression: Expression, negated: bool = False) -> Iterator[str]:
+    """The variables that are not local to an aggregate or, like `_`, to a negation."""
+    if isinstance(expression, Variable):
+        if not (negated and expression.anonymous):
+            yield expression.name
+    elif not isinstance(expression, Aggregate):
+        negated = negated or (isinstance(expression, Apply) and expression.operator == "not")
+        for part in parts(expression):
+            yield from _exposed(part, negated)
+
+
+def assigned_variables(expressions: Sequence[Expression]) -> dict[str, Expression]:
+    """Each N of an `N = expression`, with that expression."""
+    return {
+        target.name: source
+        for part in walk(*expressions)
+        if isinstance(part, Apply) and part.operator == "="
+        for target, source in (part.operands, part.operands[::-1])
+        if isinstance(target, Variable) and not isinstance(source, Variable | Constant)
+    }

@@ -1,0 +1,356 @@
+"""The knowledge, arranged for solving. Everything here is worked out on first use and holds for any case."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from copy import copy
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Final
+
+from whyso.ground.join_order import Body, Do, Scope, assigned_variables
+from whyso.language.expressions import (
+    Apply,
+    Atom,
+    Constant,
+    Expression,
+    Variable,
+    atoms_in,
+    conjuncts,
+    variables_in,
+)
+from whyso.language.graphs import components, reachable
+from whyso.language.model import Attribute, Knowledge, Measure, Origin, Rule, Table
+from whyso.language.values import Instance, Kind, Value
+
+if TYPE_CHECKING:
+    from whyso.ground.forward.store import Store
+
+# Among fewer facts, backward chaining is done before forward chaining has been set up.
+MANY_FACTS = 200
+ANYTHING: Final = ...
+"""Stands in a call for an argument that is not bound."""
+Call = tuple[Any, ...]
+
+
+def matches(call: Call, arguments: Sequence[Any]) -> bool:
+    return all(a is ANYTHING or b is ANYTHING or a == b for a, b in zip(call, arguments, strict=True))
+
+
+class Index:
+    """Finds the tuples that fit a call, hashing on whichever arguments the call binds."""
+
+    def __init__(self, tuples: Iterable[Call]) -> None:
+        self.tuples = list(tuples)
+        self._hashed: dict[tuple[int, ...], tuple[dict[Call, list[int]], list[int]]] = {}
+
+    def find(self, call: Call) -> Sequence[int]:
+        places = tuple(place for place, argument in enumerate(call) if argument is not ANYTHING)
+        if not places:
+            return range(len(self.tuples))
+        if places not in self._hashed:
+            exact: dict[Call, list[int]] = {}
+            general: list[int] = []
+            for number, arguments in enumerate(self.tuples):
+                key = tuple([arguments[place] for place in places])
+                (general if ANYTHING in key else exact.setdefault(key, [])).append(number)
+            self._hashed[places] = exact, general
+        exact, general = self._hashed[places]
+        found = exact.get(tuple([call[place] for place in places]), [])
+        return sorted(found + [n for n in general if matches(call, self.tuples[n])]) if general else found
+
+
+class Clause:
+    """One conclusion of a rule, or a table of chances. Its head has only variables and constants."""
+
+    def __init__(self, program: Program, source: Rule | Table, outcome: int = 0) -> None:
+        self.program = program
+        self.source = source
+        self.outcome = outcome
+        self.rule = source if isinstance(source, Rule) else None
+        self.atom = source.conclusions[outcome].atom if isinstance(source, Rule) else source.atom
+        self.written_conditions = conjuncts(self.rule.condition) if self.rule else []
+        self.conditions = list(self.written_conditions)
+        self.head: list[Variable | Constant] = []
+        for place, argument in enumerate(self.atom.arguments):
+            if not isinstance(argument, Variable | Constant):
+                computed = Variable(f"_ argument {place}", argument.span)
+                self.conditions.append(Apply("=", (computed, argument), argument.span))
+                argument = computed
+            self.head.append(argument)
+        self.wanted: list[Expression] = [*self.head]
+        if isinstance(source, Table):
+            self.wanted += source.parents
+        else:
+            for conclusion in source.conclusions:
+                self.wanted += [
+                    *conclusion.atom.arguments,
+                    conclusion.value,
+                    *filter(None, [conclusion.amount]),
+                ]
+            self.wanted += filter(None, [source.discount])
+        self._bodies: dict[frozenset[str], Body] = {}
+
+    @property
+    def is_default(self) -> bool:
+        return self.rule is not None and self.rule.origin is Origin.DEFAULT
+
+    @property
+    def value(self) -> Value | None:
+        """The value that it concludes, if that is a constant."""
+        value = self.rule and self.rule.conclusions[self.outcome].value
+        return value.value if isinstance(value, Constant) else None
+
+    @cached_property
+    def owner(self) -> str:
+        return self.rule.title if self.rule else f"the table at {self.source.span.place}"
+
+    @cached_property
+    def atoms(self) -> list[Atom]:
+        return atoms_in(*self.conditions, *self.wanted)
+
+    @cached_property
+    def scope(self) -> Scope:
+        scope = self._scope(self.program.closed)
+        if scope.variables:
+            self._mark_recursion(scope)
+        return scope
+
+    @cached_property
+    def choice_variables(self) -> list[str]:
+        """Each binding of these is one independent choice. A variable that only names a result adds none."""
+        assert self.rule is not None
+        in_heads = variables_in(*(conclusion.atom for conclusion in self.rule.conclusions))
+        assigned = assigned_variables(self.conditions)
+        named = (name for name in self.scope.variables if not name.startswith("_") or name in in_heads)
+        return sorted(name for name in named if name not in assigned or name in self.scope.concrete)
+
+    def bind(self, call: Call) -> dict[Any, Any] | None:
+        """The bindings that make the head fit the call."""
+        bindings: dict[Any, Any] = {}
+        for argument, value in zip(self.head, call, strict=True):
+            if value is not ANYTHING and isinstance(argument, Variable):
+                if bindings.setdefault(argument.name, value) != value:
+                    return None
+        return bindings
+
+    def arguments(self, call: Call, bindings: Mapping[Any, Any]) -> Call:
+        """Those of the conclusion: the call's own, and the rest as the head is bound."""
+        return tuple(
+            [
+                given if given is not ANYTHING else bindings[a.name] if isinstance(a, Variable) else a.value
+                for given, a in zip(call, self.head, strict=True)
+            ]
+        )
+
+    def body(self, bound: Iterable[str]) -> Body:
+        names = frozenset(bound)
+        if names not in self._bodies:
+            self._bodies[names] = Body(self.scope, self.conditions, self.wanted, names)
+        return self._bodies[names]
+
+    def lists_its_instances(self, closed: Mapping[str, bool]) -> bool:
+        if all(isinstance(argument, Constant) for argument in self.head):
+            return True
+        body = Body(self._scope(closed), self.conditions, self.wanted, frozenset())
+        head = {argument.name for argument in self.head if isinstance(argument, Variable)}
+        steps = [part.step for part in reachable([body], lambda at: () if head <= at.bound else at.step.then)]
+        return not any(step.do is Do.RANGE and step.variable in head for step in steps)
+
+    def _scope(self, closed: Mapping[str, bool]) -> Scope:
+        scope = Scope(self.owner, self.source.span, [*self.conditions, *self.wanted], closed)
+        if scope.variables:
+            heads = [conclusion.atom for conclusion in self.rule.conclusions] if self.rule else [self.atom]
+            arguments = [*self.head, *(argument for head in heads for argument in head.arguments)]
+            scope.concrete.update(argument.name for argument in arguments if isinstance(argument, Variable))
+            if self.rule:
+                scope.in_amounts = variables_in(*filter(None, (c.amount for c in self.rule.conclusions)))
+        return scope
+
+    def _mark_recursion(self, scope: Scope) -> None:
+        program = self.program
+        group = program.recursion_group[self.atom.name]
+        recursive = [atom for atom in self.atoms if program.recursion_group[atom.name] == group]
+        computed = {
+            name
+            for name, source in assigned_variables(self.conditions).items()
+            if not isinstance(source, Atom) or program.knowledge.attributes[source.name].rules
+        }
+
+        def made_up(arguments: Sequence[Expression]) -> list[str]:
+            return variables_in(*(a for a in arguments if not isinstance(a, Variable) or a.name in computed))
+
+        for atom in recursive:
+            if names := made_up(atom.arguments):
+                scope.recursive_atoms.add(id(atom))
+                scope.recursion_variables += names
+        in_head = made_up(self.head) if recursive else []
+        scope.recursion_variables += in_head
+        scope.recurses_in_conclusion = bool(in_head) or any(map(scope.recurses, self.wanted))
+
+
+class Definition:
+    """The clauses and facts of one attribute."""
+
+    def __init__(self, program: Program, attribute: Attribute) -> None:
+        self.attribute = attribute
+        self.is_condition = attribute.type.kind is Kind.YES_NO
+        self.clauses = [Clause(program, table) for table in attribute.tables]
+        overriders_first = sorted(attribute.rules, key=lambda rule: program.precedence.get(rule.number, -1))
+        for rule in (*overriders_first, *attribute.defaults):
+            for outcome, conclusion in enumerate(rule.conclusions):
+                # The "no" of a distribution over yes and no is the absence of this cause, not a denial.
+                is_rest = (
+                    conclusion.amount is not None and rule.origin is not Origin.RULE and self.is_condition
+                )
+                if conclusion.atom.name == attribute.name:
+                    clause = Clause(program, rule, outcome)
+                    self.clauses += [] if is_rest and clause.value is False else [clause]
+
+    @cached_property
+    def heads(self) -> Index:
+        return Index(
+            tuple(a.value if isinstance(a, Constant) else ANYTHING for a in c.head) for c in self.clauses
+        )
+
+    @cached_property
+    def facts(self) -> Index:
+        return Index(self.attribute.facts)
+
+    @cached_property
+    def is_monotone(self) -> bool:
+        """No default, override or denial can take back what a rule concludes."""
+        attribute = self.attribute
+        if attribute.defaults or any(rule.overrides for rule in attribute.rules):
+            return False
+        if not self.is_condition:
+            return True
+        stated = all(fact.value is True for fact in attribute.facts.values())
+        return stated and all(clause.rule is None or clause.value is True for clause in self.clauses)
+
+    @cached_property
+    def breadth(self) -> float:
+        """How many facts it has, and how many numbers its rules count through."""
+        return len(self.attribute.facts) + sum(
+            high.value - low.value
+            for clause in self.clauses
+            for part in clause.conditions
+            if isinstance(part, Apply) and part.operator == "between"
+            for subject, low, high in [part.operands]
+            if isinstance(subject, Variable) and isinstance(low, Constant) and isinstance(high, Constant)
+            if isinstance(low.value, int) and isinstance(high.value, int)
+        )
+
+    def restated(self, attribute: Attribute) -> Definition:
+        """The same clauses, beside other facts."""
+        other = copy(self)
+        other.attribute = attribute
+        for worked_out in ("facts", "is_monotone", "breadth"):
+            vars(other).pop(worked_out, None)
+        return other
+
+    def clauses_for(self, call: Call) -> Sequence[Clause]:
+        return [self.clauses[number] for number in self.heads.find(call)] if call else self.clauses
+
+
+class Program:
+    def __init__(self, knowledge: Knowledge) -> None:
+        self.knowledge = knowledge
+        self._definitions: dict[str, Definition] = {}
+
+    def definition(self, name: str) -> Definition:
+        if name not in self._definitions:
+            self._definitions.setdefault(name, Definition(self, self.knowledge.attributes[name]))
+        return self._definitions[name]
+
+    def inherit(self, earlier: Program, changed: Collection[str]) -> None:
+        """Take over what still holds from a program that differs only in the facts of these attributes."""
+        self.store = earlier.store.after(changed)
+        self.closed, self.recursion_group = earlier.closed, earlier.recursion_group
+        self._definitions = dict(earlier._definitions)
+        for name in changed:
+            self._definitions[name] = earlier.definition(name).restated(self.knowledge.attributes[name])
+
+    @cached_property
+    def store(self) -> Store:
+        from whyso.ground.forward.store import Store
+
+        return Store(self)
+
+    @cached_property
+    def is_large(self) -> bool:
+        attributes = self.knowledge.attributes.values()
+        related = (a.name for a in attributes if a.parameters and a.measure is Measure.CERTAIN)
+        return sum(self.definition(name).breadth for name in related) >= MANY_FACTS
+
+    def uses(self, name: str) -> list[str]:
+        asking = self.knowledge.attributes[name].asking
+        atoms = [atom for clause in self.definition(name).clauses for atom in clause.atoms]
+        if fuzziness := self.knowledge.attributes[name].fuzziness:
+            atoms += atoms_in(*(parameter for term in fuzziness.terms for parameter in term.parameters))
+        return [atom.name for atom in atoms + atoms_in(*conjuncts(asking.only_if if asking else None))]
+
+    def inputs_behind(self, name: str) -> list[Instance]:
+        """The inputs that any instance of the attribute may depend on, as far as they can be named."""
+        behind = (self.knowledge.attributes[used] for used in reachable([name], self.uses))
+        return [
+            Instance(attribute.name)
+            for attribute in behind
+            if attribute.asking and not attribute.concluded and not attribute.facts
+            if attribute.asking.is_list or not attribute.parameters
+        ]
+
+    @cached_property
+    def decisions(self) -> set[str]:
+        return {name for name, attribute in self.knowledge.attributes.items() if attribute.is_decision}
+
+    @cached_property
+    def recursion_group(self) -> dict[str, int]:
+        groups = components(self.knowledge.attributes, self.uses)
+        return {name: number for number, group in enumerate(groups) for name in group}
+
+    @cached_property
+    def closed(self) -> dict[str, bool]:
+        """The attributes whose instances one call lists exactly. Others are tried one by one.
+
+        With each is whether it is concluded, and so dearer to call than to look up.
+        """
+        closed: dict[str, bool] = {}
+        related = [name for name, attribute in self.knowledge.attributes.items() if attribute.parameters]
+        for group in components(related, self.uses):
+            doubtful = set()
+            for name in group:
+                attribute = self.knowledge.attributes[name]
+                is_open = attribute.asking and not attribute.asking.is_list and not attribute.predicate
+                if not (
+                    is_open
+                    or attribute.in_factor
+                    or name in self.decisions
+                    or any(rule.overrides for rule in attribute.rules)
+                ):
+                    doubtful.add(name)
+            closed |= {name: self.knowledge.attributes[name].concluded for name in doubtful}
+            while failing := {
+                name
+                for name in doubtful
+                if not all(clause.lists_its_instances(closed) for clause in self.definition(name).clauses)
+            }:
+                doubtful -= failing
+                for name in failing:
+                    del closed[name]
+        return closed
+
+    @cached_property
+    def overriders(self) -> dict[int, list[int]]:
+        """For each rule's number, the rules that name it after `overrides`."""
+        found: dict[int, list[int]] = {}
+        for attribute in self.knowledge.attributes.values():
+            for rule in attribute.rules:
+                for overridden in rule.overrides:
+                    found.setdefault(overridden, []).append(rule.number)
+        return found
+
+    @cached_property
+    def precedence(self) -> dict[int, int]:
+        """A rank for each rule that takes part in overriding; the one that wins ranks lower."""
+        order = components(self.overriders, lambda number: self.overriders.get(number, ()))
+        return {number: rank for rank, (number,) in enumerate(order)}

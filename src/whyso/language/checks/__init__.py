@@ -1,0 +1,35 @@
+"""From a draft to checked knowledge, or to every problem that can be found without a case."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from whyso.language.checks.declarations import declare_attributes
+from whyso.language.checks.predicates import declare_predicates
+from whyso.language.checks.problems import Problems
+from whyso.language.draft import Draft
+from whyso.language.limits import Limits
+from whyso.language.model import Functions, Knowledge
+
+if TYPE_CHECKING:
+    from whyso.language.checks.facts import RowReader
+
+
+def check(
+    draft: Draft, limits: Limits, read_rows: RowReader, functions: Functions | None = None
+) -> Knowledge:
+    problems = Problems(draft.problems)
+    vocabulary, declarations = declare_attributes(draft, problems)
+    logic = declare_predicates(draft.statements, vocabulary, problems)
+    knowledge = Knowledge(
+        "", vocabulary.attributes, (), (), (), (), vocabulary.names, vocabulary.symbols, logic
+    )
+    # A logic program by itself has nothing for the other stages, which take a while to import.
+    if functions is not None or not (logic and logic.stands_alone):
+        from whyso.language.checks.stages import check_statements
+
+        knowledge = check_statements(
+            knowledge, draft, vocabulary, declarations, limits, read_rows, functions, problems
+        )
+    problems.raise_if_any()
+    return knowledge

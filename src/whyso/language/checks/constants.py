@@ -1,0 +1,46 @@
+"""Working out expressions that depend on no case."""
+
+from __future__ import annotations
+
+from whyso.language.errors import ModelError, Undefined
+from whyso.language.expressions import Apply, Constant, Expression
+from whyso.language.functions import FUNCTIONS, call
+from whyso.language.values import Value
+
+
+def constant(expression: Expression, known: tuple[Expression, Value] | None = None) -> Value | None:
+    """The value of a resolved expression, or None if it is not fixed. `known` gives one part a value."""
+    if known and expression == known[0]:
+        return known[1]
+    if isinstance(expression, Constant):
+        return expression.value
+    if not isinstance(expression, Apply):
+        return None
+    operands = tuple(constant(operand, known) for operand in expression.operands)
+    if None in operands:
+        return None
+    try:
+        return _apply(expression.operator, operands)
+    except Undefined as error:
+        raise ModelError(str(error), expression.span, "this can never be worked out") from None
+
+
+def _apply(operator: str, operands: tuple[Value | None, ...]) -> Value | None:
+    first, *others = operands
+    match operator:
+        case "and":
+            return all(operands)
+        case "or":
+            return any(operands)
+        case "not":
+            return not first
+        case "in":
+            return any(call("=", (first, member)) for member in others)
+        case "between":
+            return call(">=", (first, others[0])) and call("<=", (first, others[1]))
+    return call(operator, operands) if operator in FUNCTIONS else None
+
+
+def folded(expression: Expression) -> Expression:
+    value = constant(expression)
+    return expression if value is None else Constant(value, expression.span)

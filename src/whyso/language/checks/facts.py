@@ -1,0 +1,150 @@
+"""Stated facts, from statements and from tables: fixed, of the right type and not contradictory."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import TypeAlias, cast
+
+from whyso.language.checks.constants import folded
+from whyso.language.checks.problems import Problems
+from whyso.language.checks.resolver import Resolver
+from whyso.language.checks.vocabulary import TRUTHS, GrowingVocabulary, Vocabulary
+from whyso.language.checks.words import is_truth, is_word, quote
+from whyso.language.draft import DraftFact, FactFile, Statement
+from whyso.language.errors import ModelError
+from whyso.language.expressions import Atom, Constant, Expression, Variable
+from whyso.language.limits import Limits
+from whyso.language.model import Attribute, Fact
+from whyso.language.values import Instance, Kind, Type, Value, written
+
+Row: TypeAlias = tuple[Value | None, ...]
+Rows: TypeAlias = list[tuple[FactFile, list[Row]]]
+RowReader: TypeAlias = Callable[[FactFile, Mapping[str, Type], Limits], list[Row]]
+Facts: TypeAlias = dict[tuple[Value, ...], Fact]
+
+
+def read_fact_files(
+    statements: list[Statement],
+    vocabulary: GrowingVocabulary,
+    read_rows: RowReader,
+    limits: Limits,
+    problems: Problems,
+) -> Rows:
+    """The rows of each table, whose text joins the symbols."""
+    rows: Rows = []
+    for file in statements:
+        if isinstance(file, FactFile):
+            table = None
+            with problems:
+                columns = _columns(file, vocabulary.subject(file.atom))
+                table = _respelt(read_rows(file, columns, limits), list(columns.values()), vocabulary)
+                rows.append((file, table))
+            if table is None:
+                vocabulary.doubtful.add(file.atom.name.casefold())
+    return rows
+
+
+def _columns(file: FactFile, attribute: Attribute) -> dict[str, Type]:
+    names = [argument.name for argument in file.atom.arguments if isinstance(argument, Variable)]
+    columns = dict(zip(names, attribute.parameter_types, strict=True))
+    return columns | {file.value_column: attribute.type} if file.value_column else columns
+
+
+def _respelt(rows: list[Row], types: list[Type], vocabulary: GrowingVocabulary) -> list[Row]:
+    columns: list[Row] = list(zip(*rows, strict=True))
+    for place, (cells, declared) in enumerate(zip(columns, types, strict=False)):
+        texts = [cell for cell in dict.fromkeys(cells) if isinstance(cell, str)]
+        if declared.values or not texts:
+            continue
+        spelt: Mapping[str, Value]
+        if declared.kind is Kind.ANY and all(
+            cell is None or str(cell).lower() in TRUTHS for cell in set(cells)
+        ):
+            spelt = {text: TRUTHS[text.lower()] for text in texts}
+        else:
+            spelt = vocabulary.add_cells(texts)
+        columns[place] = tuple([spelt[cell] if isinstance(cell, str) else cell for cell in cells])
+    return list(zip(*columns, strict=True))
+
+
+def check_facts(
+    statements: list[Statement], rows: Rows, vocabulary: GrowingVocabulary, problems: Problems
+) -> None:
+    stated: dict[str, Facts] = {}
+    for statement in statements:
+        if isinstance(statement, DraftFact):
+            with problems:
+                attribute = vocabulary.subject(statement.atom)
+                arguments = fixed_arguments(statement.atom, attribute, vocabulary)
+                value = fixed(statement.value, attribute.type, attribute.name, vocabulary)
+                _state(
+                    attribute, arguments, Fact(value, statement.span), stated.setdefault(attribute.name, {})
+                )
+    for file, table in rows:
+        with problems:
+            attribute = vocabulary.subject(file.atom)
+            _state_rows(file, table, attribute, stated.setdefault(attribute.name, {}), vocabulary)
+    for name, facts in stated.items():
+        vocabulary.attributes[name] = vocabulary.attributes[name]._replace(facts=facts)
+
+
+def fixed_arguments(atom: Atom, attribute: Attribute, vocabulary: Vocabulary) -> tuple[Value, ...]:
+    """Here a word is never an attribute, since the arguments cannot depend on a case."""
+    values = []
+    for argument, name, declared in zip(
+        atom.arguments, attribute.parameters, attribute.parameter_types, strict=True
+    ):
+        if is_word(argument) and not is_truth(argument):
+            argument = Constant(argument.name, argument.span)
+        values.append(fixed(argument, declared, f"the {name} of {attribute.name}", vocabulary))
+    return tuple(values)
+
+
+def fixed(expression: Expression, wanted: Type, owner: str, vocabulary: Vocabulary) -> Value:
+    if isinstance(expression, Variable):
+        shown = expression.span.text
+        hint = f'write {shown.lower()} or "{shown}" for a value; what holds of everything is a rule'
+        raise ModelError(f"{shown} is a variable, but a fixed value is needed here", expression.span, hint)
+    resolver = Resolver(vocabulary)
+    resolved = resolver.fitting(expression, wanted, owner)
+    if not isinstance(resolved, Constant):
+        resolved = folded(resolved)
+        if not isinstance(resolved, Constant):
+            hint = 'use "let" or a rule for what depends on something else, and quotes for a plain word'
+            raise ModelError(f"{quote(expression)} is not a fixed value", expression.span, hint)
+        return fixed(resolved, wanted, owner, vocabulary)
+    return resolved.value
+
+
+def _state_rows(
+    file: FactFile, rows: list[Row], attribute: Attribute, facts: Facts, vocabulary: Vocabulary
+) -> None:
+    count = len(attribute.parameters)
+    if not file.value_column:
+        holds = Fact(
+            fixed(Constant(True, file.atom.span), attribute.type, attribute.name, vocabulary), file.span
+        )
+    for number, row in enumerate(rows, 1):
+        arguments = row[:count]
+        if None in arguments:
+            column = file.atom.arguments[arguments.index(None)]
+            cause = f"row {number} below the header of {file.path.text} has no {quote(column)}"
+            raise ModelError(cause, column.span, "fill in that cell, or delete the row")
+        if file.value_column:
+            if (value := row[count]) is None:
+                continue
+            if not attribute.type.admits(value):
+                value = fixed(Constant(value, file.path.span), attribute.type, attribute.name, vocabulary)
+            holds = Fact(value, file.span)
+        _state(attribute, cast(tuple[Value, ...], arguments), holds, facts)
+
+
+def _state(attribute: Attribute, arguments: tuple[Value, ...], fact: Fact, facts: Facts) -> None:
+    earlier = facts.setdefault(arguments, fact)
+    if earlier.value != fact.value:
+        where = "in the same table" if earlier.span is fact.span else f"at {earlier.span.place}"
+        instance = Instance(attribute.name, arguments)
+        cause = f"{instance} is {written(fact.value)} here, but {written(earlier.value)} {where}"
+        raise ModelError(
+            cause, fact.span, "keep one of the two; for several values, make the value an argument"
+        )

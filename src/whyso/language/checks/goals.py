@@ -1,0 +1,172 @@
+"""What is put to a model: goals, requirements and its own tests."""
+
+from __future__ import annotations
+
+from whyso.language.checks.facts import fixed, fixed_arguments
+from whyso.language.checks.mixtures import Mixing
+from whyso.language.checks.problems import Problems
+from whyso.language.checks.resolver import Resolver
+from whyso.language.checks.sentences import checked_text
+from whyso.language.checks.signatures import ON_CONDITIONS
+from whyso.language.checks.variables import check_variables
+from whyso.language.checks.vocabulary import Vocabulary, usage
+from whyso.language.checks.words import is_word
+from whyso.language.draft import DraftRequirement, DraftTest, Given, Statement
+from whyso.language.errors import ModelError
+from whyso.language.expressions import Apply, Atom, Constant, Expression, Variable, variables_in
+from whyso.language.model import Attribute, Goal, Knowledge, Measure, Requirement, Test
+from whyso.language.source import Span
+from whyso.language.values import NUMBER, Instance, Kind, Spellings, shown
+
+
+def whole_attribute(name: str, span: Span, knowledge: Knowledge) -> Atom:
+    """The goal that a name alone stands for: every instance."""
+    atom = Atom(name, tuple(Variable(each, span) for each in knowledge.attributes[name].parameters), span)
+    _vocabulary(knowledge).used(atom)
+    return atom
+
+
+def _vocabulary(knowledge: Knowledge) -> Vocabulary:
+    return Vocabulary(knowledge.attributes, knowledge.names, knowledge.symbols, knowledge.functions)
+
+
+def check_typed_goal(goal: Expression, knowledge: Knowledge) -> Expression:
+    """A goal from outside the model, which adds nothing to it."""
+    return _goal(goal, _vocabulary(knowledge))
+
+
+def check_goals(statements: list[Statement], vocabulary: Vocabulary, problems: Problems) -> tuple[Goal, ...]:
+    goals: dict[str, Goal] = {}
+    for statement in statements:
+        if isinstance(statement, Goal):
+            with problems:
+                goals[statement.text] = Goal(statement.text, _goal(statement.expression, vocabulary))
+    return tuple(goals.values())
+
+
+def _goal(goal: Expression, vocabulary: Vocabulary) -> Expression:
+    # A variable alone asks nothing, so it is taken for a name.
+    goal = Atom(goal.span.text, (), goal.span) if isinstance(goal, Variable) else _as_spelt(goal, vocabulary)
+    if is_word(goal) and len(names := vocabulary.names.matches(goal.name)) == 1:
+        parameters = vocabulary.attributes[names[0]].parameters
+        goal = goal._replace(arguments=tuple(Variable(name, goal.span) for name in parameters))
+    resolved = Resolver(vocabulary, [goal]).value(goal)[0]
+    check_variables([resolved], vocabulary)
+    return Mixing(vocabulary.attributes).goal(resolved)
+
+
+def _as_spelt(goal: Expression, vocabulary: Vocabulary) -> Expression:
+    """A goal may name an attribute and its values with their own capitals, as answers show them."""
+    if isinstance(goal, Variable):
+        attribute = vocabulary.attributes.get(goal.name)
+        return Atom(goal.name, (), goal.span) if attribute and not attribute.parameters else goal
+    if not isinstance(goal, Apply):
+        return goal
+    first, *others = (_as_spelt(operand, vocabulary) for operand in goal.operands)
+    if isinstance(first, Atom) and (names := vocabulary.names.matches(first.name)):
+        attribute = vocabulary.attributes[names[0]]
+        terms = attribute.fuzziness.terms if attribute.fuzziness else ()
+        values = [*attribute.type.values, *(term.name for term in terms)]
+        others = [
+            Atom(other.name, (), other.span)
+            if isinstance(other, Variable) and other.name in values
+            else other
+            for other in others
+        ]
+    return goal._replace(operands=(first, *others))
+
+
+def check_requirements(
+    statements: list[Statement], vocabulary: Vocabulary, problems: Problems
+) -> tuple[Requirement, ...]:
+    requirements = []
+    for statement in statements:
+        if isinstance(statement, DraftRequirement):
+            with problems:
+                condition = _condition(statement.condition, vocabulary)
+                condition = Mixing(vocabulary.attributes).certain(condition, 'what follows "require"')
+                message = checked_text(statement.message, variables_in(condition), vocabulary)
+                requirements.append(Requirement(condition, message, statement.span, statement.shows_proof))
+    return tuple(requirements)
+
+
+def _condition(condition: Expression, vocabulary: Vocabulary) -> Expression:
+    resolved = Resolver(vocabulary, [condition]).condition(condition)
+    check_variables([resolved], vocabulary)
+    return resolved
+
+
+def check_tests(statements: list[Statement], vocabulary: Vocabulary, problems: Problems) -> tuple[Test, ...]:
+    tests = []
+    for statement in statements:
+        if isinstance(statement, DraftTest):
+            case: dict[str, object] = {}
+            expected = []
+            for given in statement.given:
+                with problems:
+                    _enter(given, case, vocabulary)
+            for condition in statement.expect:
+                with problems:
+                    expected.append(Mixing(vocabulary.attributes).goal(_condition(condition, vocabulary)))
+            tests.append(Test(statement.name, case, tuple(expected), statement.span))
+    return tuple(tests)
+
+
+def _enter(given: Given, case: dict[str, object], vocabulary: Vocabulary) -> None:
+    atom = given.atom
+    value: object
+    if given.members is not None or (_is_unknown(given, None) and not atom.arguments):
+        names = vocabulary.names.matches(atom.name)
+        if not names:
+            raise vocabulary.unknown(atom)
+        attribute = vocabulary.attributes[names[0]]
+        key = attribute.name
+    else:
+        attribute = vocabulary.used(atom)
+        key = str(Instance(attribute.name, fixed_arguments(atom, attribute, vocabulary)))
+
+    if given.members is not None:
+        if atom.arguments or not attribute.parameters or attribute.type.kind is not Kind.YES_NO:
+            raise ModelError(
+                f"{attribute.name} is not a list", atom.span, f"write {usage(attribute)} = value"
+            )
+        value = [
+            list(fixed_arguments(member, vocabulary.subject(member), vocabulary)) for member in given.members
+        ]
+    elif given.value is None:
+        value = {
+            shown(fixed(each.value, attribute.type, attribute.name, vocabulary)): fixed(
+                each.amount or each.value, NUMBER, "a weight", vocabulary
+            )
+            for each in given.weights
+        }
+    elif _is_unknown(given, attribute):
+        value = None
+    elif _is_certainty(given.value, attribute):
+        value = fixed(given.value, ON_CONDITIONS["certainty"], "a certainty", vocabulary)
+    else:
+        value = fixed(given.value, attribute.type, attribute.name, vocabulary)
+
+    if value is True and attribute.asking and attribute.asking.is_list:
+        # Naming members one by one gives the list, so that everyone else is no.
+        members = case.setdefault(attribute.name, [])
+        if isinstance(members, list):
+            members.append(list(fixed_arguments(atom, attribute, vocabulary)))
+            return
+        key = attribute.name
+    if key in case:
+        raise ModelError(f"{key} is given twice", atom.span, "keep one")
+    case[key] = value
+
+
+def _is_certainty(value: Expression, attribute: Attribute) -> bool:
+    is_number = isinstance(value, Constant) and type(value.value) in (int, float)
+    return is_number and attribute.measure is Measure.CERTAINTY and attribute.type.kind is Kind.YES_NO
+
+
+def _is_unknown(given: Given, attribute: Attribute | None) -> bool:
+    """`x = unknown` is "don't know", unless that is one of the values of x."""
+    values = attribute.type.values if attribute else ()
+    if given.value is None or not is_word(given.value) or given.value.name != "unknown":
+        return False
+    return not Spellings(value for value in values if isinstance(value, str)).matches("unknown")

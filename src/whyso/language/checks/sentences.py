@@ -1,0 +1,114 @@
+"""Questions, sentences and labels, and the names that they show in braces."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+
+from whyso.language.checks.facts import fixed
+from whyso.language.checks.problems import Problems
+from whyso.language.checks.resolver import Resolver
+from whyso.language.checks.variables import check_variables
+from whyso.language.checks.vocabulary import GrowingVocabulary, Vocabulary, nearest
+from whyso.language.draft import Declaration, Question, Text
+from whyso.language.errors import ModelError
+from whyso.language.expressions import Aggregate, Expression, Variable, parts
+from whyso.language.model import Asking, Attribute
+from whyso.language.values import Value
+
+
+def check_wording(
+    declarations: dict[str, Declaration], vocabulary: GrowingVocabulary, problems: Problems
+) -> None:
+    for name, declaration in declarations.items():
+        attribute = vocabulary.attributes[name]._replace(unit=declaration.unit)
+        if declaration.question:
+            asking = _asking(declaration.question, attribute, vocabulary, problems)
+            attribute = attribute._replace(asking=asking)
+        if declaration.says or declaration.labels:
+            with problems:
+                says = _by_value(declaration.says, attribute, vocabulary)
+                labels = _by_value(declaration.labels, attribute, vocabulary)
+                valued = {value: text for value, text in labels.items() if value is not None}
+                attribute = attribute._replace(says=says, labels=valued)
+        vocabulary.attributes[name] = attribute
+
+
+def checked_text(text: Text, variables: Collection[str], vocabulary: Vocabulary) -> str:
+    """The text, with each `{name}` spelt exactly."""
+    if "{" not in text.text:
+        return text.text
+
+    def respelt(match: re.Match[str]) -> str:
+        word = match[1].strip()
+        names = [word] if word in variables else vocabulary.names.matches(word)
+        if len(names) == 1:
+            return f"{{{names[0]}}}"
+        if word.casefold() in vocabulary.doubtful:
+            return match[0]
+        near = nearest(word, [*vocabulary.attributes, *variables])
+        hint = f"did you mean {{{near}}}?" if near else "between braces, write an argument or an attribute"
+        span, offset = text.span, text.span.text.find(match[0])
+        if offset >= 0:
+            span = span._replace(start=span.start + offset, end=span.start + offset + len(match[0]))
+        raise ModelError(f"{match[0]} is neither an argument nor an attribute", span, hint)
+
+    return re.sub(r"\{([^{}]+)\}", respelt, text.text)
+
+
+def _asking(question: Question, attribute: Attribute, vocabulary: Vocabulary, problems: Problems) -> Asking:
+    text, help_text, only_if = _plain_question(attribute, question.is_list), "", None
+    if question.text:
+        with problems:
+            text = checked_text(question.text, attribute.parameters, vocabulary)
+    if question.help:
+        with problems:
+            help_text = checked_text(question.help, attribute.parameters, vocabulary)
+    if question.only_if:
+        with problems:
+            only_if = _only_if(question.only_if, attribute, vocabulary)
+    return Asking(
+        text,
+        question.is_list,
+        question.cost,
+        help_text,
+        only_if,
+        question.implied,
+        question.with_certainty,
+    )
+
+
+def _plain_question(attribute: Attribute, is_list: bool) -> str:
+    if is_list or not attribute.parameters:
+        return f"What is {attribute.name}?"
+    return f"What is {attribute.name}({', '.join(f'{{{name}}}' for name in attribute.parameters)})?"
+
+
+def _only_if(condition: Expression, attribute: Attribute, vocabulary: Vocabulary) -> Expression:
+    parameters = [Variable(name, attribute.span) for name in attribute.parameters]
+    resolver = Resolver(vocabulary, [condition, *parameters])
+    resolver.variables.update(zip(attribute.parameters, attribute.parameter_types, strict=True))
+    resolver.equated.update(attribute.parameters)
+    resolved = resolver.condition(condition)
+    pending = [resolved]
+    while pending:
+        part = pending.pop()
+        if isinstance(part, Variable) and not part.anonymous and part.name not in attribute.parameters:
+            hint = 'use the name that it has after "ask", or _ for anything'
+            raise ModelError(f"{part.name} is not an argument of {attribute.name}", part.span, hint)
+        if not isinstance(part, Aggregate):
+            pending += parts(part)
+    check_variables([resolved], vocabulary, set(attribute.parameters))
+    return resolved
+
+
+def _by_value(
+    sentences: Collection[tuple[Expression | None, Text]], attribute: Attribute, vocabulary: Vocabulary
+) -> dict[Value | None, str]:
+    found: dict[Value | None, str] = {}
+    for written, text in sentences:
+        value = None if written is None else fixed(written, attribute.type, attribute.name, vocabulary)
+        if value in found:
+            raise ModelError(f"{attribute.name} already has words for this", text.span, "keep one of the two")
+        found[value] = checked_text(text, attribute.parameters, vocabulary)
+    return found

@@ -1,0 +1,60 @@
+"""The checks on statements, in their order."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from whyso.language.checks.arguments import check_argument_kinds
+from whyso.language.checks.facts import RowReader, check_facts, read_fact_files
+from whyso.language.checks.fuzzy import check_terms
+from whyso.language.checks.goals import check_goals, check_requirements, check_tests
+from whyso.language.checks.measures import infer_measures
+from whyso.language.checks.problems import Problems
+from whyso.language.checks.resolver import Resolver
+from whyso.language.checks.rules import check_rules
+from whyso.language.checks.sentences import check_wording
+from whyso.language.checks.templates import open_templates
+from whyso.language.checks.type_inference import infer_types
+from whyso.language.checks.vocabulary import GrowingVocabulary
+from whyso.language.draft import Declaration, Draft, Title
+from whyso.language.limits import Limits
+from whyso.language.model import Functions, Knowledge
+
+if TYPE_CHECKING:
+    from whyso.language.python_functions import PythonFunction
+
+
+def check_statements(
+    knowledge: Knowledge,
+    draft: Draft,
+    vocabulary: GrowingVocabulary,
+    declarations: dict[str, Declaration],
+    limits: Limits,
+    read_rows: RowReader,
+    functions: Functions | None,
+    problems: Problems,
+) -> Knowledge:
+    """Each stage fills in its part of the attributes, and passes over a statement that it finds at fault."""
+    statements = draft.statements
+    open_templates(statements, vocabulary)
+    handed: tuple[PythonFunction, ...] = ()
+    if functions is not None:
+        from whyso.language.python_functions import adopt
+
+        handed = adopt(functions, vocabulary, problems)
+    rows = read_fact_files(statements, vocabulary, read_rows, limits, problems)
+    vocabulary.add_quoted(draft.quoted)
+    infer_types(statements, rows, vocabulary, problems)
+    check_facts(statements, rows, vocabulary, problems)
+    check_wording(declarations, vocabulary, problems)
+    check_terms(vocabulary, Resolver, problems)
+    factors = check_rules(statements, vocabulary, limits, problems)
+    check_argument_kinds(statements, vocabulary, problems)
+    infer_measures(vocabulary, problems)
+    requirements = check_requirements(statements, vocabulary, problems)
+    goals = check_goals(statements, vocabulary, problems)
+    tests = check_tests(statements, vocabulary, problems)
+    title = next((statement.text for statement in statements if isinstance(statement, Title)), "")
+    return knowledge._replace(
+        title=title, factors=factors, requirements=requirements, goals=goals, tests=tests, functions=handed
+    )

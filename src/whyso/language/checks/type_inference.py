@@ -1,0 +1,245 @@
+"""The types that the author did not declare, from the values that each attribute is given.
+
+This runs before names are resolved, because the meaning of a word depends on the type beside it.
+It never complains of a mixture: it takes the most common kind, and the odd value is reported where it stands.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple, TypeAlias
+
+from whyso.language.checks.facts import Rows
+from whyso.language.checks.problems import Problems
+from whyso.language.checks.signatures import ARITHMETIC, COUNT, EXTREMES, ON_CONDITIONS, SIGNATURES
+from whyso.language.checks.vocabulary import TRUTHS, GrowingVocabulary
+from whyso.language.draft import ChanceTable, DraftFact, DraftRule, FactorTable, Statement
+from whyso.language.expressions import (
+    Aggregate,
+    Apply,
+    Atom,
+    Constant,
+    Expression,
+    Variable,
+    conjuncts,
+    parts,
+)
+from whyso.language.graphs import components
+from whyso.language.model import Origin
+from whyso.language.values import ANY, NUMBER, TEXT, YES_NO, Kind, Type, Value, kind_of, shown
+
+# Lists that are joined along a chain of attributes would otherwise take quadratic space.
+MOST_JOINED_VALUES = 1000
+
+
+class SameAs(NamedTuple):
+    """The values of another attribute."""
+
+    name: str
+
+
+class Outcome(NamedTuple):
+    """A value that a distribution names. It is listed in the type even if it is a number."""
+
+    value: Value
+
+
+Clue: TypeAlias = Value | Type | SameAs | Outcome
+
+
+def infer_types(
+    statements: list[Statement], rows: Rows, vocabulary: GrowingVocabulary, problems: Problems
+) -> None:
+    attributes, untyped = vocabulary.attributes, vocabulary.untyped
+    if not untyped:
+        return
+    clues: dict[str, list[Clue]] = defaultdict(list)
+    for statement in statements:
+        for atom, value, context in _assignments(statement):
+            if (name := vocabulary.names.respell(atom.name)) in untyped:
+                clues[name] += (
+                    [value] if isinstance(value, Outcome) else _clues(value, context, vocabulary, problems)
+                )
+    for file, table in rows:
+        if (name := vocabulary.names.respell(file.atom.name)) in untyped:
+            clues[name].append(_column_type([row[-1] for row in table]) if file.value_column else YES_NO)
+
+    def copied(name: str) -> list[str]:
+        return [clue.name for clue in clues[name] if isinstance(clue, SameAs) and clue.name in untyped]
+
+    for component in components([name for name in attributes if name in untyped], copied):
+        within = set(component)
+        gathered = [clue for name in component for clue in clues[name]]
+        sources = [clue.name for clue in gathered if isinstance(clue, SameAs) and clue.name not in within]
+        types = [clue for clue in gathered if isinstance(clue, Type)]
+        types += [attributes[name].type if name in attributes else ANY for name in sources]
+        inferred = _joined(gathered, types, vocabulary)
+        if any(name not in attributes or name.casefold() in vocabulary.doubtful for name in sources):
+            vocabulary.doubtful.update(name.casefold() for name in component)
+        for name in component:
+            attributes[name] = attributes[name]._replace(type=inferred)
+
+
+def _assignments(statement: Statement) -> Iterator[tuple[Atom, Expression | Outcome, tuple[Expression, ...]]]:
+    """Each value that a statement gives to an atom, and the conditions that bind its variables."""
+    if isinstance(statement, DraftRule):
+        for atom, value, _, _ in statement.conclusions:
+            if statement.origin is Origin.CHANCE and isinstance(value, Constant):
+                yield atom, Outcome(value.value), ()
+            else:
+                yield atom, value, (atom, statement.condition) if statement.condition else (atom,)
+    elif isinstance(statement, DraftFact):
+        yield statement.atom, statement.value, ()
+    elif isinstance(statement, ChanceTable):
+        for row in statement.rows:
+            for outcome in row.outcomes:
+                if isinstance(outcome.value, Constant):
+                    yield statement.atom, Outcome(outcome.value.value), ()
+    elif isinstance(statement, FactorTable):
+        for cells, _, _ in statement.rows:
+            for column, cell in zip(statement.columns, cells, strict=True):
+                for named in _named_in(cell, column):
+                    yield column, Outcome(named), ()
+
+
+def _named_in(cell: Expression | None, column: Atom) -> Iterator[Value]:
+    for part in parts(cell) if cell else ():
+        if isinstance(part, Constant):
+            yield part.value
+        elif isinstance(part, Apply):
+            yield from _named_in(part, column)
+        elif isinstance(part, Atom) and part is not column:
+            yield part.name
+
+
+def _clues(
+    value: Expression, context: tuple[Expression, ...], vocabulary: GrowingVocabulary, problems: Problems
+) -> Iterator[Clue]:
+    pending = [value]
+    followed: set[str] = set()
+    while pending:
+        value = pending.pop()
+        if isinstance(value, Constant):
+            yield value.value
+        elif isinstance(value, Atom):
+            yield _atom_clue(value, vocabulary, problems)
+        elif isinstance(value, Variable):
+            binders = [] if value.name in followed else _binders(value.name, context, vocabulary)
+            followed.add(value.name)
+            if isinstance(binders, Type):
+                yield binders
+            elif binders:
+                pending += reversed(binders)
+            else:
+                yield ANY
+        elif isinstance(value, Aggregate):
+            if value.function in EXTREMES:
+                context = (*context, value.condition)
+                pending.append(value.terms[0])
+            else:
+                yield COUNT if value.function == "count" else NUMBER
+        elif value.operator in EXTREMES:
+            pending += reversed(value.operands)
+        elif value.operator in SIGNATURES:
+            yield SIGNATURES[value.operator][1]
+        elif value.operator in ON_CONDITIONS:
+            yield ON_CONDITIONS[value.operator]
+        elif value.operator == "text":
+            yield Type(Kind.TEXT)
+        elif value.operator in ("term", "any_of", "none_of"):
+            yield ANY
+        else:
+            yield NUMBER if value.operator in ARITHMETIC else YES_NO
+
+
+def _atom_clue(atom: Atom, vocabulary: GrowingVocabulary, problems: Problems) -> Clue:
+    if atom.arguments and atom.name in vocabulary.functions:
+        return vocabulary.functions[atom.name].result
+    is_word = not atom.arguments and "`" not in atom.span.text
+    if is_word and atom.name in TRUTHS:
+        return atom.name
+    if names := vocabulary.names.matches(atom.name):
+        return SameAs(names[0])
+    if is_word and not vocabulary.is_name(atom.name):
+        return atom.name
+    with problems:
+        raise vocabulary.unknown(atom)
+    return SameAs(atom.name)
+
+
+def _binders(
+    name: str, context: tuple[Expression, ...], vocabulary: GrowingVocabulary
+) -> Type | list[Expression]:
+    """The declared type of a variable, or else the expressions from which it takes its values."""
+    found: list[Expression] = []
+    for part in (conjunct for condition in context for conjunct in conjuncts(condition)):
+        for variable, declared in vocabulary.typed_arguments(part):
+            if variable == name:
+                return declared
+        if isinstance(part, Apply) and not found:
+            left, *others = part.operands
+            if _is_variable(left, name) and part.operator in ("=", "in", "between"):
+                found = others
+            elif part.operator == "=" and _is_variable(others[0], name):
+                found = [left]
+    return found
+
+
+def _is_variable(expression: Expression, name: str) -> bool:
+    return isinstance(expression, Variable) and expression.name == name
+
+
+def _column_type(cells: list[Value | None]) -> Type:
+    """Text rather than a list of values, so that a rule is not at fault for naming one that no row has."""
+    kinds = {kind_of(cell) for cell in cells if cell is not None}
+    return ANY if len(kinds) != 1 else YES_NO if kinds == {Kind.YES_NO} else Type(kinds.pop())
+
+
+def _joined(clues: list[Clue], types: list[Type], vocabulary: GrowingVocabulary) -> Type:
+    outcomes = [clue.value for clue in clues if isinstance(clue, Outcome)]
+    values = [
+        clue.value if isinstance(clue, Outcome) else clue
+        for clue in clues
+        if not isinstance(clue, Type | SameAs)
+    ]
+    kinds = [vocabulary.kind(each) for each in types]
+    kinds += [Kind.YES_NO if value in TRUTHS else kind_of(value) for value in values]
+    if not kinds:
+        return ANY
+    if set(kinds) == {Kind.YES_NO}:
+        return YES_NO
+    if outcomes and not types and not any(isinstance(value, bool) for value in values):
+        return _listed(values, vocabulary)
+    # Beside other words, yes and no are words too.
+    if Kind.TEXT in kinds:
+        kinds[len(types) :] = map(kind_of, values)
+    counts = Counter(kind for kind in kinds if kind is not Kind.ANY)
+    kind = max(counts, key=lambda kind: (counts[kind], kind is not Kind.TEXT), default=Kind.ANY)
+    if Kind.ANY in kinds:
+        # A variable of no known type is taken to agree with the numbers, dates or truths beside it.
+        return ANY if kind is Kind.TEXT or len(counts) != 1 else YES_NO if kind is Kind.YES_NO else Type(kind)
+    types = [each for each in types if vocabulary.kind(each) is kind]
+    values = [value for value in values if kind_of(value) is kind]
+    if kind is Kind.YES_NO:
+        return YES_NO
+    if (
+        types
+        and all(each == types[0] for each in types)
+        and all(_has(types[0], v, vocabulary) for v in values)
+    ):
+        return types[0]
+    if kind is not Kind.TEXT:
+        return Type(kind)
+    if not all(each.values for each in types) or sum(len(each.values) for each in types) > MOST_JOINED_VALUES:
+        return TEXT
+    return _listed([*(value for each in types for value in each.values), *values], vocabulary)
+
+
+def _has(declared: Type, value: Value, vocabulary: GrowingVocabulary) -> bool:
+    return vocabulary.listing(declared).find(value) is not None if declared.values else declared.admits(value)
+
+
+def _listed(values: list[Value], vocabulary: GrowingVocabulary) -> Type:
+    spelt = (vocabulary.symbol(shown(value)) if isinstance(value, str | bool) else value for value in values)
+    return Type(Kind.ONE_OF, tuple(dict.fromkeys(spelt)))

@@ -1,0 +1,253 @@
+"""The names and values that a model has so far, and how a word is matched against them."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from heapq import nlargest
+from typing import TYPE_CHECKING
+
+from whyso.language.checks.problems import Excused
+from whyso.language.checks.signatures import BUILT_IN
+from whyso.language.errors import ModelError, listed
+from whyso.language.expressions import Apply, Atom, Expression, Variable
+from whyso.language.model import Attribute
+from whyso.language.source import Span
+from whyso.language.values import WORD, Kind, Spellings, Type, Value, kind_of, shown, written
+
+if TYPE_CHECKING:
+    from whyso.language.python_functions import PythonFunction
+
+TRUTHS = {"yes": True, "true": True, "no": False, "false": False}
+MOST_COMPARED = 200
+# Shorter words are too often one letter from another by accident.
+SHORTEST_SLIP = 5
+
+
+class Listing:
+    """The values of a type that lists them, ready to be looked up."""
+
+    def __init__(self, values: tuple[Value, ...]) -> None:
+        self.values = values
+        self.positions = {value: position for position, value in enumerate(values)}
+        self.spellings = Spellings(value for value in values if isinstance(value, str))
+        kinds = {kind_of(value) for value in values}
+        self.kind = kinds.pop() if len(kinds) == 1 else Kind.ANY
+
+    def find(self, value: Value) -> Value | None:
+        """The listed value that this one stands for: `high` for "High", yes for "TRUE", 1 for "1"."""
+        if self.kind is Kind.YES_NO:
+            if isinstance(value, str):
+                return TRUTHS.get(value.lower())
+            return value if isinstance(value, bool) else None
+        if not isinstance(value, bool) and value in self.positions:
+            return self.values[self.positions[value]]
+        word = shown(value)
+        found = self.spellings.matches(word)
+        if not found and word in TRUTHS:
+            alike = (other for other, truth in TRUTHS.items() if truth is TRUTHS[word])
+            found = [state for other in alike for state in self.spellings.matches(other)]
+        return found[0] if len(found) == 1 else None
+
+
+class Vocabulary:
+    def __init__(
+        self,
+        attributes: Mapping[str, Attribute],
+        names: Spellings,
+        symbols: Spellings,
+        functions: Iterable[PythonFunction] = (),
+    ) -> None:
+        self.functions = {function.name: function for function in functions}
+        self.attributes = attributes
+        self.names = names
+        self.symbols = symbols
+        # Case-folded names about which a fault has been reported, so that their uses are not judged.
+        self.doubtful: set[str] = set()
+        self._listings: dict[int, Listing] = {}
+        self._stated: dict[tuple[str, int], set[Value]] = {}
+
+    def symbol(self, word: str) -> str:
+        return self.symbols.respell(word)
+
+    def listing(self, declared: Type) -> Listing:
+        # By identity, since hashing a long list costs as much as searching it. The listing keeps it alive.
+        key = id(declared.values)
+        if key not in self._listings:
+            self._listings[key] = Listing(declared.values)
+        return self._listings[key]
+
+    def kind(self, declared: Type) -> Kind:
+        """What the values are: yes/no, numbers, dates, text (symbols included) or anything."""
+        if declared.kind in (Kind.ONE_OF, Kind.ORDERED):
+            return self.listing(declared).kind if declared.values else Kind.TEXT
+        return declared.kind
+
+    def state_for_yes(self, declared: Type) -> Value | None:
+        """The value spelt yes or true, if the only other one is spelt no or false."""
+        if len(declared.values) != 2:
+            return None
+        listing = self.listing(declared)
+        return None if listing.find(False) is None else listing.find(True)
+
+    def is_name(self, word: str) -> bool:
+        return bool(self.names.matches(word)) or word.casefold() in self.doubtful
+
+    def is_never_valued(self, attribute: Attribute) -> bool:
+        # One with arguments may have a table of facts that happens to be empty.
+        return not (attribute.parameters or attribute.asking or attribute.facts or attribute.concluded)
+
+    def is_stated(self, word: str, attribute: Attribute, place: int) -> bool:
+        """Whether some fact has this symbol as that argument."""
+        key = attribute.name, place
+        if key not in self._stated:
+            self._stated[key] = {arguments[place] for arguments in attribute.facts}
+        return self.symbols.respell(word) in self._stated[key]
+
+    def typed_arguments(self, conjunct: Expression) -> Iterator[tuple[str, Type]]:
+        """The variables that must have a parameter's type if this part of a condition is to hold."""
+        pending = [conjunct]
+        while pending:
+            part = pending.pop()
+            if isinstance(part, Apply) and part.operator not in ("or", "not"):
+                pending += part.operands
+            elif isinstance(part, Atom) and part.arguments and (names := self.names.matches(part.name)):
+                types = self.attributes[names[0]].parameter_types
+                for argument, declared in zip(part.arguments, types, strict=False):
+                    if isinstance(argument, Variable) and declared.kind is not Kind.ANY:
+                        yield argument.name, declared
+
+    def subject(self, atom: Atom) -> Attribute:
+        """The attribute that an atom names, with the right number of arguments."""
+        found = self.names.matches(atom.name)
+        if not found:
+            raise self.unknown(atom)
+        if len(found) > 1:
+            hint = f"write it exactly, between backticks, as in `{found[0]}`"
+            raise ModelError(f'"{atom.name}" could be any of {listed(found)}', atom.span, hint)
+        attribute = self.attributes[found[0]]
+        if len(atom.arguments) != len(attribute.parameters):
+            hint = f"write {usage(attribute)}, as at {attribute.span.place}"
+            if not atom.arguments:
+                hint += f', or "{atom.name}" in quotes for a value'
+            count = len(attribute.parameters)
+            cause = f"{attribute.name} takes {count or 'no'} argument{'s' * (count != 1)}"
+            raise ModelError(f"{cause}, but has {len(atom.arguments) or 'none'} here", atom.span, hint)
+        return attribute
+
+    def used(self, atom: Atom) -> Attribute:
+        """The same, for an atom whose value is needed."""
+        if self.doubtful and atom.name.casefold() in self.doubtful:
+            raise Excused
+        attribute = self.subject(atom)
+        if self.is_never_valued(attribute):
+            cause = f"{attribute.name} is declared at {attribute.span.place}, but nothing gives it a value"
+            raise ModelError(cause, atom.span, 'add a rule or a fact for it, or declare it with "ask"')
+        return attribute
+
+    def unknown(self, atom: Atom) -> ModelError:
+        if atom.name.casefold() in self.doubtful:
+            return Excused()
+        if near := nearest(
+            atom.name, [*self.attributes, *((*BUILT_IN, *self.functions) if atom.arguments else ())]
+        ):
+            hint = f'did you mean "{self.typed_name(near)}"?'
+        else:
+            hint = 'give it a value with "ask", "fact", "let" or a rule'
+        return ModelError(f'"{atom.name}" is never asked, stated or concluded', _name_span(atom), hint)
+
+    def typed_name(self, name: str) -> str:
+        """A name as it has to be written in a condition."""
+        if WORD.fullmatch(name):
+            if not name[0].isupper():
+                return name
+            if self.names.matches(name.lower()) == [name]:
+                return name.lower()
+        return f"`{name}`"
+
+
+class GrowingVocabulary(Vocabulary):
+    """The vocabulary of a model that is being checked, to which the stages add."""
+
+    attributes: dict[str, Attribute]
+
+    def __init__(self) -> None:
+        super().__init__({}, Spellings(), Spellings())
+        self.untyped: set[str] = set()
+        self.never_valued: set[str] = set()
+        self._cells = Spellings()
+        self._by_shortening: dict[str, set[str]] = {}
+
+    def symbol(self, word: str) -> str:
+        spelt = self.symbols.respell(word)
+        self.symbols.add(spelt)
+        return spelt
+
+    def is_never_valued(self, attribute: Attribute) -> bool:
+        return attribute.name in self.never_valued
+
+    def is_slip(self, word: str, own_name: str) -> bool:
+        """Whether a word that is no name is one wrong, swapped, missing or extra letter from another name."""
+        if len(word) < SHORTEST_SLIP or self.is_name(word):
+            return False
+        if not self._by_shortening:
+            for name in self.attributes:
+                for shortening in _shortenings(name):
+                    self._by_shortening.setdefault(shortening, set()).add(name)
+        return any(
+            name != own_name for key in _shortenings(word) for name in self._by_shortening.get(key, ())
+        )
+
+    def add_cells(self, cells: Iterable[str]) -> dict[str, str]:
+        """Take in the text of a table, and give the spelling of each piece. Declared spellings win."""
+        spelt = {cell: self.symbols.respell(cell) for cell in cells}
+        for word in spelt.values():
+            self.symbols.add(word)
+            self._cells.add(word)
+        return spelt
+
+    def add_quoted(self, texts: Iterable[str]) -> None:
+        """Quoted text keeps its spelling, unless a table of facts has the same letters."""
+        for text in texts:
+            self.symbols.add(self._cells.respell(text))
+
+
+def _shortenings(word: str) -> set[str]:
+    """The word, and the word without each of its letters."""
+    folded = word.casefold()[:MOST_COMPARED]
+    return {folded[:at] + folded[at + 1 :] for at in range(len(folded) + 1)}
+
+
+def usage(attribute: Attribute) -> str:
+    return f"{attribute.name}({', '.join(attribute.parameters)})" if attribute.parameters else attribute.name
+
+
+def not_a_value(value: Value, owner: str, declared: Type, span: Span) -> ModelError:
+    hint = f"values are {listed(map(written, declared.values))}"
+    if near := nearest(shown(value), list(map(shown, declared.values))):
+        hint = f'did you mean "{near}"? The {hint}.'
+    else:
+        hint = f"the {hint}"
+    return ModelError(f'"{shown(value)}" is not a value of {owner}', span, hint)
+
+
+def nearest(word: str, choices: Collection[str]) -> str | None:
+    """The choice that is most like the word, if any is near."""
+    from difflib import get_close_matches
+
+    folded = word.casefold()[:MOST_COMPARED]
+    spelt = {choice.casefold()[:MOST_COMPARED]: choice for choice in choices}
+    candidates = list(spelt)
+    if len(candidates) > MOST_COMPARED:
+        # A full comparison with each of many thousand names would take seconds.
+        pairs = {folded[at : at + 2] for at in range(len(folded))}
+        candidates = nlargest(
+            MOST_COMPARED, spelt, key=lambda choice: 2 * sum(pair in choice for pair in pairs) - len(choice)
+        )
+    near = get_close_matches(folded, candidates, n=1)
+    return spelt[near[0]] if near else None
+
+
+def _name_span(atom: Atom) -> Span:
+    offset = atom.span.text.find(atom.name)
+    start = atom.span.start + offset
+    return atom.span if offset < 0 else Span(atom.span.source, start, start + len(atom.name))

@@ -1,0 +1,203 @@
+"""Unchecked statements: what every reader produces and the checks turn into knowledge.
+
+In a draft, names are spelt as the author wrote them, and every bare word is an atom.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple, TypeAlias
+
+from whyso.language.errors import Problem
+from whyso.language.expressions import Atom, Expression
+from whyso.language.model import Conclusion, Factor, Fuzziness, Goal, Measure, Operators, Origin, Table
+from whyso.language.source import Span
+from whyso.language.terms import LogicFile
+from whyso.language.values import Type, Value
+
+
+class Text(NamedTuple):
+    """A name or a sentence, and where it was written."""
+
+    text: str
+    span: Span
+
+
+class Question(NamedTuple):
+    text: Text | None = None
+    is_list: bool = False
+    cost: float = 1
+    help: Text | None = None
+    only_if: Expression | None = None
+    implied: bool = False
+    with_certainty: bool = False
+
+
+class Declaration(NamedTuple):
+    """`ask`, `let`, or a variable of a network, whose question is implied. The span is that of the name."""
+
+    name: str
+    span: Span
+    type: Type | None
+    parameters: tuple[str, ...] = ()
+    parameter_types: tuple[Type, ...] = ()
+    question: Question | None = None
+    says: tuple[tuple[Expression | None, Text], ...] = ()
+    labels: tuple[tuple[Expression, Text], ...] = ()
+    fuzziness: Fuzziness | None = None
+    is_imported: bool = False
+    """It is a class or a property of an ontology: its letter case counts, and it may have no instance."""
+    unit: str = ""
+
+
+class DraftRule(NamedTuple):
+    """The rules that `then a and b` stands for share one `name`, span included.
+
+    The measure is that of the `with`: fuzzy for `with weight`, and certain if there is none.
+    """
+
+    origin: Origin
+    condition: Expression | None
+    conclusions: tuple[Conclusion, ...]
+    measure: Measure
+    span: Span
+    name: Text | None = None
+    reason: Text | None = None
+    overrides: tuple[Text, ...] = ()
+    operators: Operators = Operators()
+    discount: Expression | None = None
+
+
+class DraftFact(NamedTuple):
+    atom: Atom
+    value: Expression
+    span: Span
+
+
+class FactFile(NamedTuple):
+    """A table of facts. The atom's arguments are variables that name columns, as does `value_column`."""
+
+    atom: Atom
+    value_column: str | None
+    path: Text
+    span: Span
+    reading: tuple[tuple[str, Value], ...] = ()
+    """The options that settle what the table leaves ambiguous."""
+
+
+Cells: TypeAlias = tuple[Expression | None, ...]
+"""For each column a condition on it, or None for `any`."""
+
+
+class ChanceRow(NamedTuple):
+    cells: Cells
+    outcomes: tuple[Conclusion, ...]
+    span: Span
+
+
+class ChanceTable(NamedTuple):
+    atom: Atom
+    columns: tuple[Expression, ...]
+    rows: tuple[ChanceRow, ...]
+    span: Span
+    network: str = ""
+    """The neural network that stands in place of its columns and rows."""
+
+
+class FactorRow(NamedTuple):
+    cells: Cells
+    weight: Expression
+    span: Span
+
+
+class FactorTable(NamedTuple):
+    columns: tuple[Atom, ...]
+    rows: tuple[FactorRow, ...]
+    span: Span
+
+
+class DraftRequirement(NamedTuple):
+    condition: Expression
+    message: Text
+    span: Span
+    shows_proof: bool = False
+
+
+class Given(NamedTuple):
+    """One entry of a test's case: a value, the members of a list, or a weight for each value."""
+
+    atom: Atom
+    value: Expression | None = None
+    members: tuple[Atom, ...] | None = None
+    weights: tuple[Conclusion, ...] = ()
+
+
+class DraftTest(NamedTuple):
+    name: str
+    given: tuple[Given, ...]
+    expect: tuple[Expression, ...]
+    span: Span
+
+
+class Title(NamedTuple):
+    text: str
+    span: Span
+
+
+class Use(NamedTuple):
+    """The loader puts the other file's statements in its place, so the checks never meet one."""
+
+    path: Text
+
+
+class Ontology(NamedTuple):
+    """RDF triples with their places, and the prefix of each namespace. The loader turns them into rules."""
+
+    triples: dict[Any, Span]
+    prefixes: dict[str, str]
+    span: Span
+
+
+Statement: TypeAlias = (
+    Declaration
+    | DraftRule
+    | DraftFact
+    | FactFile
+    | ChanceTable
+    | FactorTable
+    | Table
+    | Factor
+    | LogicFile
+    | DraftRequirement
+    | Goal
+    | DraftTest
+    | Title
+    | Use
+    | Ontology
+)
+"""A `Table` or a `Factor` is taken as it is: its reader has spelt the names and checked the weights."""
+
+
+class Draft:
+    """What was read from one file, or from a file and all that it uses."""
+
+    __slots__ = ("doubtful", "problems", "quoted", "statements")
+
+    def __init__(self) -> None:
+        self.statements: list[Statement] = []
+        self.problems: list[Problem] = []
+        # Values whose letter case the author chose, which bare words are respelt to match.
+        self.quoted: list[str] = []
+        # The words, case-folded, of statements that could not be read. Their absence is no further fault.
+        self.doubtful: set[str] = set()
+
+
+def subjects(statement: Statement) -> Iterator[Atom]:
+    """The atoms to which a statement gives a value."""
+    if isinstance(statement, DraftRule):
+        for conclusion in statement.conclusions:
+            yield conclusion.atom
+    elif isinstance(statement, DraftFact | FactFile | ChanceTable | Table):
+        yield statement.atom
+    elif isinstance(statement, FactorTable):
+        yield from statement.columns
+    elif isinstance(statement, Factor):
+        yield from statement.atoms

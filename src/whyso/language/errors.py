@@ -1,0 +1,107 @@
+"""Errors that give the place, the cause and a way out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from enum import Enum, auto
+from typing import NamedTuple, Self
+
+from whyso.language.source import Span
+
+EXCERPT_WIDTH = 120
+
+
+class ErrorKind(Enum):
+    """What code may ask of a problem. The text of a message is for people only."""
+
+    OTHER = auto()
+    CYCLE = auto()
+    WRONG_TYPE = auto()
+    TABLE_GAP = auto()
+    MISSING_KEY = auto()
+
+
+class Problem(NamedTuple):
+    cause: str
+    span: Span | None = None
+    hint: str = ""
+    kind: ErrorKind = ErrorKind.OTHER
+    values: tuple[object, ...] = ()
+    """The operands of the wrong type, if that is its kind."""
+
+    def __str__(self) -> str:
+        span = self.span
+        if span is None:
+            return f"{self.cause}\n  {self.hint}" if self.hint else self.cause
+        start = max(span.start - span.column + 1, span.start - EXCERPT_WIDTH // 2)
+        line = span.source.text[start : start + EXCERPT_WIDTH].partition("\n")[0]
+        line = "".join(character if character.isprintable() else " " for character in line)
+        offset = span.start - start
+        carets = "^" * max(1, min(span.end - span.start, len(line) - offset))
+        pointer = f"{' ' * offset}{carets} {self.hint}"
+        return f"{span.place}:{span.column}: {self.cause}\n  {line.rstrip()}\n  {pointer.rstrip()}"
+
+
+class Error(Exception):
+    """Something is wrong with a model, a case or a call. It may hold several problems."""
+
+    def __init__(
+        self, cause: str, span: Span | None = None, hint: str = "", kind: ErrorKind = ErrorKind.OTHER
+    ) -> None:
+        super().__init__(cause, span, hint)
+        self.problems: tuple[Problem, ...] = (Problem(cause, span, hint, kind),)
+
+    @classmethod
+    def of(cls, problems: Iterable[Problem]) -> Self:
+        found = tuple(problems)
+        error = cls(found[0].cause, found[0].span, found[0].hint)
+        error.problems = found
+        return error
+
+    def at(self, place: str) -> Self:
+        """The same error, said of a place that has no span, such as a row of a table."""
+        return self.of(problem._replace(cause=f"{place}: {problem.cause}") for problem in self.problems)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.problems))
+
+
+class ModelError(Error):
+    """The knowledge or a goal is at fault."""
+
+
+class CaseError(Error):
+    """The case is at fault: an unknown name, a bad value, an unmet requirement or impossible evidence."""
+
+
+class LimitError(Error):
+    """The job is larger than a stated limit allows."""
+
+
+class MissingExtra(Error, ImportError):
+    """A feature needs a package that the base install leaves out."""
+
+
+class Undefined(Exception):
+    """A function has no result for its operands. The caller knows the place, and makes a problem of it."""
+
+    def __init__(
+        self, cause: str, hint: str = "", kind: ErrorKind = ErrorKind.OTHER, values: tuple[object, ...] = ()
+    ) -> None:
+        super().__init__(cause)
+        self.problem = Problem(cause, None, hint, kind, values)
+
+
+def suggestion(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str:
+    """`did you mean "high"?` if one of the choices is near the word, and otherwise nothing."""
+    from difflib import get_close_matches
+
+    spelt = {choice.casefold(): choice for choice in choices}
+    near = get_close_matches(word.casefold(), spelt, n=1, cutoff=cutoff)
+    return f'did you mean "{spelt[near[0]]}"?' if near else ""
+
+
+def listed(items: Iterable[str], most: int = 12) -> str:
+    """`a, b, c`, cut short when there are many."""
+    words = list(items)
+    return ", ".join(words[:most]) + (f" and {len(words) - most} more" if len(words) > most else "")

@@ -1,0 +1,118 @@
+"""Conditions and expressions. A condition is an expression whose value is yes or no."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple, TypeAlias
+
+from whyso.language.source import Span
+from whyso.language.values import Value
+
+
+class Constant(NamedTuple):
+    value: Value
+    span: Span
+
+
+class Variable(NamedTuple):
+    """Each `_` is a variable of its own, named `_` and a number."""
+
+    name: str
+    span: Span
+
+    @property
+    def anonymous(self) -> bool:
+        return self.name.startswith("_")
+
+
+class Atom(NamedTuple):
+    """An attribute with its arguments. Until names are checked, any bare word is an atom."""
+
+    name: str
+    arguments: tuple[Expression, ...]
+    span: Span
+
+
+class Apply(NamedTuple):
+    """An operator or a function with its operands.
+
+    Logic: `and`, `or` (two or more operands), `not`, `known`, and `answered`, which is `known` of an input
+    that has a measure: whether the case gives it.
+    Comparisons: `=`, `!=`, `<`, `<=`, `>`, `>=`, `in` (x, members...), `between` (x, low, high),
+    and `same_text`, which is `=` without regard to case.
+    Arithmetic: `+` (two or more operands; what is subtracted is wrapped in `negative`), `negative`,
+    `*`, `/`, `mod`, `^`, `rank` (x, the values of its ordered type...), and the functions by their names.
+    `gap` is the error for a case that a table does not cover, with an `entry` (name, x) for each column.
+    `python` (the caller's function as a constant, its arguments...).
+    Readouts: `probability` (condition, and perhaps what is given), `expected`, `certainty`, `degree`,
+    `belief`, `plausibility`, `pignistic`, and `conflict` among the sources behind a condition or attribute.
+
+    Fuzzy: `is` (atom, term, hedges...), with names as constants and hedges in reading order; the term `any`
+    holds fully. `concluded` (an `is`) has the strength that the rules give that term, whatever value results.
+    The checks turn an `is` beside chances into `is_at_random`.
+
+    Only as the value of a conclusion: `term` (term, hedges...), or a set that is given a mass, `any_of` or
+    `none_of` (values...).
+    """
+
+    operator: str
+    operands: tuple[Expression, ...]
+    span: Span
+
+
+class Aggregate(NamedTuple):
+    """`count`, `sum`, `min`, `max` or `mean` of `(terms where condition)`. Only `count` has several terms."""
+
+    function: str
+    terms: tuple[Expression, ...]
+    condition: Expression
+    span: Span
+
+
+Expression: TypeAlias = Constant | Variable | Atom | Apply | Aggregate
+
+BEST = "the best for"
+"""The operator of a decision. Its operand is what is maximised."""
+READOUTS = {
+    **dict.fromkeys(("probability", "expected"), "chance"),
+    "certainty": "certainty",
+    "degree": "fuzzy",
+    **dict.fromkeys(("belief", "plausibility", "pignistic", "conflict"), "mass"),
+}
+"""Each readout, and the measure that it turns into a plain number."""
+
+
+def parts(expression: Expression) -> tuple[Expression, ...]:
+    if isinstance(expression, Atom):
+        return expression.arguments
+    if isinstance(expression, Apply):
+        return expression.operands
+    if isinstance(expression, Aggregate):
+        return (*expression.terms, expression.condition)
+    return ()
+
+
+def walk(*expressions: Expression) -> Iterator[Expression]:
+    """The expressions and everything inside them, in reading order."""
+    stack = list(reversed(expressions))
+    while stack:
+        expression = stack.pop()
+        yield expression
+        stack.extend(reversed(parts(expression)))
+
+
+def atoms_in(*expressions: Expression) -> list[Atom]:
+    return [part for part in walk(*expressions) if isinstance(part, Atom)]
+
+
+def variables_in(*expressions: Expression) -> list[str]:
+    """The names of the variables, each once, in reading order."""
+    return list(dict.fromkeys(part.name for part in walk(*expressions) if isinstance(part, Variable)))
+
+
+def conjuncts(condition: Expression | None) -> list[Expression]:
+    if condition is None:
+        return []
+    if isinstance(condition, Apply) and condition.operator == "and":
+        return [part for operand in condition.operands for part in conjuncts(operand)]
+    return [condition]

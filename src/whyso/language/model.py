@@ -1,0 +1,262 @@
+"""Checked knowledge: what every file format becomes. Nothing here changes after loading."""
+
+from collections.abc import Callable, Mapping, Sequence
+from enum import StrEnum
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+from whyso.language.expressions import Atom, Expression
+from whyso.language.source import Span
+from whyso.language.terms import LogicClause, LogicProgram, Signature
+from whyso.language.values import Spellings, Type, Value
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from whyso.language.python_functions import PythonFunction
+
+Functions: TypeAlias = Mapping[str, Callable[..., object]]
+
+
+class Measure(StrEnum):
+    CERTAIN = "certain"
+    CHANCE = "chance"
+    CERTAINTY = "certainty"
+    FUZZY = "fuzzy"
+    MASS = "mass"
+
+
+class Origin(StrEnum):
+    """The statement that a rule was written as."""
+
+    RULE = "rule"
+    LET = "definition"
+    ROW = "table row"
+    GAP = "table"
+    """What the rows of a table of chances leave uncovered, which is an error in any case that it holds."""
+    CHANCE = "chance"
+    DEFAULT = "default"
+    DECISION = "decision"
+    """Its value is `BEST` of an `expected`."""
+
+
+class Conclusion(NamedTuple):
+    """`atom = value`. A plain `p` has the value yes, and `not p` no.
+
+    The `amount` is its chance, certainty, weight or mass. The value may also be a `term`, an `any_of` or a
+    `none_of`: see `Apply`.
+    """
+
+    atom: Atom
+    value: Expression
+    amount: Expression | None
+    span: Span
+
+
+class Operators(NamedTuple):
+    """What `and`, `or` and `then` mean in a fuzzy rule, by the names in `language.fuzzy`.
+
+    One that is empty is left to the concluded attribute, and then to min, max and min.
+    """
+
+    conjunction: str = ""
+    disjunction: str = ""
+    implication: str = ""
+
+
+class FuzzyTerm(NamedTuple):
+    """A vague word for some values of a number. Its parameters may use the attribute's own parameters."""
+
+    name: str
+    shape: str
+    """One of `language.fuzzy.SHAPES`, or empty for a formula, which is then the only parameter.
+
+    A rule that concludes a formula proposes its value (Takagi-Sugeno). In a condition it is the degree.
+    """
+    parameters: tuple[Expression, ...]
+    span: Span
+
+
+class Fuzziness(NamedTuple):
+    """An attribute's terms, and how the fuzzy rules that conclude it make its value."""
+
+    terms: tuple[FuzzyTerm, ...] = ()
+    operators: Operators = Operators()
+    aggregation: str = ""
+    """Merges what the rules conclude. If empty, it is `sum` under a weighted defuzzifier and else `max`."""
+    defuzzifier: str = ""
+    """If empty, it is `weighted_average` where rules conclude formulas and else `centroid`.
+
+    A weighted one over monotone shapes is Tsukamoto inference. The checks fill in both.
+    """
+    range: tuple[float, float] | None = None
+    """Where the terms lie, if that differs from the type's bounds. Unlike those it refuses no value."""
+    clamped: bool = False
+    """A value outside the range, whether given, concluded or default, moves to its nearer end."""
+
+    def term(self, name: object) -> FuzzyTerm | None:
+        return next((term for term in self.terms if term.name == name), None)
+
+
+class Rule(NamedTuple):
+    """A rule has one conclusion, unless it shares out a chance or a mass among several."""
+
+    number: int
+    """Unique within the knowledge, and rising in the order of writing."""
+    origin: Origin
+    condition: Expression | None
+    conclusions: tuple[Conclusion, ...]
+    measure: Measure
+    """That of its `with`. Without one it is fuzzy where that applies, and else certain whatever it reads."""
+    span: Span
+    name: str = ""
+    reason: str = ""
+    overrides: tuple[int, ...] = ()
+    """The numbers of the rules that it names after `overrides`. They never form a cycle."""
+    operators: Operators = Operators()
+    discount: Expression | None = None
+    """The share of its masses that goes to the whole frame, because the source may be unreliable."""
+
+    @property
+    def title(self) -> str:
+        """`rule senior (refund.kb:16)`, for messages."""
+        return (
+            f"rule {self.name} ({self.span.place})"
+            if self.name
+            else f"the {self.origin} at {self.span.place}"
+        )
+
+
+class TableRow(NamedTuple):
+    """A row of a table as it was written."""
+
+    covered: tuple[Sequence[int], ...]
+    """For each parent, the places of the values that its cell admits."""
+    outcomes: tuple[Conclusion, ...]
+    span: Span
+
+
+class Table(NamedTuple):
+    """A conditional probability table of plain numbers, over attributes that list their values.
+
+    `weights` has an axis for each parent and then one for the atom, each in the order of its type's
+    values. The last axis sums to 1. Every variable of a parent is one of the atom's.
+    """
+
+    atom: Atom
+    parents: tuple[Atom, ...]
+    weights: "NDArray[np.float64]"
+    span: Span
+    rows: tuple[TableRow, ...] = ()
+    """Where its numbers stand in a `.kb` file."""
+    network: str = ""
+    """The neural network that gives the chances. Its weights then only hold their place."""
+
+
+class Factor(NamedTuple):
+    """A Markov-network potential over atoms with constant arguments, with an axis for each."""
+
+    atoms: tuple[Atom, ...]
+    weights: "NDArray[np.float64]"
+    span: Span
+
+
+class Fact(NamedTuple):
+    value: Value
+    span: Span
+    """Its `fact` statement, or the `facts` statement that names its table."""
+
+
+class Asking(NamedTuple):
+    """How an input is asked for."""
+
+    text: str
+    is_list: bool = False
+    cost: float = 1
+    help: str = ""
+    only_if: Expression | None = None
+    """Its free variables are the attribute's parameters."""
+    implied: bool = False
+    """No `ask` was written: any variable of a network file may be observed."""
+    with_certainty: bool = False
+
+
+class Attribute(NamedTuple):
+    """An attribute and everything that gives it a value."""
+
+    name: str
+    parameters: tuple[str, ...]
+    parameter_types: tuple[Type, ...]
+    type: Type
+    measure: Measure
+    """That of what decides it, directly or through conditions. A defuzzified number is certain."""
+    span: Span
+    asking: Asking | None
+    says: Mapping[Value | None, str]
+    """Sentences by value; the one written without a value is under None."""
+    labels: Mapping[Value, str]
+    facts: Mapping[tuple[Value, ...], Fact]
+    rules: tuple[Rule, ...]
+    defaults: tuple[Rule, ...]
+    tables: tuple[Table, ...]
+    in_factor: bool = False
+    predicate: Signature | None = None
+    """The predicate of the logic program that it stands for."""
+    fuzziness: Fuzziness | None = None
+    """Present if it has terms or options for them, or if fuzzy rules conclude it."""
+    by_measure: Measure | None = None
+    """Certainty, fuzzy or mass, if its own rules or answers are weighed in that way."""
+    unit: str = ""
+    forced: frozenset[tuple[Value, ...]] = frozenset()
+    """The instances that an intervention has set. Each has its fact, and no rule bears on it."""
+
+    @property
+    def is_decision(self) -> bool:
+        return bool(self.rules) and any(rule.origin is Origin.DECISION for rule in self.rules)
+
+    @property
+    def concluded(self) -> bool:
+        return bool(self.rules or self.defaults or self.tables or self.in_factor or self.predicate)
+
+
+class Requirement(NamedTuple):
+    condition: Expression
+    message: str
+    span: Span
+    shows_proof: bool = False
+    """The condition denies one attribute, and the error shows how that came to hold."""
+
+
+class Goal(NamedTuple):
+    """A condition or any other expression, and the text that its answer is filed under."""
+
+    text: str
+    expression: Expression
+    call: LogicClause | None = None
+    """A goal written in Prolog, as the body of a clause. The expression is then a plain yes."""
+
+
+class Test(NamedTuple):
+    name: str
+    given: Mapping[str, object]
+    """A case, in the form that `query` takes."""
+    expect: tuple[Expression, ...]
+    """Conditions that must all be yes."""
+    span: Span
+
+
+class Knowledge(NamedTuple):
+    title: str
+    attributes: Mapping[str, Attribute]
+    """By exact name, in the order of writing. Every checked atom has one of these names."""
+    factors: tuple[Factor, ...]
+    requirements: tuple[Requirement, ...]
+    goals: tuple[Goal, ...]
+    tests: tuple[Test, ...]
+    names: Spellings
+    """The names of the attributes."""
+    symbols: Spellings
+    """Every symbol and text that stands as a value or an argument."""
+    logic: LogicProgram | None = None
+    functions: tuple["PythonFunction", ...] = ()
+    """Those that the caller handed in."""

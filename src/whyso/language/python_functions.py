@@ -1,0 +1,115 @@
+"""Functions that the caller hands to `load`. A knowledge file can name one, but never supply one."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Mapping
+from copy import copy
+from datetime import date, datetime
+from math import isfinite
+from numbers import Integral
+from typing import Any, SupportsFloat
+
+from whyso.language.checks.problems import Problems
+from whyso.language.checks.signatures import BUILT_IN, WHOLE
+from whyso.language.checks.vocabulary import Vocabulary
+from whyso.language.errors import Error, Undefined
+from whyso.language.functions import as_printed
+from whyso.language.model import Functions
+from whyso.language.values import (
+    ANY,
+    DATE,
+    NUMBER,
+    TEXT,
+    WORD,
+    YES_NO,
+    Spellings,
+    Type,
+    Value,
+    tidy,
+    written,
+)
+
+RESULTS = {"bool": YES_NO, "int": WHOLE, "float": NUMBER, "str": TEXT, "date": DATE, "datetime.date": DATE}
+
+
+class PythonFunction:
+    """It stands as the first operand of the operator `python`."""
+
+    def __init__(self, name: str, function: Callable[..., object], symbols: Spellings) -> None:
+        self.name = name
+        self.function = function
+        self.symbols = symbols
+        signature = self._signature()
+        annotation = signature and signature.return_annotation
+        self.result = RESULTS.get(getattr(annotation, "__name__", None) or str(annotation), ANY)
+
+    def giving(self, result: Type) -> PythonFunction:
+        """The same function, where its result must be of this type."""
+        narrowed = copy(self)
+        narrowed.result = result
+        return narrowed
+
+    def misfit(self, count: int) -> str:
+        """Why it cannot be called with so many values, if it cannot."""
+        try:
+            if signature := self._signature():
+                signature.bind(*range(count))
+        except TypeError as error:
+            return str(error)
+        return ""
+
+    def __call__(self, *values: Value) -> Value:
+        try:
+            result = self.function(*map(as_printed, values))
+        except Exception as error:
+            said = f" ({error})" if str(error) else ""
+            raise Undefined(f"{self._call_text(values)} raised {type(error).__name__}{said}") from error
+        value = _as_value(result)
+        if value is None or not self.result.admits(value):
+            wanted = "yes/no, a number, text or a date" if self.result == ANY else self.result
+            raise Undefined(f"{self._call_text(values)} returned {result!r:.60} instead of {wanted}")
+        return self.symbols.respell(value) if isinstance(value, str) else value
+
+    def _call_text(self, values: tuple[Value, ...]) -> str:
+        return f"the Python function {self.name}({', '.join(map(written, values))})"
+
+    def _signature(self) -> inspect.Signature | None:
+        try:
+            return inspect.signature(self.function)
+        except (TypeError, ValueError):
+            return None
+
+
+def adopt(functions: Functions, vocabulary: Vocabulary, problems: Problems) -> tuple[PythonFunction, ...]:
+    if not isinstance(functions, Mapping):
+        raise Error("functions must map names to functions", hint='write functions={"name": function}')
+    for name, function in functions.items():
+        if not isinstance(name, str) or not WORD.fullmatch(name):
+            raise Error(f"{name!r} cannot be the name of a function", hint="use letters, digits and _")
+        if name in BUILT_IN:
+            raise Error(f'"{name}" is a built-in function', hint="hand yours in under another name")
+        if not callable(function):
+            raise Error(
+                f'"{name}" is a {type(function).__name__}, not a function', hint="pass it without calling it"
+            )
+        for taken in vocabulary.names.matches(name):
+            span = vocabulary.attributes[taken].span
+            problems.add(f"{taken} is also the name of a Python function", span, "rename one of the two")
+        vocabulary.functions[name] = PythonFunction(name, function, vocabulary.symbols)
+    return tuple(vocabulary.functions.values())
+
+
+def _as_value(result: Any) -> Value | None:
+    if getattr(result, "ndim", None) == 0:
+        result = result.item()
+    if isinstance(result, bool) or (isinstance(result, date) and not isinstance(result, datetime)):
+        return result
+    if isinstance(result, str):
+        return str.__str__(result)
+    if isinstance(result, Integral):
+        return int(result)
+    is_number = (
+        isinstance(result, SupportsFloat) and not hasattr(result, "ndim") and not isinstance(result, complex)
+    )
+    return tidy(float(result)) if is_number and isfinite(result) else None

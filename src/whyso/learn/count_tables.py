@@ -1,0 +1,66 @@
+"""Chance tables from counts of rows, with the support beside each line."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+
+from whyso.formats.kb_text import Speller, aligned
+from whyso.language.errors import Error
+from whyso.language.values import Kind, shown
+from whyso.learn.features import MISSING, Codes, Feature, Numbers
+from whyso.learn.learned import counted, wrapped
+
+
+def check_smoothing(smoothing: float) -> None:
+    if not (isinstance(smoothing, int | float) and 0 <= smoothing < math.inf):
+        raise Error(f"the smoothing cannot be {smoothing!r}", hint="give a number from 0, such as 1 or 0.5")
+
+
+def joint_counts(family: Sequence[Feature]) -> Codes:
+    """The rows for each case, with an axis for each feature. A row with a gap in any does not count."""
+    shape = [feature.size for feature in family]
+    cases, is_whole = family[0].codes, family[0].codes != MISSING
+    for feature in family[1:]:
+        cases, is_whole = cases * feature.size + feature.codes, is_whole & (feature.codes != MISSING)
+    return np.bincount(cases[is_whole], minlength=math.prod(shape)).reshape(shape)
+
+
+def smoothed(counts: Codes, smoothing: float) -> Numbers:
+    """Weights along the last axis, which are even where nothing was seen."""
+    weights: Numbers = counts + float(smoothing) + ((counts.sum(axis=-1, keepdims=True) + smoothing) == 0)
+    return weights
+
+
+def fraction(part: float, whole: float) -> str:
+    return f"{shown(float(part))}/{shown(float(whole))}"
+
+
+def chance_lines(family: Sequence[Feature], smoothing: float, speller: Speller, exact: bool) -> list[str]:
+    """The last feature given the others. Chances are fractions if `exact`, and else have four digits."""
+    *parents, child = family
+    counts = joint_counts(family).reshape(-1, child.size)
+    cases = product(*([speller.label(value) for value in parent.values] for parent in parents))
+    rows = []
+    for case, seen, weights in zip(cases, counts.sum(axis=1), smoothed(counts, smoothing), strict=True):
+        total = weights.sum()
+        chances = [fraction(weight, total) if exact else f"{weight / total:.4g}" for weight in weights]
+        outcomes = chances[1:] if child.type.kind is Kind.YES_NO else outcomes_of(child, chances, speller)
+        rows.append([*separated(case), "->", *outcomes, f" # {counted(int(seen), 'row')}"])
+    start = f"chance {speller.name(child.name)}"
+    if not parents:
+        *lines, last = wrapped([f"{start}:", *rows[0][1:-1]], "", "    ")
+        return [*lines, f"{last} {rows[0][-1]}"]
+    heading = wrapped([f"{start} given", *separated([speller.name(p.name) for p in parents])], "", "    ")
+    return [*heading, *(f"  {row}" for row in aligned(rows))]
+
+
+def outcomes_of(feature: Feature, chances: Sequence[str], speller: Speller) -> list[str]:
+    return separated([f"{speller.label(v)} {p}" for v, p in zip(feature.values, chances, strict=True)])
+
+
+def separated(pieces: Sequence[str]) -> list[str]:
+    return [*(f"{piece}," for piece in pieces[:-1]), *pieces[-1:]]

@@ -1,0 +1,234 @@
+"""Rules that give masses to sets of values (Shafer, 1976), and the conditions built on them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from whyso.ground.backward.solver import Bindings, Conditions
+from whyso.ground.graph import (
+    AND,
+    MEASURED,
+    NOT,
+    OR,
+    Claim,
+    Graph,
+    Node,
+    Operation,
+    Site,
+    Term,
+    is_uncertain,
+)
+from whyso.ground.join_order import Scope
+from whyso.ground.program import Call, Clause
+from whyso.ground.tabling import Task
+from whyso.language.expressions import Apply, Expression
+from whyso.language.graphs import components, reachable
+from whyso.language.model import Attribute, Measure
+from whyso.language.source import Span
+from whyso.language.values import Instance, Kind, Type, Value, values_in_order
+from whyso.measures.calculus import Calculus, Figure, Firing, MeasuredTable, amount_of, values_of
+
+if TYPE_CHECKING:
+    from whyso.ground.backward.grounder import Grounder
+
+FIELDS = ("belief", "plausibility", "pignistic")
+# Splitting a condition recurses. What lies deeper is weighed whole, which is as right but may be larger.
+DEEPEST_SPLIT = 100
+
+
+class Source(NamedTuple):
+    claim: Claim
+    sets: tuple[int, ...]
+    """A bit for each value of the frame."""
+
+
+class Frame(NamedTuple):
+    """The data of a MEASURED node whose children are the masses of each source's sets, 0 if it is silent."""
+
+    instance: Instance
+    values: tuple[Value, ...]
+    sources: tuple[Source, ...]
+    span: Span
+    most_sets: int
+    measure: Measure = Measure.MASS
+
+
+class Question(NamedTuple):
+    """What to weigh. The operands are the frames' masses, then the leaves, then a watch on each leaf."""
+
+    nodes: tuple[Node, ...]
+    """Those that depend on a frame, children first. The last is what is asked about."""
+    frames: tuple[Node, ...]
+    leaves: tuple[Node, ...]
+    """The certain nodes that they read."""
+    values: tuple[Value, ...]
+
+
+def _operate(graph: Graph, name: str, operands: Sequence[Term], detail: Any = None) -> Term:
+    return graph.operate(Operation(Measure.MASS, name, detail), operands)
+
+
+def _uncertain_under(term: Term) -> list[Node]:
+    roots = [term] if isinstance(term, Node) and is_uncertain(term) else []
+    nodes = reachable(roots, lambda node: [child for child in node.below if is_uncertain(child)])
+    return sorted(nodes, key=lambda node: node.number)
+
+
+def frames_under(term: Term) -> list[Node]:
+    return [node for node in _uncertain_under(term) if node.op == MEASURED]
+
+
+def _weighed(graph: Graph, term: Node, values: tuple[Value, ...]) -> Term:
+    nodes = _uncertain_under(term)
+    frames = [node for node in nodes if node.op == MEASURED]
+    below = (child for node in nodes if node.op != MEASURED for child in node.below)
+    leaves = tuple(dict.fromkeys(child for child in below if not is_uncertain(child)))
+    # An unknown leaf widens the answer without withholding it. Its watch tells that it is missing.
+    watches = [graph.silent(graph.apply("has_value", (leaf,)), False) for leaf in leaves]
+    masses = [mass for frame in frames for mass in frame.children]
+    question = Question(tuple(nodes), tuple(frames), leaves, values)
+    return _operate(graph, "weigh", [*masses, *leaves, *watches], question)
+
+
+def _figure(graph: Graph, weighed: Term, field: str, place: int = 0) -> Term:
+    return _operate(graph, "figure", [weighed], (field, place))
+
+
+def _of_condition(graph: Graph, field: str, term: Term, depth: int = 0) -> Term:
+    """Parts that share no frame are independent, so they are weighed apart, each with few sets."""
+    if not (isinstance(term, Node) and is_uncertain(term)):
+        number = graph.apply("indicator", (graph.truth(term),))
+        return number if field == "pignistic" else graph.silent(number, int(field == "plausibility"))
+    if depth < DEEPEST_SPLIT and term.op == NOT:
+        dual = {"belief": "plausibility", "plausibility": "belief"}.get(field, field)
+        opposite = _of_condition(graph, dual, term.children[0], depth + 1)
+        return graph.apply("+", (1, graph.apply("negative", (opposite,))))
+    if depth < DEEPEST_SPLIT and term.op in (AND, OR) and len(groups := _independent(term.below)) > 1:
+        joined = map(graph.all_of if term.op == AND else graph.any_of, groups)
+        return _operate(graph, term.op, [_of_condition(graph, field, part, depth + 1) for part in joined])
+    return _figure(graph, _weighed(graph, term, (True,)), field)
+
+
+def _independent(parts: Sequence[Node]) -> list[list[Node]]:
+    """The parts in groups that share no frame. The certain ones make one group."""
+    linked: dict[Node, list[Node]] = {part: [] for part in parts}
+    first_on: dict[Node | None, Node] = {}
+    for part in parts:
+        frames: Sequence[Node | None] = frames_under(part)
+        for frame in frames or [None]:
+            other = first_on.setdefault(frame, part)
+            linked[part].append(other)
+            linked[other].append(part)
+    order = {part: place for place, part in enumerate(parts)}
+    return [sorted(group, key=order.__getitem__) for group in components(parts, linked.__getitem__)]
+
+
+def _conflict(graph: Graph, term: Term) -> Term:
+    each = [
+        _figure(graph, _weighed(graph, frame, frame.data.values), "conflict") for frame in frames_under(term)
+    ]
+    return _operate(graph, OR, each) if len(each) > 1 else next(iter(each), 0)
+
+
+class Reading(NamedTuple):
+    field: str
+    obstacle: str = "a readout"
+
+    def __call__(self, graph: Graph, term: Term) -> Term:
+        return _conflict(graph, term) if self.field == "conflict" else _of_condition(graph, self.field, term)
+
+
+def masses(graph: Graph, firing: Firing) -> list[Term]:
+    """The mass of each of its sets, or 0 where it is silent."""
+    heard = graph.all_of((CALCULUS.fires(graph, firing), firing.allowed))
+    return [graph.silent(graph.when(heard, mass), 0) for mass in firing.amount]
+
+
+def _set(
+    grounder: Grounder, written: Expression, bindings: Bindings, clause: Clause
+) -> Task[tuple[int, Term]]:
+    """The set as bits, and the condition that its members have values."""
+    frame = grounder.program.knowledge.attributes[clause.atom.name].type.values
+    is_set = isinstance(written, Apply) and written.operator in ("any_of", "none_of")
+    bits, conditions = 0, []
+    for member in written.operands if is_set and isinstance(written, Apply) else (written,):
+        found = yield from values_of(grounder, member, bindings, clause)
+        value, holds = found[0] if found else (None, False)
+        bits |= 1 << frame.index(value) if isinstance(value, Value) else 0
+        conditions.append(holds)
+    if isinstance(written, Apply) and written.operator == "none_of":
+        bits ^= (1 << len(frame)) - 1
+    return bits, grounder.graph.all_of(conditions)
+
+
+class Mass(Calculus):
+    fields = (*FIELDS, "conflict")
+
+    def firings(
+        self, grounder: Grounder, clause: Clause, key: Call, bindings: Bindings, conditions: Conditions
+    ) -> Task[list[Firing]]:
+        graph, rule = grounder.graph, clause.rule
+        assert rule is not None
+        if clause.outcome:
+            return []  # The rule's first clause speaks for all its sets.
+        sets, amounts = [], []
+        for conclusion in rule.conclusions:
+            bits, holds = yield from _set(grounder, conclusion.value, bindings, clause)
+            sets.append(bits)
+            conditions = (*conditions, holds)
+            amounts.append((yield from amount_of(grounder, "mass", conclusion.amount, bindings, clause)))
+        site = Site(clause.owner, rule.span)
+        # This is unknown if any mass is, so that a source speaks whole or not at all.
+        is_sound = graph.apply(
+            ">=", (graph.apply("mass_left", (graph.apply("+", (0, *amounts), site),), site), 0)
+        )
+        if rule.discount:
+            discount = yield from amount_of(grounder, "discount", rule.discount, bindings, clause)
+            trust = graph.apply("+", (1, graph.apply("negative", (discount,))), site)
+            amounts = [graph.apply("*", (amount, trust), site) for amount in amounts]
+            is_sound = graph.all_of((is_sound, graph.apply(">=", (trust, 0))))
+        return [
+            Firing(clause, (bindings,), graph.all_of((*conditions, is_sound)), tuple(sets), tuple(amounts))
+        ]
+
+    def plain(self, attribute: Attribute, firing: Firing) -> Firing:
+        return firing._replace(value=(1 << attribute.type.values.index(firing.value),), amount=(1,))
+
+    def fires(self, graph: Graph, firing: Firing) -> Term:
+        return graph.silent(firing.condition, False)
+
+    def conclude(self, table: MeasuredTable, instance: Instance, firings: Sequence[Firing]) -> Term:
+        graph, attribute = table.grounder.graph, table.definition.attribute
+        sources = tuple([Source(firing.claim(attribute), firing.value) for firing in firings])
+        most = table.grounder.tables.limits.focal_sets
+        frame = Frame(instance, attribute.type.values, sources, attribute.span, most)
+        return graph.node(
+            MEASURED, tuple([mass for firing in firings for mass in masses(graph, firing)]), frame
+        )
+
+    def readout(self, graph: Graph, name: str, term: Term) -> Term:
+        return graph.read(Reading(name), term)
+
+    def figures(self, grounder: Grounder, term: Term, declared: Type, scope: Scope) -> dict[Figure, Term]:
+        graph = grounder.graph
+        figures: dict[Figure, Term]
+        if declared.kind is Kind.YES_NO:
+            figures = {(field, None): _of_condition(graph, field, term) for field in FIELDS}
+            return figures | {("conflict", None): _conflict(graph, term)}
+        values = declared.values or values_in_order(
+            declared, {v for v, _ in grounder.settle.alternatives(term, scope) if isinstance(v, Value)}
+        )
+        if isinstance(term, Node) and is_uncertain(term):
+            weighed = _weighed(graph, term, values)
+            figures = {
+                (f, v): _figure(graph, weighed, f, place) for f in FIELDS for place, v in enumerate(values)
+            }
+        else:
+            figures = {
+                (f, v): _of_condition(graph, f, graph.apply("=", (term, v))) for f in FIELDS for v in values
+            }
+        return figures | {("conflict", None): _conflict(graph, term)}
+
+
+CALCULUS = Mass()

@@ -1,0 +1,223 @@
+"""What every measure must say, and what they share: rule instances, overrides, defaults and the case."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+from whyso.ground.backward.answer_tables import AttributeTable, Support, claim_of
+from whyso.ground.backward.solver import Bindings, Conditions
+from whyso.ground.graph import GIVEN, REPORT, WHEN, Claim, Graph, Node, Site, Term, identity
+from whyso.ground.join_order import Scope
+from whyso.ground.program import Call, Clause, Definition
+from whyso.ground.tabling import Task
+from whyso.language.expressions import Constant, Expression
+from whyso.language.functions import as_printed
+from whyso.language.graphs import reachable
+from whyso.language.model import Attribute, Fact
+from whyso.language.values import Instance, Type
+
+if TYPE_CHECKING:
+    from whyso.ground.backward.grounder import Grounder
+
+Figure: TypeAlias = tuple[str, Term]
+"""A field of an answer, and the value that it is for unless it is a single number.
+
+A node holds the place of a value that is not decided, so that the answer knows what it waits for.
+"""
+
+
+class Firing(NamedTuple):
+    """One instance of a rule; or a fact; or, with no source, what the case says."""
+
+    source: Clause | Fact | None
+    ways: tuple[Bindings, ...]
+    """Bindings that differ only where `_` stands or in the branch of an `or` make one instance."""
+    condition: Term
+    value: Any
+    amount: Any = 1
+    allowed: Term = True
+    """That nothing overrides it."""
+
+    @property
+    def rule_number(self) -> int:
+        return self.source.rule.number if isinstance(self.source, Clause) and self.source.rule else -1
+
+    def claim(self, attribute: Attribute) -> Claim:
+        return claim_of(self.source or Claim("the case", attribute.span))
+
+    @property
+    def is_default(self) -> bool:
+        return isinstance(self.source, Clause) and self.source.is_default
+
+
+class Report(NamedTuple):
+    """The data of a REPORT node: which figure each child is."""
+
+    figures: tuple[Figure, ...]
+    fields: tuple[str, ...]
+
+    def read(self, numbers: Sequence[Any]) -> dict[str, Any]:
+        """The fields of an answer, from the children's values in one case."""
+        found: dict[str, Any] = {field: {} for field in self.fields}
+        for (field, value), number in zip(self.figures, numbers, strict=True):
+            number = number and as_printed(number)
+            if value is None or number is None:
+                found[field] = number
+            elif (
+                found[field] is not None and not isinstance(value, Node) and (number or field != "certainty")
+            ):
+                found[field][value] = number
+        return found
+
+
+class Calculus(ABC):
+    fields: tuple[str, ...]
+
+    def table(self, grounder: Grounder, definition: Definition) -> MeasuredTable:
+        return MeasuredTable(grounder, definition, self)
+
+    @abstractmethod
+    def firings(
+        self, grounder: Grounder, clause: Clause, key: Call, bindings: Bindings, conditions: Conditions
+    ) -> Task[list[Firing]]:
+        """What one solution of a rule's condition concludes."""
+
+    @abstractmethod
+    def fires(self, graph: Graph, firing: Firing) -> Term:
+        """Whether it has any say, were nothing to override it."""
+
+    @abstractmethod
+    def conclude(self, table: MeasuredTable, instance: Instance, firings: Sequence[Firing]) -> Term:
+        """The term of an instance."""
+
+    @abstractmethod
+    def readout(self, graph: Graph, name: str, term: Term) -> Term:
+        """A readout of the language, such as `belief(c)`."""
+
+    @abstractmethod
+    def figures(self, grounder: Grounder, term: Term, declared: Type, scope: Scope) -> dict[Figure, Term]:
+        """The numbers that answer a goal."""
+
+    def plain(self, attribute: Attribute, firing: Firing) -> Firing:
+        """A certain value, in the form that `conclude` takes."""
+        return firing
+
+    def replies(self, table: MeasuredTable, instance: Instance, heeded: Term) -> list[Firing]:
+        """What the case says of the instance, where that is heeded."""
+        grounder, attribute = table.grounder, table.definition.attribute
+        graph, said = grounder.graph, grounder.input(instance)
+        scope = Scope(attribute.name, attribute.span, (), {})
+        options = [(value, graph.apply("=", (said, value))) for value in attribute.type.values]
+        return [
+            self.plain(attribute, Firing(None, (), graph.all_of((heeded, holds)), value))
+            for value, holds in options or grounder.settle.alternatives(said, scope)
+        ]
+
+    def report(self, grounder: Grounder, term: Term, declared: Type, scope: Scope) -> Node:
+        figures = self.figures(grounder, term, declared, scope)
+        return grounder.graph.node(REPORT, tuple(figures.values()), Report(tuple(figures), self.fields))
+
+
+def amount_of(
+    grounder: Grounder, noun: str, amount: Expression | None, bindings: Bindings, clause: Clause
+) -> Task[Term]:
+    if amount is None:
+        return 1
+    term = yield from grounder.value(amount, bindings, clause.scope)
+    return grounder.graph.apply(f"as_{noun}", (term,), Site(clause.owner, amount.span))
+
+
+def values_of(
+    grounder: Grounder, expression: Expression, bindings: Bindings, clause: Clause
+) -> Task[list[tuple[Term, Term]]]:
+    """Each plain value that a conclusion may have, with the condition under which it does."""
+    if isinstance(expression, Constant):
+        return [(expression.value, True)]
+    term = yield from grounder.value(expression, bindings, clause.scope)
+    found: list[tuple[Term, Term]] = []
+    for value, holds in grounder.settle.alternatives(term, clause.scope):
+        fitted = grounder.fitted(value, clause)
+        # A value that is undecided or does not fit passes that on through the condition.
+        if isinstance(fitted, Node):
+            undecided = grounder.graph.undecided([fitted])
+            found.append((undecided, grounder.graph.all_of((holds, undecided))))
+        else:
+            found.append((fitted, holds))
+    return found
+
+
+class MeasuredTable(AttributeTable):
+    """The value of a support that comes from a rule is its Firing."""
+
+    __slots__ = ("calculus", "grounder")
+
+    def __init__(self, grounder: Grounder, definition: Definition, calculus: Calculus) -> None:
+        super().__init__(grounder.program, definition)
+        self.grounder = grounder
+        self.calculus = calculus
+        self.is_disjunction = False
+
+    def conclude(self, graph: Graph, key: Any, supports: list[Any]) -> Term:
+        if unnamed := [argument for argument in key if isinstance(argument, Node)]:
+            return graph.undecided(unnamed)
+        instance = Instance(self.definition.attribute.name, key)
+        return self.calculus.conclude(self, instance, self.firings(key, supports))
+
+    def firings(self, key: Call, supports: Sequence[Support]) -> list[Firing]:
+        """Each rule instance once, silenced by what overrides it; then what the case says."""
+        graph, attribute = self.grounder.graph, self.definition.attribute
+        instance = Instance(attribute.name, key)
+        merged = self._merged(supports)
+        given = graph.node(GIVEN, (), instance) if key in self.stated else False
+        firings = [
+            firing._replace(
+                allowed=graph.all_of((firing.allowed, graph.negation(given), self._unbeaten(firing, merged)))
+            )
+            for firing in merged
+        ]
+        heeded: Term = given
+        if (asked := self.asked.get(key)) is not None:
+            applies = asked.children[0] if isinstance(asked, Node) and asked.op == WHEN else True
+            heeded = graph.any_of((given, graph.all_of((applies, self._none_fires(merged)))))
+        return firings if heeded is False else [*firings, *self.calculus.replies(self, instance, heeded)]
+
+    def _merged(self, supports: Sequence[Support]) -> list[Firing]:
+        graph, attribute = self.grounder.graph, self.definition.attribute
+        groups: dict[Any, list[Firing]] = {}
+        for source, condition, value in supports:
+            if isinstance(value, Firing) and isinstance(source, Clause):
+                binding = tuple(map(value.ways[0].get, source.choice_variables))
+                groups.setdefault((source, binding, identity(value.value), value.amount), []).append(value)
+            else:
+                assert isinstance(source, Fact)
+                groups[id(source)] = [self.calculus.plain(attribute, Firing(source, (), condition, value))]
+        return [
+            group[0]._replace(
+                ways=tuple([way for each in group for way in each.ways]),
+                condition=graph.any_of(each.condition for each in group),
+                allowed=graph.any_of(each.allowed for each in group),
+            )
+            for group in groups.values()
+        ]
+
+    def _unbeaten(self, firing: Firing, rivals: Sequence[Firing]) -> Term:
+        if firing.is_default:
+            return self._none_fires([rival for rival in rivals if _generality(rival) < _generality(firing)])
+        overriders = self.program.overriders
+        if firing.rule_number not in overriders:
+            return True
+        above = set(reachable(overriders[firing.rule_number], lambda number: overriders.get(number, ())))
+        return self._none_fires([rival for rival in rivals if rival.rule_number in above])
+
+    def _none_fires(self, firings: Sequence[Firing]) -> Term:
+        graph = self.grounder.graph
+        return graph.negation(graph.any_of(self.calculus.fires(graph, firing) for firing in firings))
+
+
+def _generality(firing: Firing) -> int:
+    """Any rule wins over a default, and `default rate(ann)` over `default rate(P)`."""
+    if not (isinstance(firing.source, Clause) and firing.is_default):
+        return -1
+    return sum(not isinstance(argument, Constant) for argument in firing.source.head)

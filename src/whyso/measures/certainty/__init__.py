@@ -1,0 +1,1 @@
+"""Certainty factors, as in MYCIN."""

@@ -1,0 +1,93 @@
+"""Certainty factors over columns (Shortliffe, 1976; van Melle, 1980)."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from whyso.evaluate import arithmetic, logic
+from whyso.evaluate.operations import Numbers, Operator, checked, folded, highest_state, numeric
+from whyso.language.errors import Problem
+from whyso.language.functions import TOLERANCE
+from whyso.language.values import Instance, Value
+from whyso.measures.certainty.grounding import Tally
+from whyso.tables.batch import Batch
+from whyso.tables.columns import FAULT, KNOWN, Column, Form, Mask
+
+THRESHOLD = 0.2
+
+
+def combine(factors: Sequence[Numbers]) -> Numbers:
+    """Merge the certainty factors for one conclusion. 1 against -1 gives NaN.
+
+    The doubt that is left on each side is a product, here a sum of logarithms. Unlike the pairwise formula,
+    to which it is equal, this does not round many strong factors to a certain one.
+
+    >>> float(combine([np.array([0.5]), np.array([0.5])])[0])
+    0.75
+    """
+    balance = np.zeros(1)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        for factor in factors:
+            balance = balance - np.copysign(np.log1p(-np.abs(factor)), -factor)
+    # Sides that cancel on paper may differ by rounding.
+    return np.where(np.abs(balance) < TOLERANCE, 0.0, np.copysign(np.expm1(-np.abs(balance)), balance))
+
+
+def _sign(condition: Column) -> Column:
+    return Column(Form.NUMBER, np.where(logic.truths(condition), 1.0, -1.0), condition.state)
+
+
+def _is_weak(certainty: Numbers) -> Mask:
+    return certainty <= THRESHOLD + TOLERANCE
+
+
+def _premise(_: None, parts: Sequence[Column], batch: Batch) -> Column:
+    least = folded(np.minimum, parts, _is_weak)
+    return Column(Form.NUMBER, np.where(_is_weak(least.data), 0.0, least.data), least.state)
+
+
+def _combine(_: Tally, parts: Sequence[Column], batch: Batch) -> Column:
+    columns = [numeric(part) for part in parts]
+    total = combine([np.where(column.where(KNOWN), column.data, 0.0) for column in columns])
+    state = highest_state(columns)
+    if state is not None:
+        # Nothing short of a contradiction can move what is certain.
+        is_open = np.isfinite(total) & ~logic.anywhere(
+            c.where(KNOWN) & (np.abs(c.data) == 1) for c in columns
+        )
+        state = np.where(is_open | (state == FAULT), state, np.uint8(KNOWN))
+    return checked(total, state)
+
+
+def _contradiction(tally: Tally, parts: Sequence[Column]) -> Problem | None:
+    by_certainty = {part.value_at(0): claim for part, claim in zip(parts, tally.claims, strict=True)}
+    if 1 not in by_certainty or -1 not in by_certainty:
+        return None
+    proves, refutes = by_certainty[1], by_certainty[-1]
+    hint = 'make one less than certain, or say which wins with "rule NAME overrides OTHER"'
+    return Problem(
+        f"{proves.owner} makes {tally.subject} certain, but {refutes.owner} rules it out", refutes.span, hint
+    )
+
+
+def _said(detail: tuple[Instance, int, Value], parts: Sequence[Column], batch: Batch) -> Column:
+    """A plain answer is certain of its value, and so rules out the others."""
+    instance, place, value = detail
+    plain = _sign(arithmetic.apply("=", (parts[0], logic.constant(value))))
+    if instance not in batch.weights:
+        return plain
+    certainties = batch.weights[instance][:, place]
+    return logic.select(np.isnan(certainties), plain, Column(Form.NUMBER, np.nan_to_num(certainties)))
+
+
+OPERATORS = {
+    "sign": Operator(lambda _, parts, batch: _sign(parts[0])),
+    "and": Operator(lambda _, parts, batch: folded(np.minimum, parts, lambda part: part == -1)),
+    "or": Operator(lambda _, parts, batch: folded(np.maximum, parts, lambda part: part == 1)),
+    "premise": Operator(_premise),
+    "times": Operator(lambda _, parts, batch: folded(np.multiply, parts, lambda part: part == 0)),
+    "combine": Operator(_combine, _contradiction),
+    "said": Operator(_said),
+}

@@ -1,0 +1,128 @@
+"""Rules with certainty factors, as in MYCIN (Shortliffe, 1976)."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from whyso.ground.backward.solver import Bindings, Conditions
+from whyso.ground.graph import AND, Claim, Graph, Operation, Term
+from whyso.ground.join_order import Scope
+from whyso.ground.program import Call, Clause
+from whyso.ground.tabling import Task
+from whyso.language.model import Measure
+from whyso.language.values import Instance, Kind, Type, Value, written
+from whyso.measures.calculus import Calculus, Figure, Firing, MeasuredTable, amount_of, values_of
+from whyso.measures.grades import Grading, by_value, graded
+
+if TYPE_CHECKING:
+    from whyso.ground.backward.grounder import Grounder
+
+
+class Tally(NamedTuple):
+    """What certainties are combined for, and who gives each, for the day that they contradict each other."""
+
+    subject: str
+    claims: tuple[Claim, ...]
+
+
+def _operate(graph: Graph, name: str, operands: Sequence[Term], detail: Any = None) -> Term:
+    return graph.operate(Operation(Measure.CERTAINTY, name, detail), operands)
+
+
+class Factors(Grading):
+    def of_certain(self, condition: Term) -> Term:
+        if type(condition) is bool:
+            return 1 if condition else -1
+        return self.settled(_operate(self.graph, "sign", [condition]))
+
+    def all_of(self, grades: Sequence[Term]) -> Term:
+        return grades[0] if len(grades) == 1 else _operate(self.graph, "and", grades)
+
+    def any_of(self, grades: Sequence[Term]) -> Term:
+        return grades[0] if len(grades) == 1 else _operate(self.graph, "or", grades)
+
+    def negation(self, grade: Term) -> Term:
+        return self.graph.apply("negative", (grade,))
+
+    def settled(self, term: Term, otherwise: Value = 0) -> Term:
+        return self.graph.silent(term, otherwise)
+
+
+class Reading(NamedTuple):
+    """The certainty of a condition. That of a rule's condition is 0 unless it passes the threshold."""
+
+    obstacle: str
+    is_premise: bool
+
+    def __call__(self, graph: Graph, term: Term) -> Term:
+        factors = Factors(graph)
+        return (
+            _operate(graph, "premise", factors.parts(term, AND)) if self.is_premise else factors.grade(term)
+        )
+
+
+PREMISE = Reading("certainty rules", True)
+READOUT = Reading("a readout", False)
+
+
+def contribution(graph: Graph, firing: Firing) -> Term:
+    """For a yes/no attribute, what it adds to the certainty of yes."""
+    amount = graph.apply("negative", (firing.amount,)) if firing.value is False else firing.amount
+    premise = graph.read(PREMISE, graph.all_of((firing.condition, firing.allowed)))
+    return _operate(graph, "times", [premise, graph.silent(amount, 0)])
+
+
+def _said(grounder: Grounder, instance: Instance, value: Value) -> Term:
+    place = grounder.program.knowledge.attributes[instance.name].type.values.index(value)
+    return _operate(grounder.graph, "said", [grounder.input(instance)], (instance, place, value))
+
+
+class Certainty(Calculus):
+    fields = ("certainty",)
+
+    def firings(
+        self, grounder: Grounder, clause: Clause, key: Call, bindings: Bindings, conditions: Conditions
+    ) -> Task[list[Firing]]:
+        assert clause.rule is not None
+        _, value, written_amount, _ = clause.rule.conclusions[0]
+        amount = yield from amount_of(grounder, "certainty", written_amount, bindings, clause)
+        return [
+            Firing(clause, (bindings,), grounder.graph.all_of((*conditions, holds)), plain, amount)
+            for plain, holds in (yield from values_of(grounder, value, bindings, clause))
+        ]
+
+    def fires(self, graph: Graph, firing: Firing) -> Term:
+        return graph.apply(">", (graph.read(PREMISE, firing.condition), 0))
+
+    def replies(self, table: MeasuredTable, instance: Instance, heeded: Term) -> list[Firing]:
+        values = (True,) if table.is_condition else table.definition.attribute.type.values
+        said = [Firing(None, (), heeded, value, _said(table.grounder, instance, value)) for value in values]
+        return said or super().replies(table, instance, heeded)
+
+    def conclude(self, table: MeasuredTable, instance: Instance, firings: Sequence[Firing]) -> Term:
+        graph, attribute = table.grounder.graph, table.definition.attribute
+
+        def combined(value: Term, group: Sequence[Firing]) -> Term:
+            parts = [contribution(graph, firing) for firing in group]
+            if len(parts) < 2:
+                return parts[0] if parts else 0
+            subject = f"{instance} = {written(value)}" if isinstance(value, Value) else str(instance)
+            tally = Tally(subject, tuple([firing.claim(attribute) for firing in group]))
+            return _operate(graph, "combine", parts, tally)
+
+        if attribute.type.kind is Kind.YES_NO:
+            return graded(graph, Measure.CERTAINTY, instance, combined(None, firings))
+        groups = by_value(firings, attribute)
+        grades = {value: combined(value, group) for value, group in groups.items()}
+        return graded(graph, Measure.CERTAINTY, instance, grades)
+
+    def readout(self, graph: Graph, name: str, term: Term) -> Term:
+        return graph.read(READOUT, term)
+
+    def figures(self, grounder: Grounder, term: Term, declared: Type, scope: Scope) -> dict[Figure, Term]:
+        grades = Factors(grounder.graph).of_goal(grounder, term, declared, scope)
+        return {("certainty", value): grade for value, grade in grades.items()}
+
+
+CALCULUS = Certainty()

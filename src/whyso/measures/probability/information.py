@@ -1,0 +1,148 @@
+"""How much each finding would tell about some readouts: the expected divergence of new from old belief."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from math import prod
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from whyso.evaluate.evaluation import Evaluation
+from whyso.ground.graph import Node, Term, identity, is_fault
+from whyso.language.values import Instance, Value
+from whyso.measures.probability.lowering import View, is_open
+from whyso.measures.probability.network import Network
+from whyso.measures.probability.posterior import Posterior, Weights
+
+MOST_COMBINATIONS = 1024
+"""Past this many joint values, the information about each readout is added up instead."""
+
+
+class Information(NamedTuple):
+    bits: dict[Instance, float]
+    entropy: float
+    """What there is to learn, in bits."""
+    is_joint: bool
+
+
+class Replies:
+    """The values that the observable variables of a network can turn out to have, laid side by side."""
+
+    def __init__(self, network: Network, evaluation: Evaluation) -> None:
+        views = {
+            o.instance: view
+            for o in network.evidence.observations
+            if type(o.term) is Node and (view := network.lowered.get(o.term)) and view.variable is not None
+        }
+        self.is_fixed = not any(is_open(outcome) for view in views.values() for outcome in view.outcomes)
+        self.instances = list(views)
+        sizes = {view.variable: len(view.outcomes) for view in views.values() if view.variable is not None}
+        self.variables = tuple(sizes)
+        starts = dict(zip(sizes, np.cumsum([0, *sizes.values()]).tolist(), strict=False))
+        self.values: list[Value] = []
+        owners, firsts = [], []
+        columns: list[int] = []
+        for owner, view in enumerate(views.values()):
+            assert view.variable is not None
+            for value, states in _states_by_value(view, evaluation):
+                # Nobody can report that a finding has no value.
+                if value is not None:
+                    self.values.append(value)
+                    owners.append(owner)
+                    firsts.append(len(columns))
+                    columns += [starts[view.variable] + state for state in states]
+        self.owners, self._firsts, self._columns = (np.array(x, np.intp) for x in (owners, firsts, columns))
+
+    def chances(self, marginals: Weights) -> Weights:
+        return np.add.reduceat(marginals[:, self._columns], self._firsts, axis=1)
+
+
+_replies: WeakKeyDictionary[Network, Replies] = WeakKeyDictionary()
+
+
+def _replies_of(posterior: Posterior) -> Replies:
+    replies = _replies.get(posterior.network) or Replies(posterior.network, posterior.evaluation)
+    if replies.is_fixed:
+        _replies[posterior.network] = replies
+    return replies
+
+
+def _states_by_value(view: View, evaluation: Evaluation) -> list[tuple[Value | None, list[int]]]:
+    def value_of(outcome: Term) -> Value | None:
+        if not isinstance(outcome, Node):
+            return outcome
+        is_evaluated = not is_fault(outcome) and outcome in evaluation.columns
+        return evaluation.columns[outcome].value_at(0) if is_evaluated else None
+
+    groups: dict[Hashable, tuple[Value | None, list[int]]] = {}
+    for state, value in enumerate(map(value_of, view.outcomes)):
+        groups.setdefault(identity(value), (value, []))[1].append(state)
+    return list(groups.values())
+
+
+def possible_values(posterior: Posterior, view: View) -> Weights:
+    """A row for each value that still has a chance, with 1 in the states that give it."""
+    chances = posterior.chances(view)[0].tolist()
+    groups = [states for _, states in _states_by_value(view, posterior.evaluation)]
+    groups = [states for states in groups if any(chances[state] for state in states)]
+    marks = np.zeros((len(groups), len(chances)))
+    for row, states in enumerate(groups):
+        marks[row, states] = 1
+    return marks
+
+
+def reply_chances(posterior: Posterior) -> dict[Instance, dict[Value, float]]:
+    """For one case: the chance of each reply that is possible."""
+    network, replies = posterior.network, _replies_of(posterior)
+    found: dict[Instance, dict[Value, float]] = {instance: {} for instance in replies.instances}
+    if replies.values:
+        trees = network.trees.probing((), [(variable,) for variable in replies.variables])
+        chances = replies.chances(trees.run(network.weights(posterior.evaluation))[0])[0]
+        for owner, value, chance in zip(replies.owners, replies.values, chances.tolist(), strict=True):
+            if chance > 0:
+                found[replies.instances[owner]][value] = chance
+    return found
+
+
+def information(posterior: Posterior, readouts: Sequence[Node]) -> Information:
+    """For one case. A batch over the values of the readouts gives every finding's chances under each."""
+    network, replies = posterior.network, _replies_of(posterior)
+    views = {r: view for r in readouts if (view := network.views[r]).variable is not None}
+    if not (views and replies.values):
+        return Information({}, 0, True)
+    marks = [possible_values(posterior, view) for view in views.values()]
+    counts = [len(own) for own in marks]
+    is_joint = len(marks) == 1 or prod(counts) <= MOST_COMBINATIONS
+    if is_joint:
+        picks = np.indices(counts).reshape(len(counts), -1)
+        supposed = [own[pick] for own, pick in zip(marks, picks, strict=True)]
+        blocks = [slice(0, prod(counts))]
+    else:
+        ends = np.cumsum(counts).tolist()
+        blocks = [slice(end - count, end) for end, count in zip(ends, counts, strict=True)]
+        supposed = [np.ones((ends[-1], own.shape[1])) for own in marks]
+        for rows, block, own in zip(supposed, blocks, marks, strict=True):
+            rows[block] = own
+    weights = np.repeat(network.weights(posterior.evaluation), blocks[-1].stop, axis=0)
+    trees = network.trees.probing(
+        [view.variable for view in views.values() if view.variable is not None],
+        [(variable,) for variable in replies.variables],
+    )
+    marginals, log_weights = trees.run(np.concatenate([weights, *supposed], axis=1))
+    given = replies.chances(marginals)
+    gains, entropy = np.zeros(len(replies.values)), 0.0
+    for block in blocks:
+        prior = np.exp(log_weights[block] - log_weights[block].max())
+        prior /= prior.sum()
+        gains += prior @ (given[block] * (_log2(given[block]) - _log2(prior @ given[block])))
+        entropy -= float(prior @ _log2(prior))
+    bits = np.bincount(replies.owners, gains, len(replies.instances))
+    return Information(dict(zip(replies.instances, bits.tolist(), strict=True)), entropy, is_joint)
+
+
+def _log2(chances: NDArray[np.float64]) -> NDArray[np.float64]:
+    """0 where there is no chance, since such a term is always multiplied by 0."""
+    return np.log2(np.where(chances > 0, chances, 1))

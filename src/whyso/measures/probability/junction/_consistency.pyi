@@ -1,0 +1,3 @@
+from whyso.measures.probability.junction.stages import Flags, Tables
+
+def strike_out(tables: Tables, possible: Flags, restrictive: Flags) -> bool: ...

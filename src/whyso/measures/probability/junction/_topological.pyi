@@ -1,0 +1,3 @@
+from whyso.measures.probability.junction.stages import Cliques, Graph
+
+def sweep(graph: Graph) -> Cliques: ...

@@ -1,0 +1,341 @@
+"""From random nodes of the ground graph to a factor graph over discrete variables.
+
+Each random node becomes a *view*: a variable, and the node's outcome in each state of it. A function of
+one variable is only another view of it. Operations on several are split into steps of two, so
+noisy-OR, noisy-MAX and sums become chains of small tables.
+"""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import reduce
+from itertools import product
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from whyso.ground import graph as ops
+from whyso.ground.graph import (
+    Claim,
+    Graph,
+    Node,
+    Ranking,
+    Term,
+    candidates_of,
+    identity,
+    is_fault,
+    is_random,
+)
+from whyso.language.errors import Problem, listed
+from whyso.language.functions import AGGREGATES, COMPARISONS
+from whyso.language.graphs import reachable
+from whyso.language.values import Value
+from whyso.measures.probability.junction import Potential, TooLarge
+
+TRUTH_VALUES = (False, True)
+# What one entry of a function's table costs while it is worked out.
+BYTES_PER_RESULT = 200
+
+
+class View(NamedTuple):
+    variable: int | None
+    """None for a certain term, which has one outcome."""
+    outcomes: tuple[Term, ...]
+
+
+class Switch(NamedTuple):
+    """A table whose entries, in order, are the values of certain terms, and so vary by case."""
+
+    scope: tuple[int, ...]
+    entries: Sequence[Term]
+
+
+def is_open(term: Term) -> bool:
+    return type(term) is Node and term.op != ops.FAULT
+
+
+class FactorGraph:
+    def __init__(self, graph: Graph, memory_bytes: int) -> None:
+        self.graph = graph
+        self.memory_bytes = memory_bytes
+        self.sizes: list[int] = []
+        self.potentials: list[Potential] = []
+        self.switches: list[Switch] = []
+        self.views: dict[Node, View] = {}
+        self._decided: dict[Any, View] = {}
+        self._tables: dict[Any, tuple[tuple[Term, ...], NDArray[np.float64]]] = {}
+
+    def lower(self, terms: Sequence[Term], atoms: Mapping[Node, Hashable]) -> None:
+        """Only the terms' ancestors are lowered, which prunes what is barren."""
+        roots = [term for term in terms if isinstance(term, Node) and is_random(term)]
+        random = reachable(roots, lambda node: [child for child in node.below if is_random(child)])
+        random.sort(key=lambda node: node.number)
+        if not atoms:
+            for node in random:
+                self.views[node] = self._lower(node)
+            return
+        from whyso.measures.probability.families import lowering_order
+
+        for item in lowering_order(random, roots, atoms):
+            if isinstance(item, Node):
+                self.view(item)
+            elif table := item.table(self.views, self.sizes):
+                self._exclusive(item.heads, *table)
+            else:
+                for head in item.heads:
+                    self.view(head)
+
+    def view(self, term: Term) -> View:
+        if type(term) is not Node or not is_random(term):
+            return View(None, (term,))
+        return self.views.get(term) or self.views.setdefault(term, self._lower(term))
+
+    def _exclusive(
+        self, heads: Sequence[Node], parents: tuple[int, ...], weights: NDArray[np.float64]
+    ) -> None:
+        states = np.flatnonzero(weights.reshape(-1, weights.shape[-1]).any(axis=0))
+        variable = self._variable(len(states))
+        self.potentials.append(Potential((*parents, variable), weights[..., states]))
+        for place, head in enumerate(heads):
+            self.views[head] = View(variable, tuple((states == place).tolist()))
+
+    def definite(self, view: View, values: Sequence[Value]) -> View:
+        """A view with constant outcomes, for one whose outcomes are among `values` but depend on the case."""
+        if not any(map(is_open, view.outcomes)):
+            return view
+        key = (view, tuple(values))
+        if key not in self._decided:
+            graph = self.graph
+            faults = [outcome for outcome in view.outcomes if is_fault(outcome)]
+            lacking = [None] if any(map(ops.may_lack, view.outcomes)) else []
+            states: tuple[Term, ...] = (*values, *lacking, *faults[:1])
+
+            def has(outcome: Term, state: Term) -> Term:
+                if is_fault(outcome) or is_fault(state):
+                    return is_fault(outcome) and is_fault(state)
+                if state is None:
+                    return graph.negation(graph.has_value(outcome))
+                if isinstance(state, bool) and not lacking:
+                    return outcome if state else graph.negation(outcome)
+                return graph.apply("=", (outcome, state))
+
+            decided = self._decided[key] = View(self._variable(len(states)), states)
+            scope = tuple(v for v in (view.variable, decided.variable) if v is not None)
+            self.switches.append(Switch(scope, [has(o, state) for o in view.outcomes for state in states]))
+        return self._decided[key]
+
+    def with_variable(self, view: View) -> View:
+        return view if view.variable is not None else View(self._variable(1), view.outcomes)
+
+    def assume(self, term: Term) -> Potential:
+        view = self.with_variable(self.view(term))
+        assert view.variable is not None
+        return Potential(
+            (view.variable,), np.array([outcome is True for outcome in view.outcomes], np.float64)
+        )
+
+    def weigh(
+        self, terms: Sequence[Term], axes: Sequence[Sequence[Value]], weights: NDArray[np.float64]
+    ) -> None:
+        """Add a factor. It does not apply where one of its atoms has no value."""
+        scope, table, gaps = self._spread(terms, axes, weights)
+        self.potentials.append(
+            Potential(scope, np.where(gaps != 0, 1.0, table) if gaps is not None else table)
+        )
+
+    def _variable(self, size: int) -> int:
+        self.sizes.append(size)
+        return len(self.sizes) - 1
+
+    def _lower(self, node: Node) -> View:
+        op, graph = node.op, self.graph
+        if op in (ops.AND, ops.OR):
+            return self._gate(op, node.children)
+        if op == ops.CHOICE:
+            return self._choice(node)
+        if op == ops.TABLE:
+            return self._table(node)
+        if op == ops.FREE:
+            return View(self._variable(len(node.data[1])), node.data[1])
+        if op == ops.PRIORITY:
+            return self._priority(node)
+        views = [self.view(child) for child in node.children]
+        if op == "=" and type(node.children[0]) is Node and node.children[0].op == ops.CHOICE:
+            (variable, outcomes), chosen = views[0], node.children[1]
+            return View(variable, tuple([outcome == chosen for outcome in outcomes]))
+        if op == ops.WHEN:
+            views[0] = self.definite(views[0], TRUTH_VALUES)
+
+        def step(*operands: View) -> View:
+            return self._combine((op, node.data), operands, lambda *outcomes: graph.rebuild(node, outcomes))
+
+        is_chain = len(views) > 2 and (op in AGGREGATES or op in ("+", "min", "max"))
+        result = reduce(step, views) if is_chain else step(*views)
+        return self.definite(result, TRUTH_VALUES) if op in COMPARISONS else result
+
+    def _gate(self, op: str, parts: Sequence[Term]) -> View:
+        join = self.graph.all_of if op == ops.AND else self.graph.any_of
+        views = [self.view(part) for part in parts if is_random(part)]
+        if len(views) < len(parts):
+            # Kleene's logic settles what it can of the certain parts, so they enter as one.
+            views.append(self.view(join(part for part in parts if not is_random(part))))
+        return self._join(op, [self.definite(view, TRUTH_VALUES) for view in views])
+
+    def _join(self, op: str, views: Sequence[View]) -> View:
+        join = self.graph.all_of if op == ops.AND else self.graph.any_of
+
+        def step(left: View, right: View) -> View:
+            return self._combine(op, (left, right), lambda *outcomes: join(outcomes))
+
+        by_variable: dict[int | None, View] = {}
+        for view in views:
+            same = by_variable.get(view.variable)
+            by_variable[view.variable] = view if same is None else step(same, view)
+        return reduce(step, sorted(by_variable.values(), key=lambda view: view.variable or 0))
+
+    def _combine(self, operation: Any, views: Sequence[View], function: Callable[..., Term]) -> View:
+        scope = tuple(dict.fromkeys([view.variable for view in views if view.variable is not None]))
+        if len(scope) <= 1:
+            size = self.sizes[scope[0]] if scope else 1
+            columns = [view.outcomes if view.variable is not None else view.outcomes * size for view in views]
+            outcomes = tuple(map(function, *columns))
+            if all(outcome is outcomes[0] for outcome in outcomes):
+                return View(None, outcomes[:1])
+            return View(scope[0], outcomes)
+        key: Any = (operation, *[view.outcomes for view in views])
+        if operation not in (ops.AND, ops.OR):
+            key += tuple(
+                (view.variable in scope and scope.index(view.variable), *map(type, view.outcomes))
+                for view in views
+            )
+        if key not in self._tables:
+            self._tables[key] = self._tabulate(scope, views, function)
+        outcomes, weights = self._tables[key]
+        if len(outcomes) == 1:
+            return View(None, outcomes)
+        variable = self._variable(len(outcomes))
+        self.potentials.append(Potential((*scope, variable), weights))
+        return View(variable, outcomes)
+
+    def _tabulate(
+        self, scope: tuple[int, ...], views: Sequence[View], function: Callable[..., Term]
+    ) -> tuple[tuple[Term, ...], NDArray[np.float64]]:
+        shape = [self.sizes[variable] for variable in scope]
+        self._reserve(prod(shape) * BYTES_PER_RESULT)
+        axes = [None if view.variable is None else scope.index(view.variable) for view in views]
+        states: dict[tuple[type, Term], int] = {}
+        results = []
+        for row in product(*map(range, shape)):
+            outcomes = [
+                view.outcomes[0 if axis is None else row[axis]]
+                for view, axis in zip(views, axes, strict=True)
+            ]
+            results.append(states.setdefault(identity(function(*outcomes)), len(states)))
+        self._reserve(len(results) * len(states) * 8)
+        weights = np.zeros((len(results), len(states)))
+        weights[np.arange(len(results)), results] = 1
+        return tuple(outcome for _, outcome in states), weights.reshape(*shape, len(states))
+
+    def _reserve(self, size: int) -> None:
+        if size > self.memory_bytes:
+            raise TooLarge(size)
+
+    def _choice(self, node: Node) -> View:
+        chances = node.children
+        if any(type(chance) is Node for chance in chances):
+            variable = self._variable(len(chances))
+            self.switches.append(Switch((variable,), chances))
+            return View(variable, tuple(range(len(chances))))
+        possible = tuple([outcome for outcome, chance in enumerate(chances) if chance])
+        if len(possible) == 1:
+            return View(None, possible)
+        variable = self._variable(len(possible))
+        self.potentials.append(Potential((variable,), np.array([chances[o] for o in possible], np.float64)))
+        return View(variable, possible)
+
+    def _table(self, node: Node) -> View:
+        table = node.data
+        scope, weights, gaps = self._spread(node.children, table.parent_values, table.weights)
+        outcomes = table.values
+        if gaps is not None:
+            # A parent with no value selects no row, and one at fault passes its fault on.
+            fault = next((o for p in node.children for o in self.view(p).outcomes if is_fault(o)), None)
+            outcomes = (*outcomes, None, fault)
+            extra = np.stack([gaps == 1, gaps == 2], axis=-1)
+            weights = np.concatenate([weights * (gaps == 0)[..., None], extra], axis=-1)
+        variable = self._variable(len(outcomes))
+        self.potentials.append(Potential((*scope, variable), weights))
+        return View(variable, outcomes)
+
+    def cells(self, node: Node) -> tuple[tuple[int, ...], NDArray[np.intp]]:
+        """The scope of a table that is lowered, and for each entry the place of its chance there, or -1."""
+        table, (variable, outcomes) = node.data, self.views[node]
+        assert variable is not None
+        places = np.arange(table.weights.size, dtype=np.float64).reshape(table.weights.shape)
+        scope, places, gaps = self._spread(node.children, table.parent_values, places)
+        cells = np.full((*places.shape[:-1], len(outcomes)), -1)
+        cells[..., : places.shape[-1]] = places if gaps is None else np.where(gaps[..., None], -1, places)
+        return (*scope, variable), cells
+
+    def _spread(
+        self, terms: Sequence[Term], axes: Sequence[Sequence[Value]], weights: NDArray[np.float64]
+    ) -> tuple[tuple[int, ...], NDArray[np.float64], NDArray[np.intp] | None]:
+        """The table over the terms' variables, and where a term has no value (1) or a fault (2)."""
+        views = [self.definite(self.view(term), values) for term, values in zip(terms, axes, strict=True)]
+        scope = tuple(dict.fromkeys(view.variable for view in views if view.variable is not None))
+        if len(scope) == len(views) and all(
+            v.outcomes == values for v, values in zip(views, axes, strict=True)
+        ):
+            return scope, weights, None
+        shape = [self.sizes[variable] for variable in scope]
+        self._reserve(prod(shape) * prod(weights.shape[len(views) :]) * 8)
+        gaps = np.zeros(shape, np.intp)
+        index = []
+        for view, values in zip(views, axes, strict=True):
+            along = [
+                size if variable == view.variable else 1 for variable, size in zip(scope, shape, strict=True)
+            ]
+            places = {value: place for place, value in enumerate(values)}
+            found = np.array([-2 if is_fault(o) else places.get(o, -1) for o in view.outcomes]).reshape(along)  # type: ignore[arg-type]
+            gaps = np.maximum(gaps, -found)
+            index.append(np.maximum(found, 0))
+        return scope, np.asarray(weights[tuple(index)]), gaps if gaps.any() else None
+
+    def _priority(self, node: Node) -> View:
+        graph = self.graph
+        ranking: Ranking = node.data
+        owners = list(dict.fromkeys(claim.owner for claim in ranking.claims))
+        cause = f"{listed(owners)} can give {ranking.instance} two different values at once"
+        hint = "make their conditions exclusive, say which overrides, or declare the values as ordered"
+        conflict = graph.fault(Problem(cause, ranking.claims[-1].span, hint))
+        pair = Ranking(ranking.instance, (Claim(listed(owners), ranking.claims[-1].span),) * 2)
+
+        def agree(a: Term, b: Term) -> Term:
+            if a is None or b is None or is_fault(a) or is_fault(b):
+                return b if a is None or (is_fault(b) and not is_fault(a)) else a
+            merged = graph.priority(pair, [(True, a), (True, b)], None)
+            return conflict if is_fault(merged) else merged
+
+        def otherwise(value: Term, default: Term) -> Term:
+            return (
+                graph.priority(pair._replace(claims=pair.claims[:1]), [(True, value)], default)
+                if not is_fault(value)
+                else value
+            )
+
+        def mapped(view: View, function: Callable[[Term], Term]) -> View:
+            return self.definite(self._combine(None, [view], function), TRUTH_VALUES)
+
+        overridden = {other for claim in ranking.claims for other in claim.overridden_by}
+        silences: dict[int, View] = {}
+        result = View(None, (None,))
+        for place, (condition, value) in enumerate(candidates_of(node.children)):
+            holds, offered = self.definite(self.view(condition), TRUTH_VALUES), self.view(value)
+            above = [silences[other] for other in ranking.claims[place].overridden_by]
+            if place in overridden:
+                fires = self._join(ops.AND, [holds, mapped(offered, graph.has_value)])
+                silences[place] = self._join(ops.OR, [fires, *above])
+            holds = self._join(ops.AND, [holds, *(mapped(view, graph.negation) for view in above)])
+            offered = self._combine(ops.WHEN, (holds, offered), graph.when)
+            result = self._combine(("agree", node), (result, offered), agree)
+        return self._combine(("otherwise", node), (result, self.view(node.children[0])), otherwise)

@@ -1,0 +1,6 @@
+from whyso.measures.probability.junction.stages import Floats, Ints
+from whyso.measures.probability.methods.layout import Layout
+
+class Messages:
+    def __init__(self, layout: Layout, first_entry: Ints, log_beliefs: Floats) -> None: ...
+    def sweep(self, factors: Ints, damping: float) -> float: ...

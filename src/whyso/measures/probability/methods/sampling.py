@@ -1,0 +1,73 @@
+"""Exact, independent samples of whole cases, given the evidence.
+
+What the evidence depends on is drawn down a junction tree, and the rest forwards from its own tables. So a
+network with no evidence needs no tree, however wide it is.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from whyso.measures.probability.junction.descent import Descent, States
+from whyso.measures.probability.junction.stages import Floats, Potential
+from whyso.measures.probability.junction.structure import each_case, prune, split_barren
+from whyso.measures.probability.methods._forward import Forward
+from whyso.measures.probability.methods.interface import Scope, Settings
+from whyso.measures.probability.methods.layout import lay_out, streams
+
+
+class Samples(NamedTuple):
+    states: States
+    """By case, sample and chosen variable. All are -1 for an impossible case."""
+    log_totals: Floats
+
+
+def sample(
+    sizes: Sequence[int],
+    potentials: Sequence[Potential],
+    inputs: Sequence[Scope],
+    chosen: Sequence[int],
+    weights: Floats,
+    count: int,
+    seed: int,
+    memory_bytes: int,
+) -> Samples:
+    """Draw `count` worlds for each case. Raises TooLarge if the evidence needs a tree that does not fit."""
+    Settings(seed=seed, samples=count).check()
+    found = Samples(np.full((len(weights), count, len(chosen)), -1, np.intc), np.empty(len(weights)))
+    for case, factors in enumerate(each_case(sizes, potentials, inputs, weights)):
+        pruned = prune(sizes, factors, chosen)
+        found.log_totals[case] = fill(
+            found.states[case], *pruned, chosen, streams(2, seed, case), memory_bytes
+        )
+    return found
+
+
+def fill(
+    states: States,
+    sizes: Sequence[int],
+    potentials: Sequence[Potential],
+    chosen: Sequence[int],
+    randoms: Sequence[int],
+    memory_bytes: int,
+) -> float:
+    """Returns the log total."""
+    core, barren = split_barren(potentials)
+    later = {scope[-1] for scope, _ in barren}
+    earlier = sorted({*chosen, *(variable for scope, _ in barren for variable in scope)} - later)
+    core_sizes = [1 if variable in later else size for variable, size in enumerate(sizes)]
+    tree = Descent(core_sizes, core, earlier, memory_bytes, maximising=False)
+    layout = lay_out(sizes, barren, memory_bytes)
+    if layout is None or tree.log_total == -math.inf:
+        return -math.inf
+    forward_random, tree_random = randoms
+    forward = Forward(layout, np.array(sorted(later), np.int64), forward_random)
+    done = 0
+    for worlds in layout.blocks(len(states)):
+        worlds[:, earlier], tree_random = tree.draw(len(worlds), tree_random)
+        forward.draw(worlds, np.empty(len(worlds)))
+        states[done : done + len(worlds)] = worlds[:, list(chosen)]
+        done += len(worlds)
+    return tree.log_total

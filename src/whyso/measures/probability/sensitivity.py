@@ -1,0 +1,69 @@
+"""How a posterior moves with each chance in the model (Darwiche, 2003; Chan and Darwiche, 2002)."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from whyso.ground.graph import CHOICE, TABLE, Node, identity
+from whyso.language.values import Value
+from whyso.measures.probability.posterior import Posterior, Weights
+
+
+class Slopes(NamedTuple):
+    """One table or rule, over all its instances. Each array has a row a distribution and a column a value."""
+
+    node: Node
+    chances: Weights
+    by_log_odds: Weights
+    """The derivative of the posterior, as the other chances of the row keep their proportions."""
+
+
+class _Family(NamedTuple):
+    node: Node
+    source: Hashable
+    scope: tuple[int, ...]
+    chances: Weights
+    cells: NDArray[np.intp]
+    """For each entry of the scope, the place of its chance among `chances`; or -1."""
+
+
+def slopes(posterior: Posterior, readout: Node, value: Value) -> list[Slopes]:
+    """For the chance that a readout has this value, in one case. Two passes give every derivative."""
+    network, view = posterior.network, posterior.network.views[readout]
+    families = list(_families(posterior))
+    holds = np.array(
+        [identity(column.value_at(0)) == identity(value) for _, column, _ in posterior.outcomes(view)], float
+    )
+    if view.variable is None or not families:
+        return []
+    weights = network.weights(posterior.evaluation)[0]
+    trees = network.trees.probing([view.variable], [family.scope for family in families])
+    rows = np.array([[*weights, *holds], [*weights, *np.ones_like(holds)]])
+    marginals, log_weights = trees.run(rows)
+    shifts = np.exp(log_weights[0] - log_weights[1]) * (marginals[0] - marginals[1])
+    found: dict[Hashable, Slopes] = {}
+    start = 0
+    for node, source, _, chances, cells in families:
+        own = shifts[start : (start := start + len(cells))]
+        shift = np.bincount(cells[cells >= 0], own[cells >= 0], chances.size).reshape(chances.shape)
+        total = found.setdefault(source, Slopes(node, chances, np.zeros(chances.shape))).by_log_odds
+        total += shift - chances * shift.sum(axis=1, keepdims=True)
+    return list(found.values())
+
+
+def _families(posterior: Posterior) -> Iterator[_Family]:
+    factors = posterior.network.factors
+    for node, view in factors.views.items():
+        if view.variable is None:
+            continue
+        if node.op == TABLE:
+            table = node.data.weights
+            scope, cells = factors.cells(node)
+            yield _Family(node, id(table), scope, table.reshape(-1, table.shape[-1]), cells.ravel())
+        elif node.op == CHOICE and not node.below:
+            source, chances = (node.data.span, node.children), np.array([node.children], np.float64)
+            yield _Family(node, source, (view.variable,), chances, np.array(view.outcomes, np.intp))

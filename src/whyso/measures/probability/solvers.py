@@ -1,0 +1,63 @@
+"""Lets a method other than the junction tree answer a network."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from whyso.language.errors import CaseError
+from whyso.measures.probability import methods
+from whyso.measures.probability.junction import TooLarge
+from whyso.measures.probability.posterior import Solution, Weights
+from whyso.measures.probability.trees import Trees, too_large
+
+if TYPE_CHECKING:
+    from whyso.measures.probability.network import Network
+
+USUAL = methods.Settings()
+
+
+class Method(NamedTuple):
+    """`enumeration`, `elimination`, `loopy`, `weighting` or `gibbs`, with the settings that it uses."""
+
+    name: str
+    samples: int = USUAL.samples
+    seed: int = USUAL.seed
+    chains: int = USUAL.chains
+    damping: float = USUAL.damping
+    tolerance: float = USUAL.tolerance
+    most_sweeps: int = USUAL.most_sweeps
+
+    @property
+    def exact(self) -> bool:
+        return methods.named(self.name).exact
+
+    def checked(self) -> Method:
+        methods.named(self.name)
+        return self
+
+    def settings(self, trees: Trees) -> methods.Settings:
+        own = {name: value for name, value in self._asdict().items() if name != "name"}
+        return methods.Settings(**own, memory_bytes=trees.limits.memory_mb << 20)
+
+    def solve(self, network: Network, weights: Weights) -> Solution:
+        trees = network.trees
+        try:
+            results = methods.solve(self.name, model_of(trees), weights, self.settings(trees))
+        except TooLarge as refusal:
+            raise too_large(refusal, trees.limits) from None
+        for report in results.reports:
+            if report.outcome is methods.Outcome.NO_SAMPLE:
+                raise CaseError(report.warning, hint="draw more samples, or use an exact method or loopy")
+        if not self.exact and np.isneginf(results.log_totals).any():
+            # To name the findings that clash takes junction trees, which the model may be too wide for.
+            hint = "correct or withdraw some of it; an exact method says which findings clash"
+            raise CaseError("the evidence is impossible", hint=hint)
+        # Some methods cannot tell how likely the evidence is, only that they found nothing against it.
+        log_weight = np.where(np.isnan(results.log_totals), 0, results.log_totals)
+        return Solution(results.posteriors, log_weight, results.errors, results.reports)
+
+
+def model_of(trees: Trees) -> methods.Model:
+    return methods.Model(trees.sizes, trees.potentials, trees.inputs, trees.outputs)

@@ -1,0 +1,128 @@
+"""Chooses between one junction tree for all cases and a smaller one for each pattern of evidence."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from math import prod
+from threading import Lock
+
+import numpy as np
+from numpy.typing import NDArray
+
+from whyso.language.errors import LimitError
+from whyso.language.limits import Limits, past_limit
+from whyso.measures.probability.junction import JunctionTree, Potential, TooLarge
+
+Weights = NDArray[np.float64]
+# For one case, a general tree larger than this takes longer to build than one cut down to its evidence.
+WORTH_SHARING_BYTES = 400 << 20
+MOST_PROBES = 2
+
+
+def too_large(refusal: TooLarge, limits: Limits, has_methods: bool = True) -> LimitError:
+    cause = (
+        f"exact inference needs at least {refusal.needed_bytes / (1 << 20):,.0f} MB here,"
+        f" and the limit is {limits.memory_mb:,} MB"
+    )
+    methods = "accept an approximate answer with --method loopy, weighting or gibbs"
+    return past_limit("memory_mb", cause, otherwise=methods if has_methods else "name fewer goals")
+
+
+class Trees:
+    def __init__(
+        self,
+        sizes: Sequence[int],
+        potentials: Sequence[Potential],
+        assumed: Sequence[Potential],
+        inputs: Sequence[tuple[int, ...]],
+        input_slices: Sequence[slice],
+        outputs: Sequence[tuple[int, ...]],
+        limits: Limits,
+    ) -> None:
+        self.sizes = sizes
+        self.potentials = [*potentials, *assumed]
+        self.assumed = assumed
+        self.inputs = inputs
+        self.input_slices = input_slices
+        self.outputs = outputs
+        self.limits = limits
+        self._lock = Lock()
+        self._general: JunctionTree | None = None
+        self._general_exceeds = 0
+        self._special: tuple[bytes, JunctionTree] | None = None
+        self._probes: dict[Hashable, Trees] = {}
+
+    @property
+    def nbytes(self) -> int:
+        trees = (self._general, self._special and self._special[1], *self._probes.values())
+        return sum(tree.nbytes for tree in trees if tree)
+
+    def run(self, weights: Weights) -> tuple[Weights, Weights]:
+        if tree := self._general or self._build_general(len(weights)):
+            return tree.run(weights)
+        patterns, groups = np.unique(weights > 0, axis=0, return_inverse=True)
+        width = sum(prod(self.sizes[variable] for variable in scope) for scope in self.outputs)
+        marginals = np.empty((len(weights), width))
+        log_weight = np.empty(len(weights))
+        for group, pattern in enumerate(patterns):
+            rows = groups.ravel() == group
+            marginals[rows], log_weight[rows] = self._build_special(pattern).run(weights[rows])
+        return marginals, log_weight
+
+    def probing(self, variables: Sequence[int], outputs: Sequence[tuple[int, ...]]) -> Trees:
+        """With other outputs, and with weights for these variables after the usual ones."""
+        key = (tuple(variables), tuple(outputs))
+        with self._lock:
+            if key not in self._probes:
+                slices = list(self.input_slices)
+                for variable in variables:
+                    start = slices[-1].stop if slices else 0
+                    slices.append(slice(start, start + self.sizes[variable]))
+                inputs = [*self.inputs, *((variable,) for variable in variables)]
+                probe = Trees(self.sizes, self.potentials, [], inputs, slices, outputs, self.limits)
+                self._probes = dict([*list(self._probes.items())[1 - MOST_PROBES :], (key, probe)])
+            return self._probes[key]
+
+    def assuming_only(self, kept: Sequence[int]) -> Trees:
+        """For the total weight alone, with only some of the assumed evidence."""
+        if len(kept) == len(self.assumed):
+            return self
+        own = self.potentials[: len(self.potentials) - len(self.assumed)]
+        assumed = [self.assumed[place] for place in kept]
+        return Trees(self.sizes, own, assumed, self.inputs, self.input_slices, [], self.limits)
+
+    def _build_general(self, cases: int) -> JunctionTree | None:
+        budget = self.limits.memory_mb << 20
+        if cases == 1:
+            budget = min(budget, WORTH_SHARING_BYTES)
+        with self._lock:
+            if self._general is None and self.inputs and self._general_exceeds < budget:
+                try:
+                    self._general = JunctionTree(
+                        self.sizes, self.potentials, self.inputs, self.outputs, budget
+                    )
+                except TooLarge:
+                    self._general_exceeds = budget
+            elif self._general is None and not self.inputs:
+                self._general = self._build([])
+            return self._general
+
+    def _build_special(self, possible: NDArray[np.bool_]) -> JunctionTree:
+        with self._lock:
+            if self._special is None or self._special[0] != possible.tobytes():
+                self._special = None
+                known = [
+                    Potential(
+                        scope, possible[entries].reshape([self.sizes[v] for v in scope]).astype(np.float64)
+                    )
+                    for scope, entries in zip(self.inputs, self.input_slices, strict=True)
+                ]
+                self._special = possible.tobytes(), self._build(known)
+            return self._special[1]
+
+    def _build(self, known: Sequence[Potential]) -> JunctionTree:
+        try:
+            budget = self.limits.memory_mb << 20
+            return JunctionTree(self.sizes, [*self.potentials, *known], self.inputs, self.outputs, budget)
+        except TooLarge as refusal:
+            raise too_large(refusal, self.limits) from None

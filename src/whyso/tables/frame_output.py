@@ -1,0 +1,191 @@
+"""Typed columns as Polars, pandas or Arrow columns, with a dtype that follows the declared type."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from datetime import date
+from decimal import Decimal
+from importlib import import_module
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+from narwhals import Implementation
+from numpy.typing import NDArray
+
+from whyso.language.values import LARGEST_EXACT_FLOAT, Kind, Type, Value, shown
+from whyso.tables.columns import KNOWN, Column, Form, Mask
+
+Dtype: TypeAlias = Literal["bool", "int64", "float64", "datetime64[D]", "text", "huge"]
+
+EPOCH = date(1970, 1, 1).toordinal()
+DECIMAL_DIGITS = 38
+
+BY_FORM: dict[Form, Dtype] = {Form.TRUTH: "bool", Form.NUMBER: "float64", Form.DATE: "datetime64[D]"}
+BY_KIND: dict[Kind, Dtype] = {Kind.YES_NO: "bool", Kind.DATE: "datetime64[D]", Kind.TEXT: "text"}
+
+
+class Output(NamedTuple):
+    """A column in terms that the libraries share. For text and huge numbers, `data` indexes `labels`."""
+
+    dtype: Dtype
+    data: NDArray[Any]
+    null: Mask | None
+    labels: Sequence[Any] = ()
+
+
+def output_of(column: Column, type: Type, size: int, samples: Sequence[Value] | None = None) -> Output:
+    """The parts of one table get the same dtype if they are given the `samples_of` them all."""
+    samples = samples_of(column, type) if samples is None else samples
+    data = np.broadcast_to(column.data, size)
+    null = None if column.state is None else np.broadcast_to(column.state != KNOWN, size).copy()
+    if null is not None and not null.any():
+        null = None
+    dtype = _dtype_holding(samples, _declared_dtype(type))
+    if null is not None and column.form is Form.NUMBER:
+        data = np.where(null, 0.0, data)
+    if column.form is Form.NUMBER and dtype == "int64":
+        return Output(dtype, data.astype(np.int64), null)
+    if dtype == BY_FORM.get(column.form):
+        return Output(dtype, (data - EPOCH if column.form is Form.DATE else data).astype(dtype), null)
+    codes, values = _by_labels(column, data, null)
+    if dtype == "text":
+        return Output(dtype, codes, null, [v if isinstance(v, str) else _exactly(v) for v in values] or [""])
+    if dtype == "huge":
+        return Output(dtype, codes, null, [*values, *samples])
+    return Output(dtype, np.array(values or [0], dtype)[codes], null)
+
+
+def samples_of(column: Column, type: Type) -> list[Value]:
+    """A few values that call for the same dtype as all the known ones."""
+    known = column.where(KNOWN)
+    if type.kind in BY_KIND or not known.any():
+        return []
+    data, known = np.broadcast_arrays(column.data, known)
+    data = data if known.all() else data[known]
+    if column.form is Form.CODED:
+        return widest([column.labels[code] for code in np.flatnonzero(np.bincount(data)).tolist()])
+    if column.form is Form.NUMBER:
+        return [0] if _declared_dtype(type) != "float64" and _are_exact_integers(data) else [0.5]
+    return [column.decode(data[0].item())]
+
+
+def widest(values: Sequence[Value]) -> list[Value]:
+    """One value of each type, which for whole numbers is the largest."""
+    found = {value.__class__: value for value in values}
+    if int in found:
+        found[int] = max((value for value in values if type(value) is int), key=abs)
+    return list(found.values())
+
+
+def _by_labels(column: Column, data: NDArray[Any], null: Mask | None) -> tuple[NDArray[np.intp], list[Value]]:
+    """For each row a place in a list of the values that occur, so that each is converted once."""
+    known = slice(None) if null is None else ~null
+    codes = np.zeros(len(data), np.intp)
+    if column.form is Form.CODED:
+        used = np.bincount(data[known], minlength=len(column.labels)) > 0
+        entries = np.flatnonzero(used)
+        codes[known] = (np.cumsum(used) - 1)[data[known]]
+    else:
+        entries, codes[known] = np.unique(data[known], return_inverse=True)
+    return codes, [column.decode(entry) for entry in entries.tolist()]
+
+
+def _declared_dtype(type: Type) -> Dtype | None:
+    if type.kind is Kind.NUMBER:
+        return "int64" if type.whole else "float64"
+    if type.kind in (Kind.ONE_OF, Kind.ORDERED):
+        return _dtype_holding(type.values, "int64")
+    return BY_KIND.get(type.kind)
+
+
+def _dtype_holding(values: Sequence[Value], wanted: Dtype | None) -> Dtype:
+    """The wanted dtype if it holds these values exactly, and otherwise the nearest that does."""
+    types = set(map(type, values))
+    if wanted == "text" or not values:
+        return wanted or "text"
+    if types == {bool}:
+        return "bool"
+    if types == {date}:
+        return "datetime64[D]"
+    if not types <= {int, float}:
+        return "text"
+    largest = max((abs(value) for value in values if isinstance(value, int)), default=0)
+    if largest <= LARGEST_EXACT_FLOAT and (float in types or wanted != "int64"):
+        return "float64"
+    if float in types:
+        return "text"
+    return "int64" if largest < 2**63 else "huge"
+
+
+def _are_exact_integers(data: NDArray[np.float64]) -> bool:
+    return bool(((np.abs(data) < LARGEST_EXACT_FLOAT) & (data == np.floor(data))).all())
+
+
+def _exactly(value: Value) -> str:
+    # Unlike `str`, Decimal prints any number of digits.
+    return str(Decimal(value)) if type(value) is int else shown(value)
+
+
+def _decimals_or_texts(numbers: Sequence[int]) -> list[Decimal] | list[str]:
+    if all(abs(number) < 10**DECIMAL_DIGITS for number in numbers):
+        return [Decimal(number) for number in numbers]
+    return [_exactly(number) for number in numbers]
+
+
+def polars_frame(outputs: Mapping[str, Output], original: Any = None) -> Any:
+    import polars as pl
+
+    columns = {}
+    for name, (dtype, data, null, labels) in outputs.items():
+        series = pl.Series(data)
+        if null is not None:
+            series = series.scatter(np.flatnonzero(null), None)
+        if labels:
+            cells = _decimals_or_texts(labels) if dtype == "huge" else labels
+            held_as = pl.String if isinstance(cells[0], str) else pl.Decimal(DECIMAL_DIGITS, 0)
+            series = pl.Series(cells, dtype=held_as).gather(series)
+        columns[name] = series
+    return pl.DataFrame(columns)
+
+
+def _pandas_frame(outputs: Mapping[str, Output], original: Any) -> Any:
+    pd = import_module("pandas")
+    columns = {}
+    for name, (dtype, data, null, labels) in outputs.items():
+        mask = np.zeros(len(data), np.bool_) if null is None else null
+        if dtype == "bool":
+            array = pd.arrays.BooleanArray(data, mask)
+        elif dtype == "int64":
+            array = pd.arrays.IntegerArray(data, mask)
+        elif dtype == "float64":
+            array = np.where(mask, np.nan, data)
+        elif dtype == "datetime64[D]":
+            # pandas has no dtype for dates without pyarrow.
+            array = np.where(mask, np.datetime64("NaT", "D"), data).astype("datetime64[s]")
+        elif dtype == "text":
+            array = pd.array(labels, dtype="string").take(np.where(mask, -1, data), allow_fill=True)
+        else:
+            array = np.array([*labels, None], object)[np.where(mask, -1, data)]
+        columns[name] = pd.Series(array, dtype=array.dtype, copy=False)
+    # Set afterwards, so that pandas does not align on an index that may repeat.
+    return pd.DataFrame(columns, index=pd.RangeIndex(len(original)), copy=False).set_axis(original.index)
+
+
+def _arrow_table(outputs: Mapping[str, Output], original: Any) -> Any:
+    pa = import_module("pyarrow")
+    columns = {}
+    for name, (dtype, data, null, labels) in outputs.items():
+        array = pa.array(data, mask=null)
+        if labels:
+            cells = _decimals_or_texts(labels) if dtype == "huge" else labels
+            held_as = pa.string() if isinstance(cells[0], str) else pa.decimal128(DECIMAL_DIGITS, 0)
+            array = pa.array(cells, held_as).take(array)
+        columns[name] = array
+    return pa.table(columns)
+
+
+BUILDERS: dict[Implementation, Callable[[Mapping[str, Output], Any], Any]] = {
+    Implementation.POLARS: polars_frame,
+    Implementation.PANDAS: _pandas_frame,
+    Implementation.PYARROW: _arrow_table,
+}

@@ -1,0 +1,37 @@
+"""A case saved as a JSON object."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from whyso.language.errors import CaseError
+from whyso.language.source import Source, Span
+
+USAGE = 'a case is a JSON object, such as {"age": 70, "student(omar)": false}'
+
+
+def parse_case(text: str, name: str = "case") -> dict[str, object]:
+    """Read a case from JSON text. `name` is what errors call it."""
+    import json
+
+    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        entries: dict[str, Any] = {}
+        for key, value in pairs:
+            if entries.setdefault(key, value) != value:
+                raise CaseError(
+                    f"{name}: {key} is given twice, with different values", hint="keep one of them"
+                )
+        return entries
+
+    try:
+        case = json.loads(text, object_pairs_hook=without_repeats)
+    except json.JSONDecodeError as error:
+        span = Span(Source(name, text), error.pos, error.pos + 1)
+        raise CaseError(f"this is not JSON: {error.msg.lower()}", span, USAGE) from None
+    except (RecursionError, ValueError):
+        raise CaseError(
+            f"{name}: it is nested too deeply, or has a number too long to read", hint=USAGE
+        ) from None
+    if not isinstance(case, dict):
+        raise CaseError(f"{name}: this is not an object", hint=USAGE)
+    return case

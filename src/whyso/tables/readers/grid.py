@@ -1,0 +1,120 @@
+"""What every kind of table file is read into, and how its header is found."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import islice
+from operator import itemgetter
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from unicodedata import normalize
+
+from whyso.language.errors import Error
+from whyso.language.values import tidy
+from whyso.tables.notation import number_readings
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Row: TypeAlias = Sequence[object]
+
+HEADER_WITHIN = 100
+"""Rows in which the header is sought."""
+TOTALS = frozenset({"Total", "TOTAL", "Totals", "Grand Total", "Grand total", "Sum"})
+BETWEEN_WORDS = re.compile(r"[\s_\-.\ufeff\u200b]+")
+
+
+class Block(NamedTuple):
+    """Consecutive rows: the line on which each starts, and the cells of a column by its position."""
+
+    lines: Sequence[int]
+    cells: Callable[[int], Sequence[object]]
+    frame: pl.DataFrame | None = None
+    """The same cells, where the file gives each column a type."""
+
+
+class Grid(NamedTuple):
+    names: list[str]
+    blocks: Callable[[int], Iterator[Block]]
+    """Reads from the top each time, in blocks of at most so many rows."""
+    place: str
+    """What goes before a line number in a message."""
+    last_line: int
+    """Roughly, for showing progress."""
+    size: int = 0
+    """The bytes of a text file, for judging how many rows fit in memory."""
+    delimiter: str = ""
+    """If there is one, every cell is text."""
+
+
+def folded(name: str) -> str:
+    """A column's name without what people vary: `Birth Date`, `birth_date` and `BirthDate` are one."""
+    return BETWEEN_WORDS.sub("", normalize("NFKC", name).casefold())
+
+
+def is_blank(cell: object) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell.strip())
+
+
+def cell_text(cell: object) -> str:
+    """A cell of a typed format as a CSV file would hold it."""
+    if isinstance(cell, bool | list | dict):
+        return json.dumps(cell, ensure_ascii=False, default=str)
+    return "" if cell is None else str(tidy(cell) if isinstance(cell, float) else cell)
+
+
+def names_in(row: Row, wanted: Collection[str]) -> int:
+    """`student(omar)` and `Age (years)` count too."""
+    names = set(map(folded, wanted))
+    headings = {folded(cell) for cell in row if isinstance(cell, str)}
+    return sum(heading in names or heading.partition("(")[0] in names for heading in headings)
+
+
+def find_header(rows: Sequence[Row], wanted: Collection[str]) -> int | None:
+    """The first row with the most wanted names. Where none has any, the first that is no mere title."""
+    filled = [sum(not is_blank(cell) for cell in row) for row in rows]
+    if not any(filled):
+        return None
+    # A title may be one of the names, but it stands alone in its row.
+    scores = [(names_in(row, wanted), count > 1) for row, count in zip(rows, filled, strict=True)]
+    if max(scores)[0]:
+        return scores.index(max(scores))
+    return next(place for place, count in enumerate(filled) if 2 * count > max(filled))
+
+
+def without_totals(rows: Iterable[tuple[int, Row]], place: str) -> Iterator[tuple[int, Row]]:
+    """Numbered rows, less a last one that only sums up the others."""
+    last: tuple[int, Row] | None = None
+    before: Row = ()
+    for numbered in rows:
+        if last is not None:
+            yield last
+            before = last[1]
+        last = numbered
+    if last is None:
+        return
+    line, row = last
+    label, *sums = (cell_text(cell).strip() for cell in row if not is_blank(cell))
+    if not (before and label.rstrip(":") in TOTALS and sums and all(map(number_readings, sums))):
+        yield last
+    elif not any(is_blank(cell) and not is_blank(above) for cell, above in zip(row, before, strict=True)):
+        hint = "delete it, or move it up if it is data"
+        raise Error(f'{place}{line}: the last row, "{label}", looks like a sum of the others', hint=hint)
+
+
+def in_blocks(rows: Iterable[tuple[int, Row]], size: int) -> Iterator[Block]:
+    """Numbered rows of equal length as blocks."""
+    remaining = iter(rows)
+    while True:
+        lines, kept = [], []
+        for line, row in islice(remaining, size):
+            lines.append(line)
+            kept.append(row)
+        if not lines:
+            return
+        yield Block(lines, _columns_of(kept))
+
+
+def _columns_of(rows: list[Row]) -> Callable[[int], Sequence[object]]:
+    return lambda position: list(map(itemgetter(position), rows))

@@ -1,0 +1,248 @@
+"""The rows of a table as batches of cases. Rows share a batch unless their lists differ."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from whyso.language.errors import CaseError, Error
+from whyso.language.model import Attribute, Measure
+from whyso.language.values import ANY, TEXT, Instance, Kind, Spellings, Type, Value
+from whyso.tables.batch import Batch, Members, Shape
+from whyso.tables.cells import parse_value, quoted
+from whyso.tables.columns import KNOWN, Column, Form
+from whyso.tables.distinct_cells import spread
+from whyso.tables.given import UNSTATED, CaseReader, takes_certainties
+from whyso.tables.readers.grid import folded
+
+Rows = NDArray[np.intp]
+
+
+class Source(Protocol):
+    """Some rows of a data frame or a file. See `Frame`."""
+
+    size: int
+
+    def column(self, name: str, type: Type) -> tuple[Column, dict[int, CaseError]]: ...
+    def is_list(self, name: str) -> bool: ...
+    def cells(self, name: str) -> list[object]: ...
+
+
+class RowFault(NamedTuple):
+    error: Error
+    column: str | None = None
+
+    def at(self, row: str) -> Error:
+        return self.error.at(row if self.column is None else f'{row}, column "{self.column}"')
+
+    @property
+    def summary(self) -> str:
+        causes = "; ".join(problem.cause for problem in self.error.problems)
+        return causes if self.column is None else f'column "{self.column}": {causes}'
+
+
+class Cases(NamedTuple):
+    size: int
+    batches: list[tuple[Batch, Rows]]
+    faults: dict[int, RowFault]
+
+
+class RowReader:
+    """Knows what each column of a table gives. The entries of `given` join every row."""
+
+    def __init__(
+        self,
+        reader: CaseReader,
+        headings: Sequence[str],
+        given: Mapping[str, object],
+        goal_symbols: Sequence[str],
+        is_withheld: Callable[[Instance], bool],
+    ) -> None:
+        self._reader = reader
+        self._shared = reader.read(given, goal_symbols)
+        self.given = {reader.instance(name)[0] for name in given}
+        self.sources: dict[Instance, tuple[str, Attribute]] = {}
+        self.withheld: list[str] = []
+        self.unused: list[str] = []
+        members = [member for _, members in self._shared.shape.lists for member in members]
+        named = [value for key in [*members, *(i.arguments for i in self._shared.columns)] for value in key]
+        self._symbols = [*goal_symbols, *(value for value in named if isinstance(value, str))]
+        newcomers = Spellings(self._symbols)
+        for heading in headings:
+            found = self._instance(heading)
+            if found is None:
+                self.unused.append(heading)
+            elif is_withheld(instance := reader.respelt(found[0], newcomers)):
+                self.withheld.append(heading)
+            else:
+                self._add_source(instance, heading, found[1])
+
+    @property
+    def types(self) -> dict[str, Type]:
+        """What the plain cells of each column are parsed as."""
+        return {name: _cell_type(instance, attribute) for instance, (name, attribute) in self.sources.items()}
+
+    def read(self, part: Source) -> Cases:
+        reader, shared = self._reader, self._shared
+        newcomers = Spellings(self._symbols)
+        for instance in self.sources:
+            reader.respelt(instance, newcomers)
+        columns = dict(shared.columns)
+        weights = {instance: np.repeat(row, part.size, 0) for instance, row in shared.weights.items()}
+        lists: dict[str, list[Members | None]] = {}
+        faults: dict[int, RowFault] = {}
+        for instance, (name, attribute) in self.sources.items():
+            bad: dict[int, CaseError] = {}
+            if attribute.parameters and not instance.arguments:
+                lists[instance.name] = _members(part.cells(name), reader, attribute, newcomers, bad)
+            elif takes_certainties(attribute):
+                columns[instance], weights[instance] = _certainties(part, name, reader, attribute, bad)
+            elif attribute.measure is Measure.CHANCE and attribute.type.values and part.is_list(name):
+                columns[instance], weights[instance] = _mixed(part.cells(name), reader, attribute, bad)
+            else:
+                column, bad = part.column(name, attribute.type)
+                columns[instance] = column if attribute.type.values else self._respelt(column)
+            for row, error in bad.items():
+                faults.setdefault(row, RowFault(error, name))
+        whole = Batch(part.size, Shape(tuple(columns), shared.shape.lists), columns, weights)
+        if lists:
+            return Cases(part.size, self._by_lists(whole, lists, faults), faults)
+        return Cases(part.size, [(whole, np.arange(part.size))] if part.size else [], faults)
+
+    def _instance(self, heading: str) -> tuple[Instance, Attribute] | None:
+        """`Birth Date` and `BirthDate` give `birth_date`."""
+        reader = self._reader
+        for name in (heading, "_".join(heading.split())):
+            with suppress(CaseError):
+                return reader.instance(name)
+        wanted = folded(heading)
+        alike = [name for name in reader.knowledge.attributes if folded(name) == wanted]
+        return reader.instance(alike[0]) if len(alike) == 1 else None
+
+    def _add_source(self, instance: Instance, heading: str, attribute: Attribute) -> None:
+        if instance in self.sources:
+            cause = f'the columns "{self.sources[instance][0]}" and "{heading}" both give {instance}'
+            raise CaseError(cause, hint="rename or drop one of them")
+        if instance in self.given or instance in self._shared.columns:
+            cause = f'{instance} is given for all rows, and also by the column "{heading}"'
+            raise CaseError(cause, hint="leave out that entry, or rename the column")
+        self.sources[instance] = heading, attribute
+
+    def _respelt(self, column: Column) -> Column:
+        if column.form is not Form.CODED:
+            return column
+        symbols, known = Spellings(self._symbols), self._reader.knowledge.symbols
+        labels = [
+            (known if known.matches(label) else symbols).respell(label) if isinstance(label, str) else label
+            for label in column.labels
+        ]
+        return Column(Form.CODED, column.data, column.state, labels)
+
+    def _by_lists(
+        self, whole: Batch, lists: Mapping[str, list[Members | None]], faults: dict[int, RowFault]
+    ) -> list[tuple[Batch, Rows]]:
+        groups: dict[tuple[Members | None, ...], list[int]] = {}
+        for row, key in enumerate(zip(*lists.values(), strict=True)):
+            groups.setdefault(key, []).append(row)
+        batches = []
+        for key, rows in groups.items():
+            given = dict(whole.shape.lists)
+            given.update(
+                (name, members) for name, members in zip(lists, key, strict=True) if members is not None
+            )
+            batch = whole.take(np.array(rows))
+            try:
+                batch = self._reader.with_lists(batch.size, dict(batch.columns), batch.weights, given)
+                batches.append((batch, np.array(rows)))
+            except CaseError as error:
+                for row in rows:
+                    faults.setdefault(row, RowFault(error))
+        return batches
+
+
+def _cell_type(instance: Instance, attribute: Attribute) -> Type:
+    if attribute.parameters and not instance.arguments:
+        return TEXT
+    return ANY if takes_certainties(attribute) and attribute.type.kind is Kind.YES_NO else attribute.type
+
+
+def _decoded(cell: object) -> object:
+    """A list or weights, which a table of text holds as JSON."""
+    if not (isinstance(cell, str) and cell.lstrip().startswith(("[", "{"))):
+        return cell
+    try:
+        return json.loads(cell)
+    except (ValueError, RecursionError):
+        raise CaseError(f"{quoted(cell)} is not JSON", hint='write ["ann", "bob"] or {"wet": 0.8}') from None
+
+
+def _listed(cell: object) -> object:
+    if isinstance(members := _decoded(cell), str):
+        raise CaseError(f"{quoted(members)} is not a list", hint='write it as ["ann", "bob"], or [] for none')
+    return members
+
+
+def _members(
+    cells: Sequence[object],
+    reader: CaseReader,
+    attribute: Attribute,
+    newcomers: Spellings,
+    bad: dict[int, CaseError],
+) -> list[Members | None]:
+    found: list[Members | None] = [None] * len(cells)
+    for row, cell in enumerate(cells):
+        try:
+            found[row] = None if cell is None else reader.members(attribute, _listed(cell), newcomers)
+        except CaseError as error:
+            bad[row] = error
+    return found
+
+
+def _certainties(
+    frame: Source, name: str, reader: CaseReader, attribute: Attribute, bad: dict[int, CaseError]
+) -> tuple[Column, NDArray[np.float64]]:
+    """The plain answers, and the certainties of the rows that give those."""
+    declared = attribute.type
+    if declared.kind is Kind.YES_NO and not frame.is_list(name):
+        column, unread = frame.column(name, ANY)
+        if column.form is Form.NUMBER and not unread and np.abs(column.data).max() <= 1:
+            yes = np.where(column.where(KNOWN), column.data, np.nan)
+            return UNSTATED, np.stack([-yes, yes], axis=1)
+    places: dict[str, tuple[int, object]] = {}
+    codes = [places.setdefault(repr(cell), (len(places), cell))[0] for cell in frame.cells(name)]
+    cells = [cell for _, cell in places.values()]
+    values: list[Value | None] = [None] * len(cells)
+    certainties = np.full((len(cells), len(declared.values)), np.nan)
+    errors: dict[int, CaseError] = {}
+    for code, cell in enumerate(cells):
+        try:
+            if (found := reader.certainties(attribute, _decoded(cell))) is None:
+                values[code] = parse_value(cell, declared)
+            else:
+                certainties[code] = found
+        except CaseError as error:
+            errors[code] = error
+    column, by_row = spread(codes, values, errors, declared)
+    bad.update(by_row)
+    return column, certainties[codes]
+
+
+def _mixed(
+    cells: Sequence[object], reader: CaseReader, attribute: Attribute, bad: dict[int, CaseError]
+) -> tuple[Column, NDArray[np.float64]]:
+    """A column of soft evidence, where a plain value weighs as certain."""
+    weights = np.full((len(cells), len(attribute.type.values) or 1), np.nan)
+    for row, cell in enumerate(cells):
+        try:
+            if (entry := _decoded(cell)) is not None:
+                weights[row] = reader.weights(
+                    attribute, entry if isinstance(entry, Mapping) else {str(entry): 1}
+                )
+        except CaseError as error:
+            bad[row] = error
+    return UNSTATED, weights

@@ -1,0 +1,25 @@
+"""Instances and values as they are typed in a goal or a test, so that odd ones read back the same."""
+
+from __future__ import annotations
+
+from whyso.formats.kb_text import Speller, quoted
+from whyso.language.checks.vocabulary import TRUTHS
+from whyso.language.model import Knowledge
+from whyso.language.values import Instance, Value, shown
+
+
+class Spelling:
+    def __init__(self, knowledge: Knowledge) -> None:
+        self._speller = Speller({name: attribute.type for name, attribute in knowledge.attributes.items()})
+
+    def word(self, name: str) -> str:
+        return self._speller.name(name)
+
+    def instance(self, instance: Instance) -> str:
+        arguments = f"({', '.join(map(self.value, instance.arguments))})" if instance.arguments else ""
+        return self.word(instance.name) + arguments
+
+    def value(self, value: Value) -> str:
+        if not isinstance(value, str):
+            return repr(value) if isinstance(value, float) else shown(value)
+        return quoted(value) if value in (*TRUTHS, "unknown") else self._speller.value(value)

@@ -1,0 +1,131 @@
+"""Grounding with no case at hand: lists, and arguments with few values, stay open like any other input."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import product
+from math import prod
+
+from whyso.ground.backward.grounder import Grounder
+from whyso.ground.backward.pins import Settler
+from whyso.ground.backward.solver import Bindings
+from whyso.ground.graph import (
+    INPUT,
+    LOGIC,
+    PRIORITY,
+    STATED,
+    WHEN,
+    Claim,
+    Node,
+    Ranking,
+    Term,
+    identity,
+    is_uncertain,
+)
+from whyso.ground.join_order import Scope
+from whyso.ground.program import Call
+from whyso.ground.tabling import Task
+from whyso.language.expressions import Atom, Expression
+from whyso.language.functions import COMPARISONS
+from whyso.language.graphs import reachable
+from whyso.language.model import Attribute, Knowledge, Measure
+from whyso.language.values import Instance, Kind, Value
+
+MOST_ALTERNATIVES = 300
+
+
+def possible_values(term: Term, knowledge: Knowledge, texts: Sequence[Value]) -> list[Term] | None:
+    """Every value that a certain term can have, if they can be listed. It may list too much."""
+
+    def sources(part: Term) -> Sequence[Term]:
+        if not isinstance(part, Node):
+            return ()
+        return {PRIORITY: part.children[::2], WHEN: part.children[1:], STATED: part.children}.get(part.op, ())
+
+    if isinstance(term, Node) and (term.pending or is_uncertain(term)):
+        return None
+    found: list[Term] = []
+    for _, part in reachable([identity(term)], lambda key: map(identity, sources(key[1]))):
+        if not isinstance(part, Node):
+            found += [] if part is None else [part]
+        elif part.op in LOGIC or part.op in COMPARISONS:
+            found += [False, True]
+        elif part.op == INPUT and (declared := knowledge.attributes[part.data.name].type).values:
+            found += declared.values
+        elif part.op == INPUT and declared.kind is Kind.TEXT:
+            found += texts
+        elif not sources(part):
+            return None
+    return [value for _, value in dict.fromkeys(map(identity, found))]
+
+
+class OpenSettler(Settler):
+    knowledge: Knowledge
+    texts: Sequence[Value]
+
+    def alternatives(self, term: Term, scope: Scope) -> list[tuple[Term, Term]]:
+        values = possible_values(term, self.knowledge, self.texts)
+        if values is None or len(values) > MOST_ALTERNATIVES:
+            return super().alternatives(term, scope)
+        return [(value, self.graph.apply("=", (term, value))) for value in values]
+
+
+class OpenGrounder(Grounder):
+    """The lists of its shape hold everyone who might be on them. Whether each one is, is an input."""
+
+    def leave_open(self, texts: Sequence[Value]) -> None:
+        """An input of type text is taken to be one of the `texts`."""
+        self.texts = texts
+        settler = self.settle = OpenSettler(self.tables, self.settle.pin)
+        settler.knowledge, settler.texts = self.program.knowledge, texts
+
+    def used(self, atom: Atom, arguments: Call, scope: Scope) -> Task[Term]:
+        """Every option of a decision is weighed, so the rules must be right for each, taken or not."""
+        instance = Instance(atom.name, arguments)
+        if atom.name in self.program.decisions and instance not in self.supposed:
+            if None not in arguments and Node not in map(type, arguments):
+                return self.input(instance)
+        return (yield from super().used(atom, arguments, scope))
+
+    def applies(self, attribute: Attribute, arguments: Call) -> Task[Term]:
+        applies = yield from super().applies(attribute, arguments)
+        if attribute.name not in self.lists:
+            return applies
+        return self.graph.all_of((applies, self.input(Instance(attribute.name, arguments))))
+
+    def value(self, expression: Expression, bindings: Bindings, scope: Scope) -> Task[Term]:
+        if isinstance(expression, Atom) and expression.arguments and id(expression) not in bindings:
+            return self._looked_up(expression, bindings, scope)
+        return super().value(expression, bindings, scope)
+
+    def _looked_up(self, atom: Atom, bindings: Bindings, scope: Scope) -> Task[Term]:
+        """`rate(zone)` is as a table with a row for each zone."""
+        graph, attribute = self.graph, self.program.knowledge.attributes[atom.name]
+        arguments = []
+        for argument in atom.arguments:
+            arguments.append((yield from self.value(argument, bindings, scope)))
+        keys = self._keys(attribute, arguments) if Node in map(type, arguments) else None
+        if keys is None or scope.recurses(atom):
+            settled = tuple([self.settle.value(argument, scope) for argument in arguments])
+            return (yield from self.used(atom, settled, scope))
+        rows = []
+        for key in keys:
+            fits = graph.all_of(graph.apply("=", pair) for pair in zip(arguments, key, strict=True))
+            if fits is not False:
+                rows.append((fits, (yield from self.used(atom, key, scope))))
+        if self.program.definition(atom.name).is_condition:
+            return graph.any_of(graph.all_of((fits, graph.truth(value))) for fits, value in rows)
+        claims = (Claim(scope.owner, atom.span),) * len(rows)
+        return graph.priority(Ranking(Instance(atom.name), claims), rows, None)
+
+    def _keys(self, attribute: Attribute, arguments: Sequence[Term]) -> list[Call] | None:
+        if any(isinstance(each, Node) and (each.pending or is_uncertain(each)) for each in arguments):
+            return None
+        if attribute.measure not in (Measure.CERTAIN, Measure.CHANCE):
+            return None
+        options = [possible_values(argument, self.program.knowledge, self.texts) for argument in arguments]
+        listed = [values for values in options if values is not None]
+        if len(listed) == len(options) and prod(map(len, listed)) <= MOST_ALTERNATIVES:
+            return list(product(*listed))
+        is_stated = not (attribute.concluded or attribute.asking)
+        return list(attribute.facts) if is_stated and len(attribute.facts) <= MOST_ALTERNATIVES else None
