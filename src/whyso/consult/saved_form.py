@@ -6,6 +6,7 @@ import hashlib
 import json
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from math import isclose
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,7 +15,7 @@ from weakref import WeakKeyDictionary
 from whyso.engine.answers import Answers, as_json
 from whyso.engine.engine import Engine
 from whyso.formats.output import write_text
-from whyso.language.errors import CaseError, Error
+from whyso.language.errors import CaseError, Error, Problem
 from whyso.language.limits import Limits
 from whyso.language.model import Knowledge
 from whyso.language.source import Span
@@ -25,12 +26,14 @@ from whyso.tables.json_case import parse_case
 FORMAT = "whyso consultation"
 VERSION = 1
 WAY_OUT = "use a file that a consultation saved, unedited"
+RECORD_HEADING = "the saved consultation cannot be resumed; this is what it recorded"
 
 _fingerprints: WeakKeyDictionary[Engine, str] = WeakKeyDictionary()
 
 
 class Saved(NamedTuple):
     knowledge: str
+    """The fingerprint of the knowledge that it was made with."""
     goals: list[str]
     supplied: dict[str, Any]
     history: list[dict[str, Any]]
@@ -39,8 +42,36 @@ class Saved(NamedTuple):
     conclusions: dict[str, Any]
 
     def to_dict(self) -> dict[str, Any]:
-        # Through text, so that the result shares nothing with the consultation.
+        # The round trip through JSON makes a deep copy.
         return {"format": FORMAT, "version": VERSION, **json.loads(json.dumps(self._asdict()))}
+
+    def lines(self) -> Iterator[str]:
+        """The answers and the conclusions as they were recorded. No knowledge is needed to show them."""
+        for name, value in self.supplied.items():
+            yield f"supplied: {name} = {json.dumps(value, ensure_ascii=False)}"
+        for number, reply in enumerate(self.history, 1):
+            yield f"{number}. {reply['text']} {reply.get('shown', reply['value'])}  ({reply['name']})"
+        for goal, conclusion in self.conclusions.items():
+            yield f"concluded: {conclusion.get('text', goal)}"
+
+
+@contextmanager
+def record_in_errors(saved: Mapping[str, Any] | str | os.PathLike[str] | None) -> Iterator[None]:
+    """Add the recorded answers and conclusions, as a last problem, to any error that the block raises.
+
+    Wrap it round loading the model or resuming, so that the record is shown even if the rules are refused.
+    """
+    try:
+        yield
+    except Error as error:
+        if saved is None:
+            raise
+        try:
+            record = read(load(saved, Limits()) if isinstance(saved, str | os.PathLike) else saved)
+        except Error:
+            raise error from None
+        error.problems += (Problem(RECORD_HEADING, hint="\n  ".join(record.lines())),)
+        raise
 
 
 def write(path: str | os.PathLike[str], saved: Mapping[str, Any]) -> None:
@@ -51,7 +82,7 @@ def write(path: str | os.PathLike[str], saved: Mapping[str, Any]) -> None:
 
 
 def _holds_something_else(path: Path) -> bool:
-    """Such as the model, whose name is easily typed after `save`."""
+    """Whether the file exists and is no saved consultation: the model, say, named by mistake."""
     try:
         text = read_text(path, Limits()) if path.is_file() else ""
     except Error:
@@ -121,7 +152,7 @@ def _agree(old: Any, new: Any) -> bool:
 
 
 def fingerprint(engine: Engine) -> str:
-    """A digest of what the author wrote, rather than of what it was read as, which a release may change."""
+    """A digest of the source text and the facts. It must come out the same in every release."""
     if engine not in _fingerprints:
         digest = hashlib.sha256()
         for text in _contents(engine.knowledge):
