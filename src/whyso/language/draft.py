@@ -48,6 +48,14 @@ class Declaration(NamedTuple):
     unit: str = ""
 
 
+class Heading(NamedTuple):
+    """The first line of a decision table, with only the columns that some row tests."""
+
+    atom: Atom
+    columns: tuple[Expression, ...]
+    span: Span
+
+
 class DraftRule(NamedTuple):
     """The rules that `then a and b` stands for share one `name`, span included.
 
@@ -64,6 +72,8 @@ class DraftRule(NamedTuple):
     overrides: tuple[Text, ...] = ()
     operators: Operators = Operators()
     discount: Expression | None = None
+    heading: Heading | None = None
+    """Of the decision table that the rule is a row of. All its rows share the one object."""
 
 
 class DraftFact(NamedTuple):

@@ -167,6 +167,17 @@ class Fact(NamedTuple):
     """Its `fact` statement, or the `facts` statement that names its table."""
 
 
+class LookUp(NamedTuple):
+    """The source of an attribute whose values come only from facts or from one decision table."""
+
+    span: Span
+    """The heading of its decision table, or else its first statement of facts."""
+    atom: Atom | None = None
+    """The head of the decision table, if it has one."""
+    columns: tuple[tuple[str, Expression], ...] = ()
+    """The columns that some row tests, as written and as resolved. They share their variables with `atom`."""
+
+
 class Asking(NamedTuple):
     """How an input is asked for."""
 
@@ -209,6 +220,9 @@ class Attribute(NamedTuple):
     unit: str = ""
     forced: frozenset[tuple[Value, ...]] = frozenset()
     """The instances that an intervention has set. Each has its fact, and no rule bears on it."""
+    look_up: LookUp | None = None
+    blanks: Mapping[tuple[Value, ...], str] = {}
+    """For each key whose value was left blank in a table of facts, the place of that cell."""
 
     @property
     def is_decision(self) -> bool:

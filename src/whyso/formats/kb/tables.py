@@ -15,7 +15,16 @@ from whyso.formats.kb.expressions import (
     subject,
 )
 from whyso.formats.kb.lexer import Token
-from whyso.language.draft import Cells, ChanceRow, ChanceTable, DraftRule, FactorRow, FactorTable, Statement
+from whyso.language.draft import (
+    Cells,
+    ChanceRow,
+    ChanceTable,
+    DraftRule,
+    FactorRow,
+    FactorTable,
+    Heading,
+    Statement,
+)
 from whyso.language.errors import ModelError
 from whyso.language.expressions import Apply, Atom, Constant, Expression, Variable, variables_in
 from whyso.language.model import Conclusion, Measure, Origin
@@ -30,14 +39,17 @@ def table(cursor: Cursor) -> list[Statement]:
     atom = subject(heading)
     heading.expect("given", f"name the columns, as in table {atom.name} given a, b")
     columns = heading.separated(expression)
-    _finish_heading(heading, rows)
+    span = _finish_heading(heading, rows)
     variables = set(variables_in(atom, *columns))
+    read = [(_cells(row, columns, variables), expression(row), _finish_row(row)) for row in rows]
+    tested = [column for at, column in enumerate(columns) if any(cells[at] for cells, _, _ in read)]
+    shared = Heading(atom, tuple(tested), span)
     rules: list[Statement] = []
-    for row in rows:
-        cells = _cells(row, columns, variables)
-        value = expression(row)
-        conclusion = Conclusion(atom, value, None, value.span)
-        rules.append(DraftRule(Origin.ROW, _all_of(cells), (conclusion,), Measure.CERTAIN, _finish_row(row)))
+    for cells, value, row_span in read:
+        conclusions = (Conclusion(atom, value, None, value.span),)
+        rules.append(
+            DraftRule(Origin.ROW, _all_of(cells), conclusions, Measure.CERTAIN, row_span, heading=shared)
+        )
     return rules
 
 

@@ -8,6 +8,7 @@ from whyso.language.checks.arguments import check_argument_kinds
 from whyso.language.checks.facts import RowReader, check_facts, read_fact_files
 from whyso.language.checks.fuzzy import check_terms
 from whyso.language.checks.goals import check_goals, check_requirements, check_tests
+from whyso.language.checks.look_ups import mark_look_ups
 from whyso.language.checks.measures import infer_measures
 from whyso.language.checks.problems import Problems
 from whyso.language.checks.resolver import Resolver
@@ -51,6 +52,7 @@ def check_statements(
     factors = check_rules(statements, vocabulary, limits, problems)
     check_argument_kinds(statements, vocabulary, problems)
     infer_measures(vocabulary, problems)
+    mark_look_ups(statements, vocabulary)
     requirements = check_requirements(statements, vocabulary, problems)
     goals = check_goals(statements, vocabulary, problems)
     tests = check_tests(statements, vocabulary, problems)
