@@ -1,13 +1,13 @@
-"""What each attribute or predicate mentions, as written and whatever the case."""
+"""Dependencies as pictures and the analysis of networks need them: with negation, predicates and factors."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from whyso.language.dependencies import DependencyGraph, read_by, read_by_terms
 from whyso.language.expressions import READOUTS, Apply, Atom, Expression, atoms_in, parts
-from whyso.language.graphs import reachable
-from whyso.language.model import Attribute, Goal, Knowledge, Rule
+from whyso.language.model import Goal, Knowledge, Rule
 from whyso.language.terms import (
     AGAINST,
     DIRECTIVES,
@@ -37,10 +37,7 @@ def uses_in(expression: Expression, is_negated: bool = False, readout: str = "")
 
 
 def uses_of_rule(rule: Rule) -> list[Use]:
-    read = [rule.condition, rule.discount]
-    for atom, value, amount, _ in rule.conclusions:
-        read += [*atom.arguments, value, amount]
-    return list(dict.fromkeys(use for expression in read if expression for use in uses_in(expression)))
+    return list(dict.fromkeys(use for expression in read_by(rule) for use in uses_in(expression)))
 
 
 def predicate_name(signature: Signature, logic: LogicProgram) -> str:
@@ -63,37 +60,43 @@ def uses_in_body(body: LogicTerm, logic: LogicProgram) -> list[Use]:
     return list(found)
 
 
-def shaping(attribute: Attribute) -> list[Atom]:
-    """The other attributes that its fuzzy terms are worked out from."""
-    terms = attribute.fuzziness.terms if attribute.fuzziness else ()
-    atoms = atoms_in(*(parameter for term in terms for parameter in term.parameters))
-    return [atom for atom in atoms if atom.name != attribute.name]
+class Influences(DependencyGraph):
+    """The dependency graph, with the predicates of a logic program, and edges among the atoms of a factor.
 
+    Those edges run both ways, so a cycle here need not be a recursion.
+    """
 
-class Dependencies:
     def __init__(self, knowledge: Knowledge) -> None:
-        self.knowledge = knowledge
-        self.sources = {name: _sources(attribute) for name, attribute in knowledge.attributes.items()}
-        logic = knowledge.logic
-        for signature, clauses in logic.predicates.items() if logic else ():
-            if logic and signature not in DIRECTIVES:
-                self.sources.setdefault(predicate_name(signature, logic), []).extend(
-                    use.name for clause, _ in clauses for use in uses_in_body(clause.body, logic)
-                )
+        super().__init__(knowledge)
+        self._added: dict[str, list[str]] = {name: [] for name in knowledge.attributes}
+        if logic := knowledge.logic:
+            for signature, clauses in logic.predicates.items():
+                if signature not in DIRECTIVES:
+                    self._added.setdefault(predicate_name(signature, logic), []).extend(
+                        use.name for clause, _ in clauses for use in uses_in_body(clause.body, logic)
+                    )
         for factor in knowledge.factors:
             for atom in factor.atoms:
-                self.sources[atom.name] += [other.name for other in factor.atoms]
+                self._added[atom.name] += [other.name for other in factor.atoms]
 
-    def of(self, name: str) -> list[str]:
-        return self.sources.get(name, [])
+    @property
+    def names(self) -> Iterable[str]:
+        return self._added
 
-    def behind(self, names: Iterable[str]) -> list[str]:
-        """The names themselves, and all that they rest on."""
-        return reachable(names, self.of)
+    def _read_by(self, name: str) -> list[str]:
+        own = super()._read_by(name) if name in self.knowledge.attributes else []
+        return own + self._added.get(name, [])
+
+    # TRANSITIONAL
+    sources = names
+
+    # TRANSITIONAL
+    def of(self, name: str) -> Sequence[str]:
+        return self.uses(name)
 
     def beside(self, name: str) -> set[str]:
-        """What mentions it, and whatever shares a clause's choice with it or with those."""
-        found = {other for other, sources in self.sources.items() if name in sources}
+        """What uses it, and whatever shares a clause's choice with it or with those."""
+        found = set(self.users(name))
         if logic := self.knowledge.logic:
             heads: dict[int, set[str]] = {}
             for signature, clauses in logic.predicates.items():
@@ -102,9 +105,7 @@ class Dependencies:
                         heads.setdefault(id(clause), set()).add(predicate_name(signature, logic))
             found.update(*[names for names in heads.values() if name in names or names & found])
         # A cycle is unrolled, so its members may share choices where no arc joins them.
-        return found | {
-            other for other in self.behind([name, *found]) if other in self.behind(self.of(other))
-        }
+        return found | (self.recursive.keys() & self.behind([name, *found]))
 
     def named_in(self, goals: Iterable[Goal]) -> list[str]:
         names: list[str] = []
@@ -120,9 +121,6 @@ class Dependencies:
         return list(dict.fromkeys(names))
 
 
-def _sources(attribute: Attribute) -> list[str]:
-    names = [use.name for rule in (*attribute.rules, *attribute.defaults) for use in uses_of_rule(rule)]
-    read: list[Expression] = [*shaping(attribute), *(p for table in attribute.tables for p in table.parents)]
-    if attribute.asking and attribute.asking.only_if:
-        read.append(attribute.asking.only_if)
-    return list(dict.fromkeys([*names, *(atom.name for atom in atoms_in(*read))]))
+# TRANSITIONAL
+Dependencies = Influences
+shaping = read_by_terms

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from whyso.graphical.dependencies import (
     Use,
     predicate_name,
-    shaping,
     uses_in,
     uses_in_body,
     uses_of_rule,
 )
+from whyso.language.dependencies import read_by_terms
 from whyso.language.expressions import Apply, Atom, Constant, Expression
 from whyso.language.model import Attribute, Conclusion, Measure, Origin, Rule
 from whyso.language.terms import AGAINST, DIRECTIVES, LogicProgram
@@ -177,7 +177,7 @@ def _direct_links(attribute: Attribute, places: dict[str, int]) -> Iterator[Link
             )
     for table in attribute.tables:
         yield from (Link(places[parent.name], end) for parent in table.parents)
-    yield from (Link(places[atom.name], end, label="terms") for atom in shaping(attribute))
+    yield from (Link(places[atom.name], end, label="terms") for atom in read_by_terms(attribute))
     if attribute.asking and attribute.asking.only_if:
         yield from (Link(places[use.name], end, GATE) for use in uses_in(attribute.asking.only_if))
 
