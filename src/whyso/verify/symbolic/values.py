@@ -10,7 +10,7 @@ from typing import NamedTuple
 from whyso.ground.graph import identity
 from whyso.language.functions import equal
 from whyso.language.values import Kind, Value, kind_of
-from whyso.verify.symbolic.dates import stamp
+from whyso.verify.symbolic.dates import exists, stamp
 from whyso.verify.symbolic.formulas import BOOL, FALSE, INT, REAL, TRUE, Formula, Formulas, real
 
 SORTS = {Kind.NUMBER: REAL, Kind.DATE: INT}
@@ -84,6 +84,11 @@ class Values(Formulas):
         """Stands for a number that cannot be worked out."""
         self.is_exact = False
         return self.bounded(self.free(REAL), low, high)
+
+    def some_date(self) -> Formula:
+        day = self.free(INT)
+        self.premises.append(exists(self, day))
+        return day
 
     def bounded(self, number: Formula, low: float | None, high: float | None) -> Formula:
         self.premises.append(self.inside(number, low, high))
