@@ -12,7 +12,6 @@ from whyso.formats.kb.declarations import AIMS, QUESTION_OPTIONS, TYPES, WORDING
 from whyso.formats.kb.expressions import LEVELS
 from whyso.formats.kb.fuzzy import FUZZY_OPTIONS
 from whyso.formats.kb.statements import STATEMENTS
-from whyso.language.checks.signatures import BUILT_IN
 from whyso.language.fuzzy import CHOICES, HEDGES, SHAPES
 from whyso.tables.notation import Reading
 
@@ -39,7 +38,7 @@ def marked(line, scope):
 
 PLACES = {
     "statements": (STATEMENTS, "{} x", "keyword.control.statement"),
-    "functions": (BUILT_IN, "let y = {}(x)", "support.function"),
+    "functions": (["log10", "years_between", "my_own"], "let y = {}(x)", "entity.name.function.call"),
     "shapes": (SHAPES, "  term low = {}(0, 1)", "support.function.shape"),
     "types": (TYPES, "let x: {}", "storage.type"),
     "reserved words": ([*RESERVED, *AIMS], "  x {} y", "keyword"),

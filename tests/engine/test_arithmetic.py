@@ -1,15 +1,20 @@
-"""The array shortcuts give what the plain functions define."""
+"""On columns and on codes, every built-in gives what its exact meaning defines."""
 
+import pickle
 from datetime import date
 from itertools import product
+from random import Random
 
 import pytest
+from builtin_operands import ENTRIES, TRUTHS, UNDEFINED, WORDS, exact, pools_for, random_dates, rows_of
 from pytest import approx
 
 from whyso.evaluate import arithmetic
+from whyso.ground.forward import arithmetic as forward
+from whyso.ground.forward.codes import FAULTY, Codebook
 from whyso.language import functions
-from whyso.language.errors import Undefined
-from whyso.tables.columns import FAULT, KNOWN, Column
+from whyso.language.builtins import BUILTINS
+from whyso.tables.columns import FAULT, KNOWN, NO_VALUE, Column
 
 POOLS = {
     "everyday": [
@@ -55,69 +60,87 @@ DATES = [
     date(2001, 3, 1),
     date(9999, 12, 31),
 ]
-COMPARISONS = ["=", "!=", "<", "<=", ">", ">="]
+WHOLES = [0, 1, -1, 2, 12, 15, 20, 10**12, 0.5]
+MIXTURE = [1, 0.5, True, "red", date(2000, 1, 1)]
 
 
-def plain(op, operands):
-    try:
-        return functions.call(op, operands)
-    except Undefined:
-        return "undefined"
+def batches(name, pool):
+    """The awkward values of the pool, and a few random ones."""
+    random = Random(f"{name} {pool}")
+    numbers, dates = POOLS[pool], DATES + random_dates(random, 8)
+    if pool == "everyday":
+        numbers = [*numbers, *(round(random.uniform(-size, size), 3) for size in (1, 1, 100))]
+    for pools in pools_for(ENTRIES[name], numbers, WHOLES, dates, (WORDS, TRUTHS, MIXTURE)):
+        if pool == "everyday" or numbers in pools:
+            yield rows_of(pools, random, 400 if len(pools) < 3 else 60)
+    yield rows_of(next(pools_for(ENTRIES[name], [-3, 0, 2, 7], [-1, 0, 2], dates)), random, 20)
 
 
-def assert_agrees(op, rows, columns):
-    result = arithmetic.apply(op, columns)
+def assert_agrees(function, rows, columns):
+    result = arithmetic.apply(function, columns)
     for place, operands in enumerate(rows):
-        wanted = plain(op, operands)
-        assert result.state_at(place) == (FAULT if wanted == "undefined" else KNOWN), operands
-        if wanted != "undefined":
+        wanted = exact(function, operands)
+        assert result.state_at(place) == {UNDEFINED: FAULT, None: NO_VALUE}.get(wanted, KNOWN), operands
+        if wanted != UNDEFINED:
             is_fraction = type(wanted) is float or any(type(operand) is float for operand in operands)
-            is_close = is_fraction and not isinstance(wanted, bool)
+            is_close = is_fraction and type(wanted) in (int, float)
             assert result.value_at(place) == (approx(wanted, rel=1e-12, abs=0) if is_close else wanted), (
                 operands
             )
 
 
-def assert_agrees_in_any_batch(op, *pools):
-    """One row that needs the plain function sends its whole batch there, so rows are also tried alone."""
-    rows = list(product(*pools))
-    assert_agrees(op, rows, [Column.of(list(values)) for values in zip(*rows, strict=True)])
-    for row in rows:
-        assert_agrees(op, [row], [Column.of([value]) for value in row])
-        assert_agrees(op, [row, row], [Column.of([value, value]) for value in row])
+def columns_of(rows):
+    return [Column.of(list(values), absent=NO_VALUE) for values in zip(*rows, strict=True)]
 
 
 @pytest.mark.parametrize("pool", POOLS)
-@pytest.mark.parametrize("op", ["+", "*", "/", "mod", "^", "min", "max", *COMPARISONS])
-def test_operators(op, pool):
-    assert_agrees_in_any_batch(op, POOLS[pool], POOLS[pool])
+@pytest.mark.parametrize("name", ENTRIES)
+def test_columns_agree_in_any_batch(name, pool):
+    """One row that needs the exact meaning sends its whole batch there, so rows are also tried alone."""
+    function = ENTRIES[name]
+    for rows in batches(name, pool):
+        assert_agrees(function, rows, columns_of(rows))
+        for row in rows:
+            assert_agrees(function, [row], columns_of([row]))
+            assert_agrees(function, [row, row], columns_of([row, row]))
+
+
+@pytest.mark.parametrize("name", ENTRIES)
+def test_columns_agree_where_operands_have_no_value(name):
+    random = Random(name)
+    for pools in pools_for(ENTRIES[name], [-3, 0.5, 1], [0, 2], DATES[1:4]):
+        rows = rows_of([[*pool, None] for pool in pools], random, 100)
+        assert_agrees(ENTRIES[name], rows, columns_of(rows))
 
 
 @pytest.mark.parametrize("pool", POOLS)
-@pytest.mark.parametrize("op", ["negative", "abs", "round", "floor", "ceil", "sqrt", "exp", "log", "chance"])
-def test_functions_of_one_number(op, pool):
-    assert_agrees_in_any_batch(op, POOLS[pool])
+@pytest.mark.parametrize("name", ENTRIES)
+def test_forward_chaining_agrees(name, pool):
+    function, book = ENTRIES[name], Codebook()
+    for rows in batches(name, pool):
+        codes = forward.apply(book, function, [book.encode(values) for values in zip(*rows, strict=True)])
+        found = [UNDEFINED if value is FAULTY else value for value in book.decode(codes)]
+        assert found == [exact(function, row) for row in rows]
 
 
-@pytest.mark.parametrize("pool", POOLS)
-def test_rounding_to_decimals(pool):
-    assert_agrees_in_any_batch("round", POOLS[pool], [0, 2, 15, 20, -1, 0.5])
+@pytest.mark.parametrize("name", ENTRIES)
+def test_a_result_has_the_type_of_the_signature(name):
+    function = ENTRIES[name]
+    results = [exact(function, row) for rows in batches(name, "everyday") for row in rows]
+    assert [r for r in results if r != UNDEFINED and not function.signature.result.admits(r)] == []
 
 
-@pytest.mark.parametrize("op", ["years_between", "days_between", "min", "max", *COMPARISONS])
-def test_pairs_of_dates(op):
-    assert_agrees_in_any_batch(op, DATES, DATES)
-
-
-@pytest.mark.parametrize("op", ["add_days", "add_months"])
-def test_moving_a_date(op):
-    assert_agrees_in_any_batch(op, DATES, [0, 1, -1, 12, 0.5, 10**12])
+@pytest.mark.parametrize("name", ENTRIES)
+def test_an_entry_is_itself_after_pickling(name):
+    assert pickle.loads(pickle.dumps(ENTRIES[name])) is ENTRIES[name]
 
 
 @pytest.mark.parametrize("pool", POOLS)
 def test_printing_cuts_the_same_digits(pool):
     numbers = [
-        number for a, b in product(POOLS[pool], repeat=2) if (number := plain("/", (a, b))) != "undefined"
+        number
+        for a, b in product(POOLS[pool], repeat=2)
+        if (number := exact(BUILTINS["/"], (a, b))) != UNDEFINED
     ]
     for batch in ([n for n in numbers if abs(n) < 2**53], numbers):
         printed = arithmetic.as_printed(Column.of(batch))

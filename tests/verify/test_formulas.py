@@ -5,15 +5,20 @@ from random import Random
 from time import monotonic
 
 import pytest
+from builtin_operands import ENTRIES, UNDEFINED, exact, pools_for, random_dates, rows_of
 
 import whyso
 from whyso.engine.schedule import cone
 from whyso.ground.graph import REPORT, is_uncertain
+from whyso.language.builtins import BUILTINS, Builtin
+from whyso.language.values import Kind
 from whyso.tables.columns import FAULT, KNOWN, NO_VALUE, UNKNOWN
 from whyso.verify.reach import Reach
 from whyso.verify.search import Search
+from whyso.verify.symbolic import arithmetic
+from whyso.verify.symbolic.formulas import INT, REAL
 from whyso.verify.symbolic.solver import Solver
-from whyso.verify.symbolic.values import constant
+from whyso.verify.symbolic.values import Inexpressible, Symbolic, Values, constant, literal
 from whyso.verify.trials import Trial
 from whyso.verify.world import World
 
@@ -112,3 +117,49 @@ def near(values, symbolic, value):
     if isinstance(value, float) and symbolic.amount:
         return values.inside(symbolic.amount, value - 1e-9, value + 1e-9)
     return values.equal(symbolic, constant(value))
+
+
+def unsolved(values, value):
+    """A number or a date that only z3 knows the value of, so that the function's formula has to be used."""
+    if type(value) not in (int, float, date):
+        return constant(value)
+    is_date = type(value) is date
+    amount = values.free(INT if is_date else REAL)
+    values.premises.append(values.test("=", amount, literal(value)))
+    return Symbolic(amount=amount, kind=Kind.DATE if is_date else Kind.NUMBER)
+
+
+def assert_formula_agrees(function):
+    """z3 must allow the exact result, and allow no other unless the formula is marked as inexact."""
+    random, values = Random(function.name), Values()
+    solver, tried = Solver(values), 0
+    numbers = [0, 1, -1, 2, 0.5, 0.25, *(random.randrange(-80, 80) / 8 for _ in range(3))]
+    for pools in pools_for(function, numbers, [0, 1, -1, 2, 13, 0.5], random_dates(random, 14), ()):
+        for *first, last in rows_of(pools, random, 24):
+            values.premises, values.is_exact = [], True
+            operands = [unsolved(values, value) for value in first]
+            operands.append(constant(last) if first and random.random() < 0.5 else unsolved(values, last))
+            try:
+                result = arithmetic.apply(values, function, operands)
+            except Inexpressible:
+                continue
+            wanted, tried = exact(function, (*first, last)), tried + 1
+            agrees = result.fault
+            if wanted != UNDEFINED:
+                agrees = values.all(values.known(result), near(values, result, wanted))
+            assert solver.solve(values.all(*values.premises, agrees), 60).exists, (*first, last)
+            if values.is_exact:
+                differs = values.all(*values.premises, values.none(agrees))
+                assert solver.solve(differs, 60).exists is False, (*first, last)
+    assert tried
+
+
+# An `entry` only words an error, so its formula is the empty text.
+@pytest.mark.parametrize("name", [n for n, f in ENTRIES.items() if (f.formula or f.step) and n != "entry"])
+def test_the_formula_of_a_built_in_agrees_with_its_meaning(name):
+    assert_formula_agrees(ENTRIES[name])
+
+
+@pytest.mark.parametrize("name", ["/", "floor", "add_days", "same_text"])
+def test_a_built_in_without_a_formula_may_give_any_value_of_its_type(name):
+    assert_formula_agrees(Builtin(name, BUILTINS[name].signature, BUILTINS[name].meaning))

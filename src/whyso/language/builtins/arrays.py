@@ -28,12 +28,9 @@ def eased(relation: Relation, limit: float) -> float:
 
 
 def compare(relation: Relation, a: Numbers, b: Numbers) -> Mask:
-    holds: Mask
     if len(b) == 1 and relation.lean and abs(limit := float(b[0])) < SMALL:
-        holds = relation.test(a, eased(relation, limit))
-    else:
-        holds = relation.test(_cancelled(a - b, a, b), 0.0)
-    return holds
+        return relation.test(a, eased(relation, limit))
+    return relation.test(_cancelled(a - b, a, b), 0.0)
 
 
 def add(a: Numbers, b: Numbers) -> Numbers:

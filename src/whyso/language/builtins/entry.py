@@ -40,7 +40,7 @@ class Signature(NamedTuple):
 class Relation(NamedTuple):
     """One of the six comparisons. They are most of what rules do, so evaluators have short paths for them."""
 
-    test: np.ufunc
+    test: Callable[..., NDArray[np.bool_]]
     lean: int
     """Which way (-1 or 1) to move a limit so that a number near it counts as equal. 0 for = and !=."""
 
@@ -101,7 +101,7 @@ class Builtin:
             raise Undefined("division by zero", hint) from None
         except OverflowError:
             raise Undefined("the result is too large") from None
-        except (ValueError, TypeError, AttributeError):
+        except (ValueError, TypeError, AttributeError, IndexError):
             cause = f"{self.name} is not defined for {', '.join(map(written, operands))}"
             raise Undefined(cause, "", ErrorKind.WRONG_TYPE, operands) from None
         if type(result) is int or type(result) is float:

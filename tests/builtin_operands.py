@@ -1,0 +1,57 @@
+"""Operands for any built-in, drawn from its signature, so that a new entry is tested without a new test."""
+
+from datetime import date, timedelta
+from itertools import product
+
+from whyso.language.builtins import BUILTINS, fitting
+from whyso.language.builtins.entry import WHOLE
+from whyso.language.errors import Undefined
+from whyso.language.values import ANY, NUMBER, Kind, Type
+
+UNDEFINED = "undefined"
+ENTRIES = {
+    **BUILTINS,
+    "fitting a range": fitting(Type(Kind.NUMBER, low=-1, high=2.5)),
+    "fitting wholes": fitting(WHOLE),
+    "fitting a list": fitting(Type(Kind.ONE_OF, (1, 2, "red"))),
+}
+WORDS = ["red", "Red", "blue"]
+TRUTHS = [False, True]
+
+
+def exact(function, operands):
+    try:
+        return function(*operands)
+    except Undefined:
+        return UNDEFINED
+
+
+def random_dates(random, count):
+    """Most are near the end of February, in years with and without a leap day."""
+    years = [1900, 2000, 2023, 2024, random.randrange(100, 9000)]
+    return [
+        date(random.choice(years), 1, 25) + timedelta(random.randrange(random.choice([40, 365])))
+        for _ in range(count)
+    ]
+
+
+def pools_for(function, numbers, wholes, dates, others=(WORDS, TRUTHS)):
+    """For each count of operands and each way to fill those of any type: the values for each operand."""
+    signature = function.signature
+
+    def pool(wanted, anything):
+        if wanted in (ANY, NUMBER, WHOLE):
+            return {ANY: anything, NUMBER: numbers, WHOLE: wholes}[wanted]
+        found = [value for value in (*numbers, *wholes, *dates, *WORDS, *TRUTHS) if wanted.admits(value)]
+        assert found, f"add values of the type {wanted} to this file"
+        return found
+
+    for count in filter(signature.takes, range(1, len(signature.operands) + 2)):
+        types = signature.operand_types(count)
+        for anything in (numbers, dates, *others) if ANY in types else [numbers]:
+            yield [pool(wanted, anything) for wanted in types]
+
+
+def rows_of(pools, random, most):
+    rows = list(product(*pools))
+    return rows if len(rows) <= most else random.sample(rows, most)
