@@ -11,10 +11,10 @@ from fastapi.responses import Response
 import whyso
 from whyso.apps.web import consultations, schema
 from whyso.apps.web.guard import Visitor
-from whyso.apps.web.jobs import answering, consulting, scoring
+from whyso.apps.web.jobs import interview, queries, scoring
 from whyso.apps.web.refusals import Refusal
-from whyso.apps.web.rendering import as_download, json_response
-from whyso.apps.web.settings import LONGEST_GOAL, MOST_GOALS, TABLE_PATIENCE
+from whyso.apps.web.responses import as_download, json_response
+from whyso.apps.web.settings import HEAVY_TIME_FACTOR, LONGEST_GOAL, MOST_GOALS
 from whyso.apps.web.site import site_of
 from whyso.apps.web.store import Record
 
@@ -36,7 +36,7 @@ async def query(request: Request) -> Response:
     body = _read(content, "goals", "given")
     goals, given, edition = body.get("goals") or site.settings.goals, body.get("given", {}), site.edition
     answers = edition.shortcut and await edition.shortcut.query(goals, given, len(content))
-    return json_response(answers or await site.run(goals, answering.query, given))
+    return json_response(answers or await site.run(goals, queries.query, given))
 
 
 @router.post("/explain")
@@ -44,7 +44,7 @@ async def explain(request: Request) -> Response:
     site, body = site_of(request), _read(await request.body(), "goals", "given", "depth", "full")
     goals, given = body.get("goals", ()), body.get("given", {})
     return json_response(
-        await site.run(goals, answering.explain, given, body.get("depth"), body.get("full", False))
+        await site.run(goals, queries.explain, given, body.get("depth"), body.get("full", False))
     )
 
 
@@ -52,7 +52,7 @@ async def explain(request: Request) -> Response:
 async def score(request: Request) -> Response:
     """The body may be large, so a worker reads it."""
     site, content = site_of(request), await request.body()
-    bundle, seconds = site.edition.bundle, site.settings.seconds * TABLE_PATIENCE
+    bundle, seconds = site.edition.bundle, site.settings.seconds * HEAVY_TIME_FACTOR
     if request.headers.get("content-type", "").lower().startswith("text/csv"):
         goals = checked_goals(request.query_params.getlist("goal")) or site.settings.goals
         scored = await site.workers.run(bundle, seconds, True, scoring.score_csv, content, goals)
@@ -94,8 +94,13 @@ async def one_consultation(request: Request, id: str) -> Response:
         await consultations.delete(site, id)
         return Response(status_code=204)
     record = await consultations.find(site, id)
-    state = await consultations.run(site, record, consulting.state)
-    return json_response(_summary(record) | state.to_dict())
+    recorded = {"recorded": record.saved["conclusions"]}
+    try:
+        state = await consultations.run(site, record, interview.state)
+    except consultations.Unrunnable as fault:
+        return json_response(_summary(record) | _as_stored(record) | recorded | {"fault": fault.to_dict()})
+    changes = recorded | {"changes": state.changes} if state.changes else {}
+    return json_response(_summary(record) | state.to_dict() | changes)
 
 
 @router.post("/consultations/{id}/answers")
@@ -134,13 +139,11 @@ def checked_goals(goals: list[str]) -> list[str]:
 
 def _score_rows(kb: whyso.KnowledgeBase, content: bytes, usual_goals: tuple[str, ...]) -> bytes:
     body = _read(content, "goals", "given", "rows")
-    return answering.each_row(
-        kb, body.get("goals") or usual_goals, body.get("given", {}), body.get("rows", [])
-    )
+    return queries.each_row(kb, body.get("goals") or usual_goals, body.get("given", {}), body.get("rows", []))
 
 
 def _read(content: bytes, *names: str) -> dict[str, Any]:
-    """Values are left to the engine, which reads them as it does everywhere else."""
+    """Parse a body that may have the named fields. The values of a case are checked later, by the engine."""
     try:
         body: dict[str, Any] = whyso.parse_case(content.decode("utf-8-sig"), "request")
     except UnicodeDecodeError:
@@ -154,12 +157,20 @@ def _read(content: bytes, *names: str) -> dict[str, Any]:
     return body
 
 
-def _fits(name: str, value: Any) -> bool:
+def _fits(name: str, value: object) -> bool:
     if type(value) is not FIELDS[name][0]:
         return False
     if isinstance(value, list):
         return all(isinstance(item, dict if name == "rows" else str) for item in value)
     return not (isinstance(value, int) and value < 0)
+
+
+def _as_stored(record: Record) -> dict[str, Any]:
+    """The fields of a consultation, from its record alone. It does not say which inputs were missing."""
+    saved = record.saved
+    answers = {goal: conclusion | {"missing": []} for goal, conclusion in saved["conclusions"].items()}
+    progress = {"question": None, "history": saved["history"], "given": saved["supplied"]}
+    return progress | {"answers": answers, "exact": True}
 
 
 def _summary(record: Record) -> dict[str, Any]:

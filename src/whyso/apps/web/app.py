@@ -1,4 +1,4 @@
-"""Puts the app together."""
+"""Builds the FastAPI app: its routes, middleware and error handlers."""
 
 from __future__ import annotations
 
@@ -16,10 +16,12 @@ from starlette.requests import ClientDisconnect
 
 import whyso
 from whyso.apps.web import api
+from whyso.apps.web.consultations import Unrunnable
 from whyso.apps.web.guard import Guard
 from whyso.apps.web.pages import PAGES
+from whyso.apps.web.pages.interview import render_record
 from whyso.apps.web.refusals import Refusal
-from whyso.apps.web.rendering import Page, json_response, render_refusal
+from whyso.apps.web.responses import Page, json_response, render_refusal
 from whyso.apps.web.settings import Settings
 from whyso.apps.web.site import Site
 from whyso.apps.web.store import not_stored
@@ -47,7 +49,7 @@ def create_app(settings: Settings, pages: Sequence[Page] = PAGES) -> FastAPI:
     # FastAPI's own pages load scripts from other hosts, and its schema cannot follow an edit to the model.
     app = FastAPI(openapi_url=None, lifespan=lifespan, redirect_slashes=False)
     app.state.site, app.state.pages = site, pages
-    # First, and as a plain route, since for a small model the routing costs as much as the answer.
+    # Added first, and as a plain Starlette route: FastAPI's routing costs as much as a small query.
     app.router.add_route("/api/query", api.query, ["POST"])
     for router in (api.router, *(page.router for page in pages)):
         app.include_router(router)
@@ -59,6 +61,8 @@ def create_app(settings: Settings, pages: Sequence[Page] = PAGES) -> FastAPI:
 
 
 async def _handle(request: Request, error: Exception) -> Response:
+    if isinstance(error, Unrunnable) and not _is_api(request):
+        return await render_record(request, error)
     response = _refuse(request, _refusal(error))
     response.headers.update(getattr(error, "headers", None) or {})
     return response
@@ -79,8 +83,12 @@ def _refusal(error: Exception) -> Refusal:
     return Refusal(500, "whyso has failed, through no fault of yours", "the server's log has the details")
 
 
+def _is_api(request: Request) -> bool:
+    return bool(request.scope["path"].startswith("/api/"))
+
+
 def _refuse(request: Request, refusal: Refusal) -> Response:
-    is_api = request.scope["path"].startswith("/api/")
+    is_api = _is_api(request)
     response = (
         json_response(refusal.to_dict(), refusal.status) if is_api else render_refusal(request, refusal)
     )

@@ -9,20 +9,32 @@ from typing import Any, Concatenate
 from weakref import WeakValueDictionary
 
 import whyso
-from whyso.apps.web.jobs import consulting
+from whyso.apps.web.jobs import interview
+from whyso.apps.web.refusals import Refusal, RulesRefused
 from whyso.apps.web.site import Site
 from whyso.apps.web.store import Record
 from whyso.apps.web.workers import Arguments, Result
 
 MOST_LISTED = 100
-Stored = tuple[Record, consulting.State]
+Stored = tuple[Record, interview.State]
 
-_turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+
+class Unrunnable(Refusal):
+    """A stored consultation whose rules, or whose answers under them, this version of whyso refuses."""
+
+    def __init__(self, record: Record, reason: RulesRefused) -> None:
+        hint = "its answers and recorded conclusions can still be read, or replayed on the current rules"
+        super().__init__(409, "the rules of this consultation can no longer be run", hint)
+        self.problems += reason.problems
+        self.record = record
+        self.reason = reason
 
 
 async def start(site: Site, visitor: str, goals: Sequence[str], given: Mapping[str, Any]) -> Stored:
     bundle = site.edition.bundle
-    state = await site.run(goals, consulting.start, given, site.settings._replace(token=""))
+    state = await site.run(goals, interview.start, given, site.settings._replace(token=""))
     return await asyncio.to_thread(site.store.add, visitor, bundle, state.saved, state.is_finished), state
 
 
@@ -45,32 +57,36 @@ async def run(
     *arguments: Arguments.args,
     **_: Arguments.kwargs,
 ) -> Result:
-    """Run a job on the consultation's own knowledge."""
+    """Run a job on the consultation's own knowledge, or raise `Unrunnable`."""
     bundle, is_heavy = await site.bundle(record.digest), site.is_unusual(record.saved["goals"])
-    return await site.workers.run(bundle, site.settings.seconds, is_heavy, job, record.saved, *arguments, **_)
+    seconds = site.settings.seconds
+    try:
+        return await site.workers.run(bundle, seconds, is_heavy, job, record.saved, *arguments, **_)
+    except RulesRefused as reason:
+        raise Unrunnable(record, reason) from None
 
 
 async def revise(site: Site, id: str, answers: Mapping[str, Any], withdrawn: Sequence[str] = ()) -> Stored:
     """Returns once the change is on disk. Changes that arrive together are made one after another."""
-    async with _turns.setdefault(id, asyncio.Lock()):
+    async with _locks.setdefault(id, asyncio.Lock()):
         while True:
             record = await find(site, id)
-            state = await run(site, record, consulting.revise, answers, withdrawn)
+            state = await run(site, record, interview.revise, answers, withdrawn)
             if revised := await asyncio.to_thread(site.store.replace, record, state.saved, state.is_finished):
                 return revised, state
 
 
-async def explain_fully(site: Site, record: Record) -> consulting.View:
-    """The search for what would change the conclusions is heavy work."""
+async def explain_fully(site: Site, record: Record) -> interview.View:
+    """The result with what would change each conclusion. That search runs as a heavy job."""
     bundle = await site.bundle(record.digest)
-    return await site.workers.run(bundle, site.settings.seconds, True, consulting.result, record.saved, True)
+    return await site.workers.run(bundle, site.settings.seconds, True, interview.result, record.saved, True)
 
 
-async def replay(site: Site, record: Record) -> consulting.State:
+async def replay(site: Site, record: Record) -> interview.State:
     """The same answers on the current knowledge. The record stays as it is."""
     is_heavy = site.is_unusual(record.saved["goals"])
     return await site.workers.run(
-        site.edition.bundle, site.settings.seconds, is_heavy, consulting.state, record.saved
+        site.edition.bundle, site.settings.seconds, is_heavy, interview.replay, record.saved
     )
 
 

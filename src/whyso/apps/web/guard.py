@@ -1,4 +1,4 @@
-"""Decides whether a request may come in at all, and tells browsers how little its reply may do."""
+"""Middleware that checks the host, origin, token and size of a request, and adds security headers."""
 
 from __future__ import annotations
 
@@ -71,7 +71,7 @@ class Guard:
 
     def _admitted(self, scope: Scope, headers: dict[bytes, bytes]) -> ASGIApp:
         host, origin = headers.get(b"host", b""), headers.get(b"origin")
-        # Another site can point its own name at this machine, but it cannot know a token.
+        # Against DNS rebinding: another site can point its name at this machine, but cannot know a token.
         if not (self._token or LOOPBACK_HOST.fullmatch(host)):
             hint = "use localhost or 127.0.0.1; to serve under another name, set WHYSO_TOKEN"
             raise Refusal(403, "this server answers only requests that are addressed to loopback", hint)
@@ -99,7 +99,7 @@ class Guard:
 
 
 class Visitor:
-    """Whose list a consultation is in. Only a digest of the cookie is stored."""
+    """A browser, known by a cookie, which lists its own consultations. Only the cookie's digest is stored."""
 
     def __init__(self, request: Request) -> None:
         self._request = request

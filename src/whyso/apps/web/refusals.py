@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Self
 
 import whyso
 
@@ -16,7 +16,7 @@ class Refusal(Exception):
         self.problems = problems or [{"cause": cause, "hint": hint, "place": "", "text": ""}]
 
     @classmethod
-    def of(cls, error: whyso.Error) -> Refusal:
+    def of(cls, error: whyso.Error) -> Self:
         problems = [
             {"cause": p.cause, "hint": p.hint, "place": p.span.place if p.span else "", "text": str(p)}
             for p in error.problems
@@ -29,6 +29,15 @@ class Refusal(Exception):
 
     def __str__(self) -> str:
         return "\n".join(p["text"] or f"{p['cause']}\n  {p['hint']}".rstrip() for p in self.problems)
+
+
+class RulesRefused(Refusal):
+    """A model does not load, or a stored consultation cannot be resumed on its own model."""
+
+
+def out_of_memory() -> Refusal:
+    hint = "ask for less, or start the server with a larger --limit memory_mb=N"
+    return Refusal(422, "the work stopped short, most likely for want of memory", hint)
 
 
 def no_consultation() -> Refusal:

@@ -12,7 +12,7 @@ from starlette.types import ASGIApp
 import whyso
 from whyso.apps.web.app import create_app
 from whyso.apps.web.pages import PAGES
-from whyso.apps.web.rendering import Page
+from whyso.apps.web.responses import Page
 from whyso.apps.web.settings import MAKE_TOKEN, Settings
 
 

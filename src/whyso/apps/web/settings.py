@@ -1,4 +1,4 @@
-"""What a server is told, and the bounds on one request."""
+"""The server's options, and the limits on one request."""
 
 from __future__ import annotations
 
@@ -16,7 +16,8 @@ MOST_BODY_BYTES = MEGABYTE
 MOST_GOALS = 100
 LONGEST_GOAL = 500
 SHORTEST_TOKEN = 16
-TABLE_PATIENCE = 6
+# Scoring a table or checking the model may take this many times `Settings.seconds`.
+HEAVY_TIME_FACTOR = 6
 MAKE_TOKEN = """export WHYSO_TOKEN=$(python -c "import secrets; print(secrets.token_urlsafe())")"""
 
 

@@ -1,4 +1,4 @@
-"""What every route shares: the current edition of the knowledge, the workers and the record."""
+"""What every route shares: the current edition of the model, the workers and the database."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from typing import Any, Concatenate
 from fastapi import Request
 
 import whyso
-from whyso.apps.web.jobs import describing
+from whyso.apps.web.jobs.outline import Outline, outline_of
 from whyso.apps.web.refusals import Refusal
 from whyso.apps.web.settings import Settings
 from whyso.apps.web.shortcut import Shortcut
@@ -24,13 +24,13 @@ WATCH_SECONDS = 0.3
 
 @dataclass
 class Edition:
-    """The knowledge as it stood at one time."""
+    """One version of the model's files, and what the server has worked out from it."""
 
     bundle: whyso.Bundle
-    outline: describing.Outline
+    outline: Outline
     shortcut: Shortcut | None
     reports: dict[str, Any] = field(default_factory=dict)
-    """What `check` and `test` found, once someone has looked."""
+    """The results of `check` and `test`, filled in when the Checks page is first opened."""
 
 
 class Site:
@@ -40,9 +40,9 @@ class Site:
         bundle = whyso.Bundle.of(settings.model, settings.limits)
         kb = whyso.load_bundle(bundle, limits=settings.limits)
         if settings.ask is not None or settings.confidence is not None:
-            # A slip in these is for whoever starts the server to see, not for its first visitor.
+            # Report a mistake in these options at start-up, rather than to the first visitor.
             kb.consult(*settings.goals, ask=settings.ask, confidence=settings.confidence)
-        self.edition = self._edition(bundle, describing.outline(kb, settings.goals))
+        self.edition = self._edition(bundle, outline_of(kb, settings.goals))
         self.fault: Refusal | None = None
         """What is wrong with the files as they are now, while the last good edition is served."""
         self.downloads: dict[str, tuple[str, bytes]] = {}
@@ -62,7 +62,7 @@ class Site:
         return await self.workers.run(bundle, seconds, self.is_unusual(sought), job, sought, *arguments, **_)
 
     def is_unusual(self, goals: Sequence[str]) -> bool:
-        """Goals that a visitor made up may take any time, so they count as heavy."""
+        """Whether a goal is neither the model's own nor a plain name. Such a goal makes a job heavy."""
         return not self.edition.outline.usual_goals.issuperset(goals)
 
     async def bundle(self, digest: str) -> whyso.Bundle:
@@ -70,7 +70,7 @@ class Site:
         return current if digest == current.digest else await asyncio.to_thread(self.store.bundle, digest)
 
     async def watch(self) -> None:
-        """Files are read once they have stood still for a moment, so that no save is caught halfway."""
+        """Reload after an edit, once the files have stopped changing, so that none is read half written."""
         names, seen, loaded = list(self.edition.bundle.contents), None, None
         while True:
             await asyncio.sleep(WATCH_SECONDS)
@@ -80,15 +80,13 @@ class Site:
                 names = await self._reload() or names
 
     async def _reload(self) -> list[str]:
-        """The result is the files to watch from now on."""
+        """Load the files as they are now, and return the names of those to watch."""
         settings, names = self.settings, []
         try:
             bundle = await asyncio.to_thread(whyso.Bundle.of, settings.model, settings.limits)
             names = [*bundle.contents, *bundle.unread]
             if bundle.digest != self.edition.bundle.digest or bundle.unread:
-                outline = await self.workers.run(
-                    bundle, LOADING_SECONDS, True, describing.outline, settings.goals
-                )
+                outline = await self.workers.run(bundle, LOADING_SECONDS, True, outline_of, settings.goals)
                 self.edition = await asyncio.to_thread(self._edition, bundle, outline)
                 print(f"Reloaded {settings.model}", file=sys.stderr)
             self.fault = None
@@ -114,7 +112,7 @@ class Site:
                 stamps[name] = status.st_mtime_ns, status.st_size
         return stamps
 
-    def _edition(self, bundle: whyso.Bundle, outline: describing.Outline) -> Edition:
+    def _edition(self, bundle: whyso.Bundle, outline: Outline) -> Edition:
         return Edition(bundle, outline, Shortcut.to(bundle, self.settings.limits, outline.usual_goals))
 
 

@@ -7,7 +7,7 @@ import os
 import secrets
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -40,7 +40,7 @@ MIGRATIONS = (
     CREATE INDEX by_knowledge ON consultations (digest);
     """,
 )
-"""Each leads to the next version of the schema. One that has been released is never edited."""
+"""Each script upgrades the schema by one version. A released script is never edited."""
 
 
 class Record(NamedTuple):
@@ -124,7 +124,7 @@ class Store:
             execute("DELETE FROM consultations WHERE id = ?", (id,))
             unused = "NOT EXISTS (SELECT 1 FROM consultations WHERE digest = :digest)"
             execute(f"DELETE FROM knowledge WHERE digest = :digest AND {unused}", {"digest": digest})
-        # The log still holds the answers, until it is emptied.
+        # The write-ahead log holds the deleted answers until it is truncated.
         self._read("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
@@ -158,7 +158,7 @@ class Store:
             return self._database.execute(query, values).fetchall()
 
     @contextmanager
-    def _writing(self) -> Iterator[Any]:
+    def _writing(self) -> Iterator[Callable[..., sqlite3.Cursor]]:
         with self._lock, self._database:
             self._database.execute("BEGIN IMMEDIATE")
             yield self._database.execute

@@ -1,92 +1,116 @@
-"""A process that runs jobs on knowledge, one at a time. Unlike a thread, it can be stopped part-way."""
+"""The code that runs in a worker process, and how such a process is started."""
 
 from __future__ import annotations
 
 import faulthandler
 import os
-import pickle
-import struct
+import signal
 import sys
+import threading
 import traceback
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from multiprocessing import synchronize
+from multiprocessing.context import SpawnContext, SpawnProcess
+from types import ModuleType
+from typing import TypeVar
 
 import whyso
-from whyso.apps.web.refusals import Refusal
+from whyso.apps.web.refusals import Refusal, RulesRefused, out_of_memory
 
-LENGTH = struct.Struct("!Q")
-# Beyond the limit on one plan: for Python itself, the other plans, and the table readers' threads.
+Result = TypeVar("Result")
+
+EDITIONS_KEPT = 3
+# Memory beyond the limit on one plan: for Python itself, the other plans, and the table readers' threads.
 SPARE_MB = 3072
+THREADS = {"OPENBLAS_NUM_THREADS": "1", "POLARS_MAX_THREADS": "2"}
+
+_loaded: dict[str, whyso.KnowledgeBase] = {}
+_start_lock = threading.Lock()
 
 
-class Order(NamedTuple):
-    digest: str
-    bundle: whyso.Bundle | None
-    """Left out if the worker has loaded it already."""
-    keep: tuple[str, ...]
-    limits: whyso.Limits
-    seconds: float
-    job: Callable[..., Any]
-    arguments: tuple[Any, ...]
+class NotLoaded(Exception):
+    """This worker does not hold the knowledge that a job names. Send it with `load`, and try again."""
 
 
-class Outcome(NamedTuple):
-    result: Any = None
-    refusal: Refusal | None = None
-    defect: str = ""
-    """The traceback of an error that is not the user's."""
-
-
-def framed(message: Order | Outcome) -> bytes:
-    content = pickle.dumps(message)
-    return LENGTH.pack(len(content)) + content
-
-
-def main() -> None:
-    """Ends with its input, so it does not outlive a server that is killed."""
-    replies = os.fdopen(os.dup(1), "wb")
+def initialize(memory_mb: int) -> None:
+    os.environ.pop("WHYSO_TOKEN", None)
+    os.environ.update(THREADS | dict(os.environ))
     os.dup2(2, 1)
-    loaded: dict[str, whyso.KnowledgeBase] = {}
-    with open(os.devnull, "w") as nowhere:
-        while header := sys.stdin.buffer.read(LENGTH.size):
-            order: Order = pickle.loads(sys.stdin.buffer.read(*LENGTH.unpack(header)))
-            # The server stops a job that runs late. This is for when there is no server any more.
-            faulthandler.dump_traceback_later(order.seconds + 5, exit=True, file=nowhere)
-            loaded = {digest: kb for digest, kb in loaded.items() if digest in order.keep}
-            reply = framed(_outcome(order, loaded))
-            faulthandler.cancel_dump_traceback_later()
-            try:
-                replies.write(reply)
-                replies.flush()
-            except BrokenPipeError:
-                os._exit(0)
-
-
-def _outcome(order: Order, loaded: dict[str, whyso.KnowledgeBase]) -> Outcome:
-    try:
-        if order.bundle:
-            _bound_memory(order.limits.memory_mb + SPARE_MB)
-            loaded[order.digest] = whyso.load_bundle(order.bundle, limits=order.limits)
-        return Outcome(order.job(loaded[order.digest], *order.arguments))
-    except whyso.Error as error:
-        return Outcome(refusal=Refusal.of(error))
-    except Refusal as refusal:
-        return Outcome(refusal=refusal)
-    except MemoryError:
-        return Outcome(refusal=out_of_memory())
-    except Exception:
-        return Outcome(defect=traceback.format_exc())
-
-
-def out_of_memory() -> Refusal:
-    hint = "ask for less, or start the server with a larger --limit memory_mb=N"
-    return Refusal(422, "the work stopped short, most likely for want of memory", hint)
-
-
-def _bound_memory(megabytes: int) -> None:
+    # Pebble's own handler is Python code, which cannot run while a compiled kernel is busy.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    if sys.platform != "win32":
+        # Ctrl-C then reaches only the server, which lets requests finish.
+        os.setsid()
     if sys.platform == "linux":
         import resource
 
         _, hard = resource.getrlimit(resource.RLIMIT_DATA)
-        if hard == resource.RLIM_INFINITY and megabytes < 2**40:
-            resource.setrlimit(resource.RLIMIT_DATA, (megabytes << 20, hard))
+        if hard == resource.RLIM_INFINITY and memory_mb + SPARE_MB < 2**40:
+            resource.setrlimit(resource.RLIMIT_DATA, ((memory_mb + SPARE_MB) << 20, hard))
+
+
+def load(seconds: float, bundle: whyso.Bundle, limits: whyso.Limits) -> None:
+    while len(_loaded) >= EDITIONS_KEPT:
+        del _loaded[next(iter(_loaded))]
+    with _guarded(seconds, RulesRefused):
+        _loaded[bundle.digest] = whyso.load_bundle(bundle, limits=limits)
+
+
+def run(seconds: float, digest: str, job: Callable[..., Result], *arguments: object) -> Result:
+    if digest not in _loaded:
+        raise NotLoaded
+    with _guarded(seconds, Refusal):
+        return job(_loaded[digest], *arguments)
+
+
+@contextmanager
+def _guarded(seconds: float, refusal: type[Refusal]) -> Iterator[None]:
+    """Turn errors into ones that can be pickled, and exit if the server is no longer there to stop a job."""
+    with open(os.devnull, "w") as nowhere:
+        faulthandler.dump_traceback_later(seconds + 5, exit=True, file=nowhere)
+        try:
+            yield
+        except whyso.Error as error:
+            raise refusal.of(error) from None
+        except Refusal:
+            raise
+        except MemoryError:
+            raise out_of_memory() from None
+        except Exception:
+            raise RuntimeError(f"a job failed in its worker:\n{traceback.format_exc()}") from None
+        finally:
+            faulthandler.cancel_dump_traceback_later()
+
+
+@contextmanager
+def _isolated() -> Iterator[None]:
+    """Keep a Python that is spawned here from running the main script or importing from the current folder.
+
+    `multiprocessing` does both, and has no option against either.
+    """
+    with _start_lock:
+        main, was_set = sys.modules["__main__"], "PYTHONSAFEPATH" in os.environ
+        sys.modules["__main__"] = ModuleType("__main__")
+        os.environ.setdefault("PYTHONSAFEPATH", "1")
+        try:
+            yield
+        finally:
+            sys.modules["__main__"] = main
+            if not was_set:
+                del os.environ["PYTHONSAFEPATH"]
+
+
+class _IsolatedProcess(SpawnProcess):
+    def start(self) -> None:
+        with _isolated():
+            super().start()
+
+
+class IsolatedContext(SpawnContext):
+    Process = _IsolatedProcess
+
+    def RLock(self) -> synchronize.RLock:
+        # The first lock spawns multiprocessing's resource tracker.
+        with _isolated():
+            return super().RLock()

@@ -10,10 +10,10 @@ from fastapi.responses import Response
 
 import whyso
 from whyso.apps.web.api import checked_goals
-from whyso.apps.web.jobs import exploring
+from whyso.apps.web.jobs import exploration
 from whyso.apps.web.pages.forms import Entry, entries_in, read_form, values_of
 from whyso.apps.web.refusals import Refusal
-from whyso.apps.web.rendering import render
+from whyso.apps.web.responses import render
 from whyso.apps.web.site import Site, site_of
 
 router = APIRouter()
@@ -29,7 +29,7 @@ async def explore(request: Request) -> Response:
     earlier = whyso.parse_case(pinned, "the pinned case") if pinned else None
     found, refusal, pictures, no_picture = None, None, list[str](), None
     try:
-        found = await site.run(goals, exploring.explore, values, earlier)
+        found = await site.run(goals, exploration.explore, values, earlier)
         pictures, no_picture = await _pictures(site, goals, found.given)
     except Refusal as error:
         refusal = error
@@ -53,6 +53,6 @@ async def _pictures(
 ) -> tuple[list[str], Refusal | None]:
     """A model that is too large to draw can be explored all the same."""
     try:
-        return await site.run(goals, exploring.pictures, given), None
+        return await site.run(goals, exploration.pictures, given), None
     except Refusal as refusal:
         return [], refusal

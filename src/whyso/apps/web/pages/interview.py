@@ -9,11 +9,11 @@ from fastapi.responses import RedirectResponse, Response
 
 from whyso.apps.web import consultations
 from whyso.apps.web.guard import Visitor
-from whyso.apps.web.jobs import consulting
-from whyso.apps.web.pages.authoring import render_rules
+from whyso.apps.web.jobs import interview
+from whyso.apps.web.pages.author_tools import render_rules
 from whyso.apps.web.pages.forms import Entry, entries_in, entry_for, read_form, values_of
 from whyso.apps.web.refusals import Refusal
-from whyso.apps.web.rendering import render
+from whyso.apps.web.responses import render
 from whyso.apps.web.site import site_of
 from whyso.apps.web.store import Record
 
@@ -35,17 +35,17 @@ async def home(request: Request) -> Response:
 async def start(request: Request) -> Response:
     visitor = Visitor(request)
     record, _ = await consultations.start(site_of(request), visitor.key, (), {})
-    return visitor.remembered(_onward(record.id))
+    return visitor.remembered(_redirect(record.id))
 
 
 @router.get("/consultations/{id}")
 async def ask(request: Request, id: str, change: str = "") -> Response:
-    return await _asking(request, id, change)
+    return await _question_page(request, id, change)
 
 
 @router.post("/consultations/{id}")
 async def answer(request: Request, id: str) -> Response:
-    """The form names its question, so one that is sent twice, or from an old tab, answers no other."""
+    """The form names its question, so a repeated or stale submission cannot answer a different one."""
     form = await read_form(request)
     name = form.get("question", "")
     entry = entries_in(form).get(name, Entry())
@@ -57,8 +57,8 @@ async def answer(request: Request, id: str) -> Response:
     except Refusal as refusal:
         if refusal.status != 422:
             raise
-        return await _asking(request, id, name, entry, refusal)
-    return _onward(id)
+        return await _question_page(request, id, name, entry, refusal)
+    return _redirect(id)
 
 
 @router.post("/consultations/{id}/back")
@@ -67,17 +67,17 @@ async def back(request: Request, id: str) -> Response:
     record = await consultations.find(site, id)
     if any(reply["name"] == name for reply in record.saved["history"]):
         await consultations.revise(site, id, {}, [name])
-    return _onward(id)
+    return _redirect(id)
 
 
 @router.get("/consultations/{id}/result")
 async def result(request: Request, id: str, full: str = "") -> Response:
-    return await _concluded(request, id, "result.html", bool(full))
+    return await _result_page(request, id, "result.html", bool(full))
 
 
 @router.get("/consultations/{id}/report")
 async def report(request: Request, id: str) -> Response:
-    return await _concluded(request, id, "report.html")
+    return await _result_page(request, id, "report.html")
 
 
 @router.get("/consultations/{id}/rules")
@@ -91,7 +91,10 @@ async def rules(request: Request, id: str, file: str = "", line: str = "") -> Re
 async def replay(request: Request, id: str) -> Response:
     site = site_of(request)
     record = await consultations.find(site, id)
-    then = await consultations.run(site, record, consulting.state)
+    try:
+        then = await consultations.run(site, record, interview.state)
+    except consultations.Unrunnable:
+        then = None
     return await _page(
         request, "replay.html", record, then=then, now=await consultations.replay(site, record)
     )
@@ -101,7 +104,7 @@ async def replay(request: Request, id: str) -> Response:
 async def carry_over(request: Request, id: str) -> Response:
     site, visitor = site_of(request), Visitor(request)
     record = await consultations.carry_over(site, await consultations.find(site, id), visitor.key)
-    return visitor.remembered(_onward(record.id))
+    return visitor.remembered(_redirect(record.id))
 
 
 @router.get("/consultations/{id}/delete")
@@ -115,12 +118,21 @@ async def delete(request: Request, id: str) -> Response:
     return RedirectResponse("/", 303)
 
 
-async def _asking(
+async def render_record(request: Request, fault: consultations.Unrunnable) -> Response:
+    """What any page of a consultation shows once its rules can no longer be run."""
+    record, status = fault.record, 200 if request.method == "GET" else fault.status
+    is_current = record.digest == site_of(request).edition.bundle.digest
+    # A server that offers only the chat has no page for replays.
+    can_replay = not is_current and any(page.router is router for page in request.app.state.pages)
+    return await _page(request, "record.html", record, status, reason=fault.reason, can_replay=can_replay)
+
+
+async def _question_page(
     request: Request, id: str, name: str, entry: Entry | None = None, refusal: Refusal | None = None
 ) -> Response:
     site = site_of(request)
     record = await consultations.find(site, id)
-    view = await consultations.run(site, record, consulting.asking, name)
+    view = await consultations.run(site, record, interview.asking, name)
     if view.question is None:
         return await _page(request, "result.html", record, view=view, is_full=False)
     earlier = {reply["name"]: reply["value"] for reply in record.saved["history"]}
@@ -130,7 +142,7 @@ async def _asking(
     return await _page(request, "question.html", record, 422 if refusal else 200, **shown)
 
 
-async def _concluded(request: Request, id: str, template: str, full: bool = False) -> Response:
+async def _result_page(request: Request, id: str, template: str, full: bool = False) -> Response:
     site = site_of(request)
     record = await consultations.find(site, id)
     shown: dict[str, Any] = {}
@@ -140,7 +152,7 @@ async def _concluded(request: Request, id: str, template: str, full: bool = Fals
         except Refusal as refusal:
             shown["refusal"] = refusal
     if "view" not in shown:
-        shown["view"] = await consultations.run(site, record, consulting.result, False)
+        shown["view"] = await consultations.run(site, record, interview.result, False)
     return await _page(request, template, record, is_full=full, **shown)
 
 
@@ -156,5 +168,5 @@ def _path(id: str) -> str:
     return f"/consultations/{id}"
 
 
-def _onward(id: str) -> Response:
+def _redirect(id: str) -> Response:
     return RedirectResponse(_path(id), 303)

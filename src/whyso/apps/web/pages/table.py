@@ -13,8 +13,8 @@ from starlette.datastructures import UploadFile
 import whyso
 from whyso.apps.web.jobs import scoring
 from whyso.apps.web.refusals import Refusal
-from whyso.apps.web.rendering import as_download, render
-from whyso.apps.web.settings import TABLE_PATIENCE
+from whyso.apps.web.responses import as_download, render
+from whyso.apps.web.settings import HEAVY_TIME_FACTOR
 from whyso.apps.web.site import site_of
 
 router = APIRouter()
@@ -32,7 +32,7 @@ async def score(request: Request) -> Response:
     site = site_of(request)
     try:
         name, content, reading = await _upload(request)
-        bundle, seconds = site.edition.bundle, site.settings.seconds * TABLE_PATIENCE
+        bundle, seconds = site.edition.bundle, site.settings.seconds * HEAVY_TIME_FACTOR
         asked = content, name, site.settings.goals, reading
         scored, summary = await site.workers.run(bundle, seconds, True, scoring.score_upload, *asked)
     except Refusal as refusal:

@@ -8,17 +8,19 @@ from time import process_time
 from typing import Any, NamedTuple
 
 import whyso
-from whyso.apps.web.jobs import showing
+from whyso.apps.web.jobs import display
 from whyso.apps.web.refusals import Refusal
 
 Case = Mapping[str, Any]
-# The page follows the typing, so impacts and explanations each get only so long.
-LIVELY_SECONDS = 1
+# The page updates as the user types, so impacts and explanations each get this much time.
+UPDATE_SECONDS = 1
 MOST_MOVES = 3
 NEGLIGIBLE = 5e-5
 
 
 class Move(NamedTuple):
+    """How a conclusion differs with and without one input."""
+
     subject: str
     without: str
     now: str
@@ -37,11 +39,12 @@ class Exploration(NamedTuple):
     inputs: list[dict[str, Any]]
     given: dict[str, Any]
     errors: dict[str, Refusal]
-    conclusions: list[showing.Conclusion]
+    conclusions: list[display.Conclusion]
     explanations: list[dict[str, Any]]
     impacts: list[Impact]
     unweighed: int
-    pinned: list[showing.Conclusion] | None
+    """The number of inputs whose impact was not worked out for lack of time."""
+    pinned: list[display.Conclusion] | None
     differences: list[tuple[str, str, str]]
     """The inputs in which the pinned case differs: the name, what it had, and what this one has."""
 
@@ -49,8 +52,8 @@ class Exploration(NamedTuple):
 def explore(kb: whyso.KnowledgeBase, goals: Sequence[str], values: Case, pinned: Case | None) -> Exploration:
     start = kb.consult(*goals)
     talk, errors = _filled(start, values)
-    now = showing.conclusions(talk.answers)
-    deadline = process_time() + LIVELY_SECONDS
+    now = display.conclusions(talk.answers)
+    deadline = process_time() + UPDATE_SECONDS
     impacts = [_impact(talk, now, r.name, r.shown) for r in talk.history if process_time() < deadline]
     earlier = None if pinned is None else _filled(start, pinned)[0]
     return Exploration(
@@ -58,16 +61,16 @@ def explore(kb: whyso.KnowledgeBase, goals: Sequence[str], values: Case, pinned:
         dict(talk.given),
         errors,
         now,
-        showing.explanations(talk.answers, LIVELY_SECONDS),
+        display.explanations(talk.answers, UPDATE_SECONDS),
         sorted(impacts, key=lambda impact: -max((abs(move.size) for move in impact.moves), default=0)),
         len(talk.history) - len(impacts),
-        showing.conclusions(earlier.answers) if earlier else None,
+        display.conclusions(earlier.answers) if earlier else None,
         _differences(earlier, talk) if earlier else [],
     )
 
 
 def pictures(kb: whyso.KnowledgeBase, goals: Sequence[str], given: Case) -> list[str]:
-    """SVG: the picture that suits the model, then its fuzzy terms and its rules if that was another."""
+    """The model's default picture and any fuzzy terms, as SVG. Fuzzy terms alone get the rule graph too."""
     drawn: dict[str, str] = {}
     reasons = []
     for kind in (None, "fuzzy", "rules"):
@@ -84,7 +87,10 @@ def pictures(kb: whyso.KnowledgeBase, goals: Sequence[str], given: Case) -> list
 
 
 def _filled(talk: whyso.Consultation, values: Case) -> tuple[whyso.Consultation, dict[str, Refusal]]:
-    """A list brings inputs for its members. Values for members that have left it are passed over."""
+    """Enter the values in rounds, since answering a list adds inputs for its members.
+
+    Values for members that are no longer listed are ignored. Returns the errors too, by input.
+    """
     waiting, errors = dict(values), {}
     while ready := {q.name: waiting.pop(q.name) for q in talk.inputs() if q.name in waiting}:
         with suppress(whyso.Error):
@@ -98,22 +104,22 @@ def _filled(talk: whyso.Consultation, values: Case) -> tuple[whyso.Consultation,
     return talk, errors
 
 
-def _impact(talk: whyso.Consultation, now: list[showing.Conclusion], name: str, shown: str) -> Impact:
+def _impact(talk: whyso.Consultation, now: list[display.Conclusion], name: str, shown: str) -> Impact:
     try:
-        without = {found.goal: found for found in showing.conclusions(talk.withdraw(name).answers)}
+        without = {found.goal: found for found in display.conclusions(talk.withdraw(name).answers)}
     except whyso.Error:
         without = {}
     moves = [move for found in now if (move := _move(without.get(found.goal), found))]
     return Impact(name, shown, sorted(moves, key=lambda move: -abs(move.size))[:MOST_MOVES])
 
 
-def _move(without: showing.Conclusion | None, now: showing.Conclusion) -> Move | None:
-    """Of a goal with several values, the one that moves furthest, and of two such the one that gains."""
+def _move(without: display.Conclusion | None, now: display.Conclusion) -> Move | None:
+    """For a goal with several values, the largest change. In a tie, a gain is preferred to a loss."""
     before, after = ({bar.label: bar for bar in found.bars} if found else {} for found in (without, now))
     if without is None or not ((before or without.value) and (after or now.value) and (before or after)):
         old, new = (_brief(found) for found in (without, now))
         return None if old == new else Move(now.goal, old, new, 1, False)
-    nothing = showing.Bar("", 0, 0, "0")
+    nothing = display.Bar("", 0, 0, "0")
     ends = [(label, before.get(label, nothing), after.get(label, nothing)) for label in {**before, **after}]
     moves = [
         Move(f"{now.goal} = {label}" if label else now.goal, old.figure, new.figure, size, True)
@@ -124,7 +130,7 @@ def _move(without: showing.Conclusion | None, now: showing.Conclusion) -> Move |
     return max(moves, key=lambda move: (round(abs(move.size), 9), move.size), default=None)
 
 
-def _brief(found: showing.Conclusion | None) -> str:
+def _brief(found: display.Conclusion | None) -> str:
     if found is None:
         return "no answer"
     return (

@@ -14,10 +14,10 @@ from fastapi.responses import Response
 
 import whyso
 from whyso.apps.web import schema
-from whyso.apps.web.jobs import describing
+from whyso.apps.web.jobs import reports
 from whyso.apps.web.refusals import Refusal
-from whyso.apps.web.rendering import render
-from whyso.apps.web.settings import TABLE_PATIENCE
+from whyso.apps.web.responses import render
+from whyso.apps.web.settings import HEAVY_TIME_FACTOR
 from whyso.apps.web.site import site_of
 
 rules, checks, developers = APIRouter(), APIRouter(), APIRouter()
@@ -39,7 +39,7 @@ async def current_rules(request: Request, file: str = "", line: str = "") -> Res
 async def render_rules(
     request: Request, bundle: whyso.Bundle, file: str, line: str, consultation: str
 ) -> Response:
-    """`file` only picks among the bundle's own, which are already in memory."""
+    """`file` names one of the bundle's files, which are in memory. No path from a request is opened."""
     site, name = site_of(request), file or bundle.name
     if name not in bundle.contents:
         raise Refusal(404, f'the model has no file "{name}"', "it may be part of whyso's own library")
@@ -73,11 +73,11 @@ async def checks_and_tests(request: Request) -> Response:
     site = site_of(request)
     edition, seconds = site.edition, site.settings.seconds
     refusals = {}
-    for name, job, arguments in (("test", describing.test, ()), ("check", describing.check, (seconds,))):
+    for name, job, arguments in (("test", reports.test, ()), ("check", reports.check, (seconds,))):
         if name not in edition.reports:
             try:
                 edition.reports[name] = await site.workers.run(
-                    edition.bundle, seconds * TABLE_PATIENCE, True, job, *arguments
+                    edition.bundle, seconds * HEAVY_TIME_FACTOR, True, job, *arguments
                 )
             except Refusal as refusal:
                 refusals[name] = refusal
@@ -99,7 +99,7 @@ async def api_guide(request: Request) -> Response:
 
 
 def _pieces(line: str, is_kb: bool) -> Iterator[tuple[str, str]]:
-    """Each stretch of the line, with its kind for the style sheet."""
+    """The line in pieces, each with its CSS class for syntax highlighting."""
     text, done = line if len(line) <= LONGEST_LINE else f"{line[:LONGEST_LINE]}…", 0
     for found in TOKEN.finditer(text) if is_kb else ():
         yield "", text[done : found.start()]

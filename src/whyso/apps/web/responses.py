@@ -5,15 +5,16 @@ from __future__ import annotations
 import asyncio
 import json
 import re
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.parse import quote
 
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse, Response
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from whyso.apps.web.jobs.showing import MOST_CONCLUSIONS
+from whyso.apps.web.jobs.display import MOST_CONCLUSIONS
 from whyso.apps.web.refusals import Refusal
 from whyso.apps.web.site import site_of
 
@@ -33,12 +34,12 @@ def place_link(place: str, rules: str) -> str:
 
 
 def sentence(text: str) -> str:
-    """A message may begin with a name, whose letter case must stay."""
+    """Add a full stop. Only common first words are capitalised, since a name must keep its letter case."""
     text = re.sub(r"^(?:a|it|no|the|there|this) ", lambda word: word[0].capitalize(), text)
     return text if not text or re.search(r"[.?!]$", text) else f"{text}."
 
 
-def _plain(value: Any) -> str:
+def _plain(value: object) -> str:
     if value is None or isinstance(value, bool):
         return {None: "don't know", True: "yes", False: "no"}[value]
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
@@ -64,8 +65,8 @@ TEMPLATES.filters |= {
 }
 
 
-async def render(request: Request, template: str, status: int = 200, **context: Any) -> Response:
-    """In a thread, since a long page would hold up other requests."""
+async def render(request: Request, template: str, status: int = 200, **context: object) -> Response:
+    """Render a page in a thread, since a long one would hold up other requests."""
     site = site_of(request)
     shared = {
         "title": site.edition.outline.title or site.edition.bundle.name,
@@ -77,14 +78,14 @@ async def render(request: Request, template: str, status: int = 200, **context: 
 
 
 def render_refusal(request: Request, refusal: Refusal) -> Response:
-    """It says nothing of the model, since the visitor may have been turned away."""
+    """The error page. It reveals nothing of the model, since the visitor may lack the token."""
     menu = () if refusal.status in (401, 403) else request.app.state.pages
     return _html(
         "refusal.html", refusal.status, {"title": "whyso", "menu": menu, "fault": None, "refusal": refusal}
     )
 
 
-def json_response(content: Any, status: int = 200) -> Response:
+def json_response(content: object, status: int = 200) -> Response:
     return Response(json.dumps(content), status, media_type="application/json")
 
 
@@ -93,5 +94,5 @@ def as_download(response: Response, name: str) -> Response:
     return response
 
 
-def _html(template: str, status: int, context: dict[str, Any]) -> Response:
+def _html(template: str, status: int, context: Mapping[str, object]) -> Response:
     return HTMLResponse(TEMPLATES.get_template(template).render(context).encode(errors="replace"), status)

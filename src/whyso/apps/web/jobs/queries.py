@@ -25,7 +25,7 @@ def explain(
 
 
 def each_row(kb: whyso.KnowledgeBase, goals: Sequence[str], given: Case, rows: Sequence[Case]) -> bytes:
-    """A row that is at fault gets its refusal in place of answers."""
+    """JSON with the answers for each row, or its error if the row is at fault."""
     found = kb.query_many(({**given, **row} for row in rows), *goals)
     replies = [Refusal.of(each).to_dict() if isinstance(each, whyso.Error) else each for each in found]
     return json.dumps({"rows": replies}).encode()

@@ -1,4 +1,4 @@
-"""One step of a consultation, from its saved form to its saved form."""
+"""The steps of a consultation. Each takes its saved form, so any worker can run it."""
 
 from __future__ import annotations
 
@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import whyso
-from whyso.apps.web.jobs import showing
+from whyso.apps.web.jobs import display
+from whyso.apps.web.refusals import RulesRefused
 from whyso.apps.web.settings import Settings
+from whyso.consult.saved_form import RECORD_HEADING
 
 Saved = dict[str, Any]
 MOST_RECENT = 16
@@ -20,7 +22,7 @@ class State(NamedTuple):
     saved: Saved
     question: dict[str, Any] | None
     answers: dict[str, Any]
-    conclusions: list[showing.Conclusion]
+    conclusions: list[display.Conclusion]
     changes: list[str]
     ending: str
     """Why there is no question."""
@@ -52,7 +54,8 @@ class _Live(NamedTuple):
     state: State
 
 
-# Resuming costs several steps' work, and the next request is most often about the step just made.
+# The latest consultations, by saved form. Resuming costs as much as several steps, and most requests go on
+# from the step just made.
 _recent: WeakKeyDictionary[whyso.KnowledgeBase, dict[str, _Live]] = WeakKeyDictionary()
 
 
@@ -64,6 +67,25 @@ def start(
 
 def state(kb: whyso.KnowledgeBase, saved: Saved) -> State:
     return _resumed(kb, saved).state
+
+
+def replay(kb: whyso.KnowledgeBase, saved: Saved) -> State:
+    """The saved answers on other knowledge. Those that do not fit it are left out."""
+    return _live(kb.resume(saved, replay=True)).state
+
+
+def resume_whole(kb: whyso.KnowledgeBase, saved: Saved) -> whyso.Consultation:
+    """Resume on the consultation's own knowledge with every answer, or raise `RulesRefused`."""
+    try:
+        # The database has matched the files by their digest, so the saved fingerprint need not be checked.
+        talk = kb.resume(saved, replay=True)
+        # Choosing the next question can meet a fault too.
+        _ = talk.question
+    except whyso.Error as error:
+        raise RulesRefused.of(error.of(p for p in error.problems if p.cause != RECORD_HEADING)) from None
+    if talk.changes and len(talk.history) < len(saved["history"]):
+        raise RulesRefused(422, talk.changes[0])
+    return talk
 
 
 def revise(
@@ -79,21 +101,21 @@ def asking(kb: whyso.KnowledgeBase, saved: Saved, name: str) -> View:
     question = live.talk.describe(name) if name else live.talk.question
     if question is None:
         return _result(live)
-    why = showing.tree(question.why) if question.name not in live.talk.given else None
+    why = display.tree(question.why) if question.name not in live.talk.given else None
     return View(live.state, question.to_dict(), why, [])
 
 
 def result(kb: whyso.KnowledgeBase, saved: Saved, full: bool) -> View:
-    """In `full`, with what would change each conclusion."""
+    """The conclusions and their explanations. With `full`, these say what would change each one."""
     return _result(_resumed(kb, saved), full)
 
 
 def _result(live: _Live, full: bool = False) -> View:
-    return View(live.state, None, None, showing.explanations(live.talk.answers, EXPLAINING_SECONDS, full))
+    return View(live.state, None, None, display.explanations(live.talk.answers, EXPLAINING_SECONDS, full))
 
 
 def _resumed(kb: whyso.KnowledgeBase, saved: Saved) -> _Live:
-    return _recent.get(kb, {}).get(json.dumps(saved)) or _live(kb.resume(saved, replay=True))
+    return _recent.get(kb, {}).get(json.dumps(saved)) or _live(resume_whole(kb, saved))
 
 
 def _kept(kb: whyso.KnowledgeBase, talk: whyso.Consultation) -> State:
@@ -112,7 +134,7 @@ def _live(talk: whyso.Consultation) -> _Live:
             talk.to_dict(),
             question,
             answers.to_dict(),
-            showing.conclusions(answers),
+            display.conclusions(answers),
             list(talk.changes),
             talk.ending,
         ),

@@ -40,7 +40,7 @@ def conclusions(answers: whyso.Answers) -> list[Conclusion]:
 
 
 def explanations(answers: whyso.Answers, seconds: float, full: bool = False) -> list[dict[str, Any]]:
-    """No further one is begun after `seconds`, so that a model with many goals still gets its page."""
+    """Explain goals until `seconds` have passed, so that a model with many goals still gets its page."""
     trees: list[dict[str, Any]] = []
     deadline = process_time() + seconds
     for goal in list(answers)[:MOST_CONCLUSIONS]:
@@ -55,7 +55,7 @@ def explanations(answers: whyso.Answers, seconds: float, full: bool = False) -> 
 
 
 def tree(explanation: whyso.Explanation) -> dict[str, Any]:
-    """As deep as a page can hold."""
+    """The explanation, cut off at the first of DEPTHS at which it has more than ENOUGH_STEPS steps."""
     for depth in DEPTHS:
         found = explanation.to_dict(depth)
         if _size(found) > ENOUGH_STEPS:
@@ -79,7 +79,8 @@ def _conclusion(answer: whyso.Answer) -> Conclusion:
     return Conclusion(answer.goal, str(answer), value, kind, shown, len(bars) - len(shown), fields["missing"])
 
 
-def _entry(measure: Any, label: str, otherwise: float) -> float:
+def _entry(measure: dict[str, float] | float | None, label: str, otherwise: float) -> float:
+    """The measure of one value, or of the goal itself if the label is empty."""
     found = measure.get(label) if isinstance(measure, dict) else None if label else measure
     return otherwise if found is None else float(found)
 
@@ -90,7 +91,7 @@ def _in_words(value: object, unit: str) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
-        # The explanation has every digit.
+        # Rounded for the page. The explanation shows every digit.
         rounded = round(value, 4) if abs(value) >= 1 else float(f"{value:.4g}")
         value = f"{'' if rounded == value else '≈ '}{rounded:.15g}"
     return f"{value} {unit}".rstrip()
