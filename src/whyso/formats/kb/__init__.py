@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from whyso.formats.kb.cursor import Cursor
 from whyso.formats.kb.expressions import expression
+from whyso.formats.kb.figures import spaces_commas
 from whyso.formats.kb.lexer import composed, split_statements, tokenize
 from whyso.formats.kb.statements import STATEMENTS, statement
 from whyso.language.checks.problems import MOST_PROBLEMS
@@ -18,8 +19,10 @@ def parse(source: Source, limits: Limits) -> Draft:
     """Every statement that can be read, and a problem for each that cannot."""
     source = composed(source)
     draft = Draft()
-    for tokens, unindented in split_statements(tokenize(source.text), STATEMENTS):
-        cursor = Cursor(source, tokens, draft.quoted)
+    every_token = tokenize(source.text)
+    is_spaced = spaces_commas(source, every_token)
+    for tokens, unindented in split_statements(every_token, STATEMENTS):
+        cursor = Cursor(source, tokens, draft.quoted, is_spaced)
         try:
             if unindented:
                 cause = "this line belongs to the statement above, but is not indented"
@@ -36,7 +39,8 @@ def parse(source: Source, limits: Limits) -> Draft:
 
 def parse_goal(source: Source) -> Expression:
     source = composed(source)
-    cursor = Cursor(source, tokenize(source.text), [], "goal")
+    tokens = tokenize(source.text)
+    cursor = Cursor(source, tokens, [], spaces_commas(source, tokens), "goal")
     goal = expression(cursor)
     cursor.finish()
     return goal

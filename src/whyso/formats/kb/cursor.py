@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TypeVar
 
+from whyso.formats.kb.figures import check_not_date, has_thousands, is_padded, run_of_numbers, thousands_error
 from whyso.formats.kb.lexer import MID_LINE, Token, unquote
 from whyso.language.draft import Text
 from whyso.language.errors import ModelError
@@ -36,10 +37,28 @@ HABITS = {
 
 
 class Cursor:
-    __slots__ = ("depth", "index", "last_end", "quoted", "source", "token", "tokens", "whole")
+    """`quoted` gathers the quoted values of the whole file. `is_spaced` says if it spaces its commas."""
+
+    __slots__ = (
+        "depth",
+        "grouped",
+        "index",
+        "is_spaced",
+        "last_end",
+        "quoted",
+        "source",
+        "token",
+        "tokens",
+        "whole",
+    )
 
     def __init__(
-        self, source: Source, tokens: list[Token], quoted: list[str], whole: str = "statement"
+        self,
+        source: Source,
+        tokens: list[Token],
+        quoted: list[str],
+        is_spaced: bool,
+        whole: str = "statement",
     ) -> None:
         end = tokens[-1].end if tokens else 0
         self.source = source
@@ -50,6 +69,25 @@ class Cursor:
         self.token = self.tokens[0]
         self.last_end = self.token.start
         self.depth = 0
+        self.is_spaced = is_spaced
+        # The last figure like 12,570 that was read as several numbers.
+        self.grouped: Span | None = None
+
+    def over(self, tokens: list[Token], whole: str) -> Cursor:
+        """A cursor over some other tokens of the same file."""
+        return Cursor(self.source, tokens, self.quoted, self.is_spaced, whole)
+
+    def take_number(self) -> Token:
+        """The current token, a number, unless it starts a figure that would be misread."""
+        if self.source.text.startswith((",", "-", "/"), self.token.end):
+            if run := run_of_numbers(self.source, self.tokens, self.index, "-/"):
+                check_not_date(run)
+            elif run := run_of_numbers(self.source, self.tokens, self.index, ","):
+                is_grouped = has_thousands(run)
+                if is_padded(run) or (is_grouped and self.is_spaced):
+                    raise thousands_error(run)
+                self.grouped = run if is_grouped else None
+        return self.take()
 
     def take(self) -> Token:
         """The current token, which must not be the end."""
@@ -113,6 +151,8 @@ class Cursor:
     def unexpected(self, wanted: str, hint: str = "") -> ModelError:
         token = self.token
         span = self.span_of(token)
+        if self.grouped and token.start < self.grouped.end:
+            return thousands_error(self.grouped)
         if token.kind == "end":
             return ModelError(f"expected {wanted}, but the {self.whole} ends here", span, hint)
         if token.kind == "stray" and (fault := _stray(token.text)):

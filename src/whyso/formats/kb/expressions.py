@@ -6,6 +6,7 @@ import math
 from datetime import date
 
 from whyso.formats.kb.cursor import RESERVED, Cursor
+from whyso.formats.kb.figures import dashed, not_dashed
 from whyso.formats.kb.lexer import Token, unquote
 from whyso.language.checks.signatures import AGGREGATES, BUILT_IN, FUNCTIONS, ON_CONDITIONS
 from whyso.language.errors import ModelError
@@ -104,7 +105,7 @@ def comparison_with(cursor: Cursor, left: Expression, start: int) -> Expression:
     """The rest of a comparison whose left side is known. Its span begins at `start`."""
     if cursor.token.text in COMPARISONS:
         operator = cursor.take().text
-        return Apply(operator, (left, arithmetic(cursor)), cursor.span_from(start))
+        return Apply(operator, (left, not_dashed(arithmetic(cursor))), cursor.span_from(start))
     said_is = cursor.accept("is")
     if said_is and (words := hedged_term(cursor)):
         return Apply("is", (left, *words), cursor.span_from(start))
@@ -118,7 +119,7 @@ def comparison_with(cursor: Cursor, left: Expression, start: int) -> Expression:
         return Apply("not", (inside,), inside.span) if negated else inside
     if not said_is:
         raise cursor.unexpected('"in"', 'to join two conditions, write "and not" or "or not"')
-    return Apply("!=" if negated else "=", (left, arithmetic(cursor)), cursor.span_from(start))
+    return Apply("!=" if negated else "=", (left, not_dashed(arithmetic(cursor))), cursor.span_from(start))
 
 
 def hedged_term(cursor: Cursor) -> tuple[Constant, ...]:
@@ -140,13 +141,15 @@ def _continues_phrase(token: Token) -> bool:
 def membership(cursor: Cursor, left: Expression, start: int) -> Expression:
     """`{a, b}` or `low to high`."""
     if cursor.accept("{"):
-        members = cursor.separated(arithmetic)
+        members = [not_dashed(member) for member in cursor.separated(arithmetic)]
         cursor.expect("}", "put commas between the values")
         return Apply("in", (left, *members), cursor.span_from(start))
     hint = "write in {a, b} for a set, or in 1 to 5 for a range"
     if not starts_operand(cursor.token) and cursor.token.text != "-":
         raise cursor.unexpected("a set or a range", hint)
     low = arithmetic(cursor)
+    if cursor.token.text != "to" and (pair := dashed(low)):
+        raise pair.error()
     cursor.expect("to", hint)
     return Apply("between", (left, low, arithmetic(cursor)), cursor.span_from(start))
 
@@ -251,12 +254,12 @@ def signed_number(cursor: Cursor, wanted: str = "a number") -> int | float:
     sign = -1 if cursor.accept("-") else 1
     if cursor.token.kind != "number":
         raise cursor.unexpected(wanted)
-    token = cursor.take()
+    token = cursor.take_number()
     return sign * _number(token.text, cursor.span_of(token))
 
 
 def literal(cursor: Cursor) -> Constant:
-    token = cursor.take()
+    token = cursor.take_number() if cursor.token.kind == "number" else cursor.take()
     span = cursor.span_of(token)
     if token.kind == "number":
         return Constant(_number(token.text, span), span)

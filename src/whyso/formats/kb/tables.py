@@ -14,6 +14,7 @@ from whyso.formats.kb.expressions import (
     starts_operand,
     subject,
 )
+from whyso.formats.kb.figures import dashed, not_dashed
 from whyso.formats.kb.lexer import Token
 from whyso.language.draft import (
     Cells,
@@ -123,9 +124,9 @@ def _lines(cursor: Cursor) -> tuple[Cursor, list[Cursor]]:
         if token.starts_line and lines[-1][-1].text not in UNFINISHED and token.text not in CONTINUING:
             lines.append([])
         lines[-1].append(token)
-    heading = Cursor(cursor.source, lines[0], cursor.quoted, "heading")
+    heading = cursor.over(lines[0], "heading")
     heading.take()
-    rows = [Cursor(cursor.source, line, cursor.quoted, "row") for line in lines[1:]]
+    rows = [cursor.over(line, "row") for line in lines[1:]]
     while cursor.token.kind != "end":
         cursor.take()
     return heading, rows
@@ -180,9 +181,9 @@ def _test(row: Cursor, column: Expression, variables: set[str]) -> Expression:
     start = row.token.start
     if row.token.text == "not" and row.peek().text != "in":
         row.take()
-        return Apply("!=", (column, _cell_value(row, variables)), row.span_from(start))
+        return Apply("!=", (column, not_dashed(_cell_value(row, variables))), row.span_from(start))
     if row.token.text in COMPARISONS:
-        return Apply(row.take().text, (column, _cell_value(row, variables)), row.span_from(start))
+        return Apply(row.take().text, (column, not_dashed(_cell_value(row, variables))), row.span_from(start))
     if row.token.text in ("is", "in", "not") and row.peek().text not in (",", "->"):
         return comparison_with(row, column, start)
     if row.token.text == "{":
@@ -190,6 +191,10 @@ def _test(row: Cursor, column: Expression, variables: set[str]) -> Expression:
     value = _cell_value(row, variables)
     if row.accept("to"):
         return Apply("between", (column, value, _cell_value(row, variables)), row.span_from(start))
+    if pair := dashed(value):
+        if not pair.rises:
+            raise pair.error()
+        return Apply("between", (column, pair.low, pair.high), row.span_from(start))
     return Apply("=", (column, value), row.span_from(start))
 
 
