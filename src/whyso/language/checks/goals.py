@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from whyso.language.checks.facts import fixed, fixed_arguments
+from whyso.language.checks.individuals import check_not_individuals
 from whyso.language.checks.mixtures import Mixing
+from whyso.language.checks.placeholders import checked_text
 from whyso.language.checks.problems import Problems
 from whyso.language.checks.resolver import Resolver
-from whyso.language.checks.sentences import checked_text
 from whyso.language.checks.signatures import ON_CONDITIONS
 from whyso.language.checks.variables import check_variables
 from whyso.language.checks.vocabulary import Vocabulary, usage
@@ -32,7 +33,9 @@ def _vocabulary(knowledge: Knowledge) -> Vocabulary:
 
 def check_typed_goal(goal: Expression, knowledge: Knowledge) -> Expression:
     """A goal from outside the model, which adds nothing to it."""
-    return _goal(goal, _vocabulary(knowledge))
+    resolved = _goal(goal, _vocabulary(knowledge))
+    check_not_individuals([resolved], knowledge)
+    return resolved
 
 
 def check_goals(statements: list[Statement], vocabulary: Vocabulary, problems: Problems) -> tuple[Goal, ...]:

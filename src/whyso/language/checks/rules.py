@@ -15,9 +15,9 @@ from whyso.language.checks.chances import (
 )
 from whyso.language.checks.constants import folded
 from whyso.language.checks.overrides import resolve_overrides
+from whyso.language.checks.placeholders import checked_text
 from whyso.language.checks.problems import Problems
 from whyso.language.checks.resolver import Resolver
-from whyso.language.checks.sentences import checked_text
 from whyso.language.checks.variables import check_variables
 from whyso.language.checks.vocabulary import GrowingVocabulary, Vocabulary
 from whyso.language.checks.words import is_truth, is_word

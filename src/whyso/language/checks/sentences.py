@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection
 
 from whyso.language.checks.facts import fixed
+from whyso.language.checks.placeholders import checked_text
 from whyso.language.checks.problems import Problems
 from whyso.language.checks.resolver import Resolver
 from whyso.language.checks.variables import check_variables
-from whyso.language.checks.vocabulary import GrowingVocabulary, Vocabulary, nearest
+from whyso.language.checks.vocabulary import GrowingVocabulary, Vocabulary
 from whyso.language.draft import Declaration, Question, Text
 from whyso.language.errors import ModelError
 from whyso.language.expressions import Aggregate, Expression, Variable, parts
@@ -32,28 +32,6 @@ def check_wording(
                 valued = {value: text for value, text in labels.items() if value is not None}
                 attribute = attribute._replace(says=says, labels=valued)
         vocabulary.attributes[name] = attribute
-
-
-def checked_text(text: Text, variables: Collection[str], vocabulary: Vocabulary) -> str:
-    """The text, with each `{name}` spelt exactly."""
-    if "{" not in text.text:
-        return text.text
-
-    def respelt(match: re.Match[str]) -> str:
-        word = match[1].strip()
-        names = [word] if word in variables else vocabulary.names.matches(word)
-        if len(names) == 1:
-            return f"{{{names[0]}}}"
-        if word.casefold() in vocabulary.doubtful:
-            return match[0]
-        near = nearest(word, [*vocabulary.attributes, *variables])
-        hint = f"did you mean {{{near}}}?" if near else "between braces, write an argument or an attribute"
-        span, offset = text.span, text.span.text.find(match[0])
-        if offset >= 0:
-            span = span._replace(start=span.start + offset, end=span.start + offset + len(match[0]))
-        raise ModelError(f"{match[0]} is neither an argument nor an attribute", span, hint)
-
-    return re.sub(r"\{([^{}]+)\}", respelt, text.text)
 
 
 def _asking(question: Question, attribute: Attribute, vocabulary: Vocabulary, problems: Problems) -> Asking:

@@ -8,13 +8,14 @@ from whyso.language.checks.arguments import check_argument_kinds
 from whyso.language.checks.facts import RowReader, check_facts, read_fact_files
 from whyso.language.checks.fuzzy import check_terms
 from whyso.language.checks.goals import check_goals, check_requirements, check_tests
+from whyso.language.checks.individuals import check_not_individuals
 from whyso.language.checks.look_ups import mark_look_ups
 from whyso.language.checks.measures import infer_measures
+from whyso.language.checks.placeholders import open_templates
 from whyso.language.checks.problems import Problems
 from whyso.language.checks.resolver import Resolver
 from whyso.language.checks.rules import check_rules
 from whyso.language.checks.sentences import check_wording
-from whyso.language.checks.templates import open_templates
 from whyso.language.checks.type_inference import infer_types
 from whyso.language.checks.vocabulary import GrowingVocabulary
 from whyso.language.draft import Declaration, Draft, Title
@@ -37,7 +38,7 @@ def check_statements(
 ) -> Knowledge:
     """Each stage fills in its part of the attributes, and passes over a statement that it finds at fault."""
     statements = draft.statements
-    open_templates(statements, vocabulary)
+    open_templates(statements, vocabulary, problems)
     handed: tuple[PythonFunction, ...] = ()
     if functions is not None:
         from whyso.language.python_functions import adopt
@@ -57,6 +58,9 @@ def check_statements(
     goals = check_goals(statements, vocabulary, problems)
     tests = check_tests(statements, vocabulary, problems)
     title = next((statement.text for statement in statements if isinstance(statement, Title)), "")
+    for asked in (*(goal.expression for goal in goals), *(each for test in tests for each in test.expect)):
+        with problems:
+            check_not_individuals([asked], knowledge)
     return knowledge._replace(
         title=title, factors=factors, requirements=requirements, goals=goals, tests=tests, functions=handed
     )

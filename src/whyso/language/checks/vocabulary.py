@@ -191,11 +191,9 @@ class GrowingVocabulary(Vocabulary):
             return False
         if not self._by_shortening:
             for name in self.attributes:
-                for shortening in _shortenings(name):
+                for shortening in shortenings(name):
                     self._by_shortening.setdefault(shortening, set()).add(name)
-        return any(
-            name != own_name for key in _shortenings(word) for name in self._by_shortening.get(key, ())
-        )
+        return any(name != own_name for key in shortenings(word) for name in self._by_shortening.get(key, ()))
 
     def add_cells(self, cells: Iterable[str]) -> dict[str, str]:
         """Take in the text of a table, and give the spelling of each piece. Declared spellings win."""
@@ -211,7 +209,7 @@ class GrowingVocabulary(Vocabulary):
             self.symbols.add(self._cells.respell(text))
 
 
-def _shortenings(word: str) -> set[str]:
+def shortenings(word: str) -> set[str]:
     """The word, and the word without each of its letters."""
     folded = word.casefold()[:MOST_COMPARED]
     return {folded[:at] + folded[at + 1 :] for at in range(len(folded) + 1)}
@@ -230,8 +228,8 @@ def not_a_value(value: Value, owner: str, declared: Type, span: Span) -> ModelEr
     return ModelError(f'"{shown(value)}" is not a value of {owner}', span, hint)
 
 
-def nearest(word: str, choices: Collection[str]) -> str | None:
-    """The choice that is most like the word, if any is near."""
+def nearest(word: str, choices: Collection[str], least: float = 0.6) -> str | None:
+    """The choice that is most like the word, if any has at least this similarity (from 0 to 1)."""
     from difflib import get_close_matches
 
     folded = word.casefold()[:MOST_COMPARED]
@@ -243,7 +241,7 @@ def nearest(word: str, choices: Collection[str]) -> str | None:
         candidates = nlargest(
             MOST_COMPARED, spelt, key=lambda choice: 2 * sum(pair in choice for pair in pairs) - len(choice)
         )
-    near = get_close_matches(folded, candidates, n=1)
+    near = get_close_matches(folded, candidates, n=1, cutoff=least)
     return spelt[near[0]] if near else None
 
 
