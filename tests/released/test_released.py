@@ -7,6 +7,7 @@ from released.records import RELEASED, assert_answers_as_released, read
 
 import whyso
 from whyso.apps.cli import main
+from whyso.consult.saved_form import record_in_errors
 
 CONSULTATIONS = sorted(path.stem for path in (RELEASED / "consultations").iterdir())
 # The cells of this table are now read differently, which counts as a change to the knowledge.
@@ -71,3 +72,15 @@ def test_the_command_shows_the_record_even_if_the_rules_are_now_refused(name, mo
     monkeypatch.setattr("sys.stdin", io.StringIO("done\n"))
     main(["consult", str(model), "--resume", str(path)])
     assert_shows_record("".join(capsys.readouterr()), read(path))
+
+
+def test_an_error_keeps_its_problems_and_ends_with_the_record():
+    _, path = files_of("deduction-refused")
+    with pytest.raises(whyso.ModelError) as raised, record_in_errors(path):
+        whyso.loads("let a = b")
+    assert raised.value.problems[0].span.place == "model.kb:1"
+    assert str(raised.value).splitlines()[-3:] == [
+        "  supplied: income = 900",
+        "  1. How many live in the household? 3  (size)",
+        "  concluded: eligible = no",
+    ]
