@@ -16,7 +16,7 @@ from whyso.consult.reasons import Choice, Ending, rule_chain
 from whyso.engine.answers import Answers
 from whyso.engine.engine import Engine, Goals
 from whyso.explain.tree import Explanation, Role
-from whyso.ground.graph import INPUT, Node
+from whyso.ground.nodes import Input
 from whyso.language.errors import CaseError, Error, Problem, listed
 from whyso.language.model import Measure
 from whyso.language.values import Instance, shown
@@ -91,7 +91,7 @@ class Consultation:
     def inputs(self) -> list[Question]:
         """Every input in written order. One with arguments comes once for each instance met so far."""
         plan = self.answers.plan
-        met = [step.data for step in plan.steps if type(step) is Node and step.op == INPUT]
+        met = [step.instance for step in plan.steps if isinstance(step, Input)]
         met += [*(finding.instance for finding in plan.evidence.findings), *self._names().entries]
         instances: dict[str, dict[Instance, None]] = {}
         for instance in met:

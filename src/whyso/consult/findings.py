@@ -15,7 +15,7 @@ from whyso.consult.reasons import Choice, Ending
 from whyso.engine.answers import Answers
 from whyso.engine.engine import Engine, Goals
 from whyso.engine.suppositions import Supposition, Trials, differ, supposing, widened
-from whyso.ground.graph import DISTRIBUTION, Node
+from whyso.ground.nodes import Distribution, Node
 from whyso.language.values import Instance, Value
 from whyso.measures.probability.information import information, possible_values, reply_chances
 
@@ -51,7 +51,7 @@ class Weighing:
         if decisions:
             return self._most_valuable(decisions, sought)
         plan, findings = self._answers.plan, self._findings
-        is_plain = all(getattr(plan.goals[key].term, "op", "") == DISTRIBUTION for key in sought.keys)
+        is_plain = all(isinstance(plan.goals[key].term, Distribution) for key in sought.keys)
         is_blocked = any(self._answers.run.posterior_of(r).state(r) is not None for r in sought.readouts)
         if is_plain and not is_blocked:
             if choice := self._most_informative(findings, sought):

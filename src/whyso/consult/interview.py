@@ -13,7 +13,7 @@ from whyso.engine.engine import Engine, Goals
 from whyso.engine.missing_inputs import MissingInputs, variables_read
 from whyso.engine.suppositions import widened
 from whyso.ground.backward.goals import GroundGoal
-from whyso.ground.graph import DISTRIBUTION, KNOWN, SILENT, Node, is_random
+from whyso.ground.nodes import Distribution, Known, Node, Silent, is_random
 from whyso.language.errors import CaseError, Error, LimitError
 from whyso.language.expressions import atoms_in, conjuncts
 from whyso.language.graphs import reachable
@@ -153,7 +153,7 @@ class Chooser:
         return (
             bool(plan.networks)
             and goal.measure is Measure.CERTAIN
-            and not any(type(step) is Node and step.op in (KNOWN, SILENT) for step in plan.steps)
+            and not any(isinstance(step, Known | Silent) for step in plan.steps)
             and UNKNOWN
             not in (
                 run.state_at(term, 0) for term in (goal.term, *(f.applies for f in plan.evidence.findings))
@@ -177,7 +177,7 @@ class Chooser:
         has_conditions = self._plan.guards or any(network.conditions for network in self._plan.networks)
         read = {
             goal.key: [goal.term]
-            if type(goal.term) is Node and goal.term.op == DISTRIBUTION and not has_conditions
+            if isinstance(goal.term, Distribution) and not has_conditions
             else self._doubts.readouts(goal.term)
             for goal in goals
         }
@@ -226,7 +226,11 @@ class Chooser:
                 found.setdefault(instance, []).append(term)
         # Beside written findings, a network's own variables are asked only if they are named.
         for instance, observed, *_ in evidence.observations if allowed else ():
-            if type(observed) is Node and self._asking_implied(instance) and instance not in self._answered:
+            if (
+                isinstance(observed, Node)
+                and self._asking_implied(instance)
+                and instance not in self._answered
+            ):
                 found.setdefault(instance, [observed])
         return found
 

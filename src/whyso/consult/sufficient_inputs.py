@@ -12,11 +12,29 @@ from typing import NamedTuple, TypeAlias
 
 from whyso.engine.missing_inputs import MissingInputs
 from whyso.evaluate.logic import at
-from whyso.evaluate.priority import standings
-from whyso.ground import graph as ops
 from whyso.ground.backward.goals import Finding
-from whyso.ground.graph import Node, Term, candidates_of, identity
-from whyso.language.functions import AGGREGATES, COMPARISONS
+from whyso.ground.nodes import (
+    And,
+    FunctionCall,
+    Input,
+    Known,
+    Node,
+    Not,
+    Operate,
+    Or,
+    Readout,
+    Report,
+    Silent,
+    Stated,
+    Term,
+    Undecided,
+    Verdict,
+    When,
+    identity,
+    is_call,
+    is_comparison,
+)
+from whyso.language.functions import AGGREGATES
 from whyso.language.graphs import reachable
 from whyso.language.values import Instance
 from whyso.tables.columns import FAULT, UNKNOWN
@@ -29,8 +47,9 @@ FREE: Sets = (0,)
 # More than one set is kept for each node, since a dearer one may share its inputs with other nodes.
 MOST_SETS = 8
 MANY_NODES = 2000
-CONJUNCTIONS = (ops.AND, "premise", "times")
-MIRRORS = (ops.STATED, "sign", "crisp")
+CONJUNCTIONS = ("and", "premise", "times")
+MIRRORS = ("sign", "crisp")
+"""Operations of the measures that settle as `and` does, and as their one operand does."""
 
 
 class Ways(NamedTuple):
@@ -50,8 +69,8 @@ class Settling:
         self._priced: dict[float, int] = {}
         for instance, cost in costs.items():
             self._priced[cost] = self._priced.get(cost, 0) | self._bits[instance]
-        roots = [root] if type(root) is Node and doubts.is_undecided(root) else []
-        nodes = reachable(roots, lambda node: [part for part in doubts.parts(node) if type(part) is Node])
+        roots = [root] if isinstance(root, Node) and doubts.is_undecided(root) else []
+        nodes = reachable(roots, self._waits_for)
         self._most = MOST_SETS if len(nodes) < MANY_NODES else 1
         self._ways: dict[Node, Ways] = {}
         for node in sorted(nodes, key=lambda node: node.number):
@@ -61,6 +80,11 @@ class Settling:
         """The inputs that can still matter, in written order."""
         cheapest = next(filter(None, self._settled(root)), 0)
         self.cheapest = [instance for instance in self.useful if self._bits[instance] & cheapest]
+
+    def _waits_for(self, node: Node) -> list[Node]:
+        parts = [part for part in self._doubts.parts(node) if isinstance(part, Node)]
+        beaten = [each.beaten for each in node.candidates] if isinstance(node, Verdict) else []
+        return parts + [term for term in beaten if isinstance(term, Node) and self._doubts.is_undecided(term)]
 
     def _best(self, sets: Iterable[int]) -> Sets:
         def rank(bits: int) -> tuple[float, int, int]:
@@ -85,9 +109,9 @@ class Settling:
         return reduce(both, needs, FREE)
 
     def _of(self, term: Term) -> Ways:
-        if type(term) is Node and term in self._ways:
+        if isinstance(term, Node) and term in self._ways:
             return self._ways[term]
-        if type(term) is Node:
+        if isinstance(term, Node):
             column = self._doubts.evaluation.columns[term]
             # An undecided part that has no say, such as the value of a rule that is overridden.
             if column.state_at(0) in (UNKNOWN, FAULT):
@@ -101,72 +125,68 @@ class Settling:
         return self._either(*self._of(term))
 
     def _work_out(self, node: Node) -> Ways:
-        op = node.data.name if node.op == ops.OPERATE else node.op
+        operation = node.operation.name if isinstance(node, Operate) else ""
         parts = self._doubts.parts(node)
         below = [part for part in parts if not isinstance(part, Finding)]
         ways = [self._ways[part] for part in below]
-        if op == ops.INPUT:
-            sets = [self._bits[node.data]] if node.data in self._bits else NEVER
+        if isinstance(node, Input):
+            sets = [self._bits[node.instance]] if node.instance in self._bits else NEVER
             return Ways(sets, sets)
-        if op in CONJUNCTIONS:
+        if isinstance(node, And) or operation in CONJUNCTIONS:
             return Ways(self._all(*(w.yes for w in ways)), self._either(*(w.no for w in ways)))
-        if op == ops.OR:
+        if isinstance(node, Or) or operation == "or":
             return Ways(self._either(*(w.yes for w in ways)), self._all(*(w.no for w in ways)))
-        if op == ops.NOT:
+        if isinstance(node, Not):
             return Ways(ways[0].no, ways[0].yes)
-        if op in MIRRORS and ways:
+        if (isinstance(node, Stated) or operation in MIRRORS) and ways:
             return ways[0]
-        if op == ops.WHEN:
+        if isinstance(node, When):
             condition, value = map(self._of, node.children)
             lacking = self._either(condition.no, value.lacking)
             return Ways(self._all(condition.yes, value.yes), self._all(condition.yes, value.no), lacking)
-        if op in (ops.SILENT, ops.KNOWN):
+        if isinstance(node, Silent | Known):
             # These have a value whatever is declined.
             settled = self._settled(node.children[0]) or FREE
-            yes, no, lacking = ways[0] if ways and op == ops.SILENT else Ways(settled, settled)
+            yes, no, lacking = ways[0] if ways and isinstance(node, Silent) else Ways(settled, settled)
             return Ways(yes or settled, self._either(no, lacking) or settled)
-        if op == ops.PRIORITY:
-            sets = self._priority(node)
-        elif node.op in (ops.OPERATE, ops.REPORT, ops.UNDECIDED, *ops.READOUTS):
+        if isinstance(node, Verdict):
+            sets = self._verdict(node)
+        elif isinstance(node, Operate | Report | Undecided | Readout):
             findings = [p.instance for p in parts if isinstance(p, Finding) and p.instance in self._bits]
             one = [self._bits[min(findings, key=self._costs.__getitem__)]] if findings else FREE
             sets = self._all(one, *(self._settled(part) or FREE for part in below))
         else:
             return self._function(node, below, ways)
-        return Ways(sets, sets, sets if node.may_lack or op == ops.UNDECIDED else NEVER)
+        return Ways(sets, sets, sets if node.may_lack or isinstance(node, Undecided) else NEVER)
 
     def _function(self, node: Node, below: list[Node], ways: list[Ways]) -> Ways:
         sets = self._all(*map(self._settled, below)) if below else NEVER
-        if node.op in AGGREGATES:
+        if isinstance(node, FunctionCall) and node.name in AGGREGATES:
             return Ways(sets, sets, sets if node.may_lack else NEVER)
         lacking = self._either(*(w.lacking for w in ways))
-        if node.op not in COMPARISONS:
+        if not is_comparison(node):
             return Ways(sets, sets, lacking)
-        if node.op == "=" and node.children[1] is True and ways:
+        if is_call(node, "=") and node.children[1] is True and ways:
             return Ways(ways[0].yes, self._either(ways[0].no, lacking))
         return Ways(sets, self._either(sets, lacking))
 
-    def _priority(self, node: Node) -> Sets:
+    def _verdict(self, verdict: Verdict) -> Sets:
         """Each rule must fail, or give way to one that fires and overrides it or agrees with it."""
         evaluation = self._doubts.evaluation
-        ranked = standings(node.data, evaluation.candidates(node))
-        rules = candidates_of(node.children)
-        live = [place for place, standing in enumerate(ranked) if at(standing.live, 0)]
-        fires = {p: self._all(self._of(rules[p][0]).yes, self._settled(rules[p][1])) for p in live}
-        said = {p: identity(evaluation.column(rules[p][1]).value_at(0)) for p in live}
+        pairs = zip(verdict.candidates, evaluation.offers(verdict), strict=True)
+        live = {place: candidate for place, (candidate, offer) in enumerate(pairs) if at(offer.live, 0)}
+        fires = {p: self._all(self._of(c.fires).yes, self._settled(c.value)) for p, c in live.items()}
+        said = {p: identity(evaluation.column(c.value).value_at(0)) for p, c in live.items()}
         agreeing = _merged(said, fires, self._either)
         any_fires, unforeseen = self._either(*agreeing.values()), identity(None)
-        silenced: list[Sets] = []
-        needs = [self._either(any_fires, self._settled(node.children[0]))]
-        for place, (claim, (condition, value)) in enumerate(zip(node.data.claims, rules, strict=True)):
-            beaten = self._either(*(silenced[other] for other in claim.overridden_by))
-            silenced.append(self._either(beaten, fires.get(place, NEVER)))
-            if place in fires:
-                if said[place] == unforeseen:
-                    agrees = self._all(any_fires, self._settled(value))
-                else:
-                    agrees = self._either(agreeing[said[place]], agreeing.get(unforeseen, NEVER))
-                needs.append(self._either(self._of(condition).no, self._of(value).lacking, beaten, agrees))
+
+        needs = [self._either(any_fires, self._settled(verdict.otherwise))]
+        for place, candidate in live.items():
+            if said[place] == unforeseen:
+                agrees = self._all(any_fires, self._settled(candidate.value))
+            else:
+                agrees = self._either(agreeing[said[place]], agreeing.get(unforeseen, NEVER))
+            needs.append(self._either(self._of(candidate.fires).no, self._of(candidate.beaten).yes, agrees))
         return self._all(*needs)
 
 

@@ -12,13 +12,13 @@ import numpy as np
 
 from whyso.engine.plans import Planner
 from whyso.engine.runs import Run
-from whyso.engine.schedule import Step, cone
+from whyso.engine.schedule import Step
 from whyso.engine.suppositions import Supposition, Trials, supposing
 from whyso.evaluate import logic
 from whyso.ground.backward.goals import GroundGoal
-from whyso.ground.graph import INPUT, Node
+from whyso.ground.nodes import Input, Node, cone, is_comparison
 from whyso.ground.program import Program
-from whyso.language.functions import COMPARISONS, equal
+from whyso.language.functions import equal
 from whyso.language.limits import Limits
 from whyso.language.values import Instance, Kind, Type, Value, kind_of, tidy
 from whyso.tables.batch import Batch
@@ -102,7 +102,9 @@ class Options:
 
     def of_inputs(self) -> dict[Instance, list[Value]]:
         nodes = cone([self._goal, *self._guarded], ())
-        inputs: dict[Instance, Node | None] = {node.data: node for node in nodes if node.op == INPUT}
+        inputs: dict[Instance, Input | None] = {
+            node.instance: node for node in nodes if isinstance(node, Input)
+        }
         for network in self._plan.networks:
             inputs.update((o.instance, None) for o in network.evidence.observations if o.type.values)
         found = {}
@@ -122,14 +124,14 @@ class Options:
             place = declared.values.index
             return sorted(declared.values, key=lambda value: abs(place(value) - place(held)))
         steps = self._steps_above(node)
-        tests = [s for s in steps if type(s) is Node and s.op in COMPARISONS]
+        tests = [s for s in steps if isinstance(s, Node) and is_comparison(s)]
         operands = [self._run.column(child).value_at(0) for test in tests for child in test.children]
         constants = [operand for operand in dict.fromkeys(operands) if operand is not None]
         if declared.kind not in (Kind.NUMBER, Kind.DATE):
             return [*constants, *([OTHER_TEXT] if tests or held is None else [])]
         written = [child for test in tests for child in test.children if isinstance(child, int | float)]
         scale = Scale(declared, held, constants, max(map(_decimals, (held, *written))))
-        points = self._boundaries(node.data, scale, steps, tests) if tests else []
+        points = self._boundaries(node.instance, scale, steps, tests) if tests else []
         if node in self._guarded:
             # This input decides which atoms exist, so a distant value could take very long to ground.
             return scale.values([p for p in points if abs(p - scale.origin) <= 1000] + scale.neighbours)

@@ -13,8 +13,8 @@ from whyso.engine.runs import Run
 from whyso.evaluate import causes, logic
 from whyso.explain.phrases import entry_text, sentence
 from whyso.ground.backward.goals import filled_in, goal_scope
-from whyso.ground.backward.solver import Bindings
-from whyso.ground.graph import READOUTS, Node
+from whyso.ground.nodes import Node, Readout
+from whyso.ground.program import Bindings
 from whyso.language.errors import CaseError, Error, ModelError, Problem, listed
 from whyso.language.graphs import reachable
 from whyso.language.model import Goal, Requirement
@@ -24,12 +24,12 @@ from whyso.tables.columns import FAULT, Mask
 if TYPE_CHECKING:
     from whyso.measures.probability.posterior import Posterior
 
-Fault = tuple[Mask, Callable[[int], Error]]
+Refusal = tuple[Mask, Callable[[int], Error]]
 Suspect = Instance | int
 """An entry of the case, or the place of an assumption among the model's own."""
 
 
-def faults(plan: Plan, run: Run) -> Iterator[Fault]:
+def faults(plan: Plan, run: Run) -> Iterator[Refusal]:
     """Rows and their error, the most basic first: a refused case may well cause other faults."""
     if failure := plan.failure:
         yield np.ones(1, np.bool_), lambda _: failure.of(failure.problems)
@@ -79,12 +79,12 @@ def _unmet(plan: Plan, run: Run, requirement: Requirement, bindings: Bindings, r
 
 def _traced(run: Run, start: Node, row: int) -> Error:
     def faulty_parts(node: Node) -> list[Node]:
-        if node.op in READOUTS:
+        if isinstance(node, Readout):
             return _faults_under(run, run.posterior_of(node), node, row)
         return [part for part in causes.undecided_parts(run, node, row) if run.state_at(part, row) == FAULT]
 
     for node in reachable([start], faulty_parts):
-        if node.op not in READOUTS and (problem := causes.own_fault(run, node, row)):
+        if not isinstance(node, Readout) and (problem := causes.own_fault(run, node, row)):
             return ModelError.of([problem])
     return ModelError.of(
         [Problem("an expected value needs numbers", hint="check what expected(...) is given")]

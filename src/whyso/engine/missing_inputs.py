@@ -12,9 +12,18 @@ from whyso.engine.runs import Run
 from whyso.evaluate import causes
 from whyso.evaluate.evaluation import Evaluation
 from whyso.evaluate.logic import BLANK
-from whyso.ground import graph as ops
 from whyso.ground.backward.goals import Finding
-from whyso.ground.graph import Node, Term, is_random
+from whyso.ground.nodes import (
+    Distribution,
+    Input,
+    Known,
+    Node,
+    RandomSource,
+    Readout,
+    Silent,
+    Term,
+    is_random,
+)
 from whyso.language.graphs import reachable
 from whyso.language.values import Instance
 from whyso.tables.columns import FAULT, UNKNOWN
@@ -47,9 +56,9 @@ class MissingInputs:
                 for readout in step.numeric_readouts:
                     settled = run.columns[readout].take(np.array([row]))
                     columns[readout] = BLANK[UNKNOWN] if self._behind(readout) else settled
-            elif step.op == ops.KNOWN and self._may_become_known(step.children[0]):
+            elif isinstance(step, Known) and self._may_become_known(step.children[0]):
                 columns[step] = BLANK[UNKNOWN]
-            elif step.op == ops.SILENT and self.evaluation.column(step.children[0]).state_at(0) == UNKNOWN:
+            elif isinstance(step, Silent) and self.evaluation.column(step.children[0]).state_at(0) == UNKNOWN:
                 is_open = declined is None or self._may_become_known(step.children[0])
                 columns[step] = BLANK[UNKNOWN] if is_open else run.columns[step].take(np.array([row]))
             else:
@@ -62,19 +71,19 @@ class MissingInputs:
         return list(dict.fromkeys(self.inputs_under([*self.shaky, term])))
 
     def _may_become_known(self, term: Term) -> bool:
-        if type(term) is not Node or self.evaluation.columns[term].state_at(0) != UNKNOWN:
+        if not isinstance(term, Node) or self.evaluation.columns[term].state_at(0) != UNKNOWN:
             return False
         if self.declined is None:
-            return term.op != ops.INPUT and self._first[0].state_at(term, self._first[1]) != UNKNOWN
+            return not isinstance(term, Input) and self._first[0].state_at(term, self._first[1]) != UNKNOWN
         return any(instance not in self.declined for instance in self.inputs_under([term]))
 
     def readouts(self, term: Term) -> list[Node]:
         """The undecided readouts that the term rests on."""
-        return [n for n in self._under([*self.shaky, term], ()) if type(n) is Node and n.op in ops.READOUTS]
+        return [n for n in self._under([*self.shaky, term], ()) if isinstance(n, Readout)]
 
     def read_directly(self, term: Term) -> set[Instance]:
         """The missing inputs that rules read as they stand, as `known(x)` does even of a finding."""
-        return {n.data for n in self._under([term], ()) if type(n) is Node and n.op == ops.INPUT}
+        return {n.instance for n in self._under([term], ()) if isinstance(n, Input)}
 
     def connects(self, readout: Node, variable: Node) -> bool:
         """Whether to observe a variable could move a readout."""
@@ -84,10 +93,8 @@ class MissingInputs:
 
     def inputs_under(self, terms: list[Term], skipped: Container[Node] = ()) -> Iterator[Instance]:
         for item in self._under(terms, skipped):
-            if isinstance(item, Finding):
+            if isinstance(item, Finding) or isinstance(item, Input):
                 yield item.instance
-            elif item.op == ops.INPUT:
-                yield item.data
 
     def _under(self, terms: list[Term], skipped: Container[Node]) -> Iterator[Node | Finding]:
         stack: list[Term | Finding] = terms[::-1]  # type: ignore[assignment]
@@ -96,7 +103,12 @@ class MissingInputs:
             item = stack.pop()
             if isinstance(item, Finding):
                 yield item
-            elif type(item) is Node and item not in seen and item not in skipped and self.is_undecided(item):
+            elif (
+                isinstance(item, Node)
+                and item not in seen
+                and item not in skipped
+                and self.is_undecided(item)
+            ):
                 seen.add(item)
                 yield item
                 stack += reversed(self.parts(item))
@@ -105,13 +117,15 @@ class MissingInputs:
         """What an undecided node waits for."""
         return (
             self._behind(node)
-            if node.op in ops.READOUTS
+            if isinstance(node, Readout)
             else causes.undecided_parts(self.evaluation, node, 0)
         )
 
     def is_undecided(self, node: Node) -> bool:
         column = self.evaluation.columns.get(node)
-        return node.op == ops.DISTRIBUTION or (column is not None and column.state_at(0) in (UNKNOWN, FAULT))
+        return isinstance(node, Distribution) or (
+            column is not None and column.state_at(0) in (UNKNOWN, FAULT)
+        )
 
     def _behind(self, readout: Node) -> list[Node | Finding]:
         """The undecided conditions and the unasked findings that are d-connected to what is read out."""
@@ -149,6 +163,6 @@ def variables_read(readout: Node) -> set[Node]:
     """The network variables that a readout is about. To ask for one would beg the question."""
 
     def inside(node: Node) -> list[Node]:
-        return [] if node.op in ops.RANDOM_SOURCES else [child for child in node.below if is_random(child)]
+        return [] if isinstance(node, RandomSource) else [child for child in node.below if is_random(child)]
 
     return set(reachable([readout], inside))

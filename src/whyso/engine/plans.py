@@ -16,9 +16,8 @@ from whyso.evaluate import arithmetic, logic
 from whyso.formats.loader import collection_paused
 from whyso.ground.backward.goals import GroundGoal, ground_findings, ground_goal, ground_requirement
 from whyso.ground.backward.pins import Pinned
-from whyso.ground.backward.solver import Bindings
-from whyso.ground.graph import DISTRIBUTION, SILENT, Node, Term
-from whyso.ground.program import Program
+from whyso.ground.nodes import Distribution, Node, Silent, Term
+from whyso.ground.program import Bindings, Program
 from whyso.language.errors import Error, ErrorKind, ModelError
 from whyso.language.limits import Limits
 from whyso.language.model import Goal, Requirement
@@ -80,9 +79,9 @@ class Plan:
         self.steps = (
             [] if self.failure else schedule(grounder, targets, probe.evidence, (), checks_evidence=True)
         )
-        self.certain_goals = [t for t in terms if type(t) is Node and t.op != DISTRIBUTION]
+        self.certain_goals = [t for t in terms if isinstance(t, Node) and not isinstance(t, Distribution)]
         self.networks = [step for step in self.steps if not isinstance(step, Node)]
-        self.may_be_silent = any(type(step) is Node and step.op == SILENT for step in self.steps)
+        self.may_be_silent = any(isinstance(step, Silent) for step in self.steps)
         """Some rule may be silent for want of an input, so an answer that has a value can still change."""
         self._size = grounder.graph.size
 

@@ -11,7 +11,7 @@ from whyso.engine.runs import Run
 from whyso.evaluate import arithmetic, logic
 from whyso.explain.phrases import chances_text, figures_shares, figures_text, probability_text, statement
 from whyso.ground.backward.goals import GroundGoal
-from whyso.ground.graph import Node
+from whyso.ground.nodes import Node, Report
 from whyso.language.functions import as_printed
 from whyso.language.model import Measure
 from whyso.language.values import Kind, Type, Value, shown, values_in_order
@@ -128,9 +128,9 @@ class Figures(Reading):
         return not any(support.values()) if isinstance(support, dict) else bool(support == 0)
 
     def columns(self, run: Run, goal: GroundGoal) -> dict[Figure, Column]:
-        assert isinstance(goal.term, Node)
+        assert isinstance(goal.term, Report)
         columns = (arithmetic.as_printed(run.column(term)) for term in goal.term.children)
-        figures = zip(goal.term.data.figures, columns, strict=True)
+        figures = zip(goal.term.figures, columns, strict=True)
         return {figure: column for figure, column in figures if not isinstance(figure[1], Node)}
 
     def layout(self, key: str, declared: Type, occurring: Collection[Value]) -> dict[str, Figure]:
@@ -147,8 +147,12 @@ class Figures(Reading):
         return logic.constant(self._absent)
 
     def _figures(self, run: Run, goal: GroundGoal) -> dict[str, Any]:
-        assert isinstance(goal.term, Node)
-        return goal.term.data.read([run.column(term).value_at(0) for term in goal.term.children])  # type: ignore[no-any-return]
+        from whyso.measures.calculus import fields_of
+
+        assert isinstance(goal.term, Report)
+        return fields_of(
+            goal.term, self.fields, [run.column(term).value_at(0) for term in goal.term.children]
+        )
 
 
 READINGS = {

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from whyso.engine.schedule import Step, cone, schedule
+from whyso.engine.schedule import Step, schedule
 from whyso.evaluate.evaluation import Evaluation
 from whyso.evaluate.threads import stop_if_abandoned
 from whyso.ground.backward.goals import Evidence, ground_evidence
 from whyso.ground.backward.grounder import Grounder
 from whyso.ground.backward.pins import Pinned
-from whyso.ground.graph import DISTRIBUTION, PROBABILITY, Graph, Node, Term
+from whyso.ground.graph import Graph
+from whyso.ground.nodes import Distribution, Node, Probability, Term, cone
 from whyso.ground.program import Program
 from whyso.ground.tabling import Tables
 from whyso.language.expressions import atoms_in
@@ -36,7 +37,7 @@ class Run(Evaluation):
     def perform(self, steps: Iterable[Step]) -> None:
         for step in steps:
             stop_if_abandoned()
-            if type(step) is Node:
+            if isinstance(step, Node):
                 self.evaluate(step)
             else:
                 assert not isinstance(step, Node)
@@ -52,7 +53,7 @@ class Run(Evaluation):
         raise KeyError(readout)
 
     def state_at(self, term: Term, row: int) -> int:
-        if type(term) is Node and term.op == DISTRIBUTION:
+        if isinstance(term, Distribution):
             state = self.posterior_of(term).state(term)
             return KNOWN if state is None else int(state[row if len(state) > 1 else 0])
         return self.column(term).state_at(row)
@@ -72,8 +73,8 @@ def predicates_of(program: Program, limits: Limits) -> Predicates | None:
     graph = Graph()
 
     def prior(term: Node) -> float:
-        readout = graph.node(PROBABILITY, (term,))
-        network = Network(graph, cone([term], ()), [readout], Evidence(), limits, {})
+        readout = graph.node(Probability, (term,))
+        network = Network(graph, cone([term]), [readout], Evidence(), limits, {})
         return float(Run(Batch(1, Shape(), {}, {}), [network]).columns[readout].data[0])
 
     return Predicates(program.knowledge.logic, Tables(graph, limits), prior)

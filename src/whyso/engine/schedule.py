@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from whyso.ground.backward.goals import Evidence
 from whyso.ground.backward.grounder import Grounder
-from whyso.ground.graph import READOUTS, Node, Term, is_random
+from whyso.ground.nodes import Node, Readout, Term, cone, is_random
 from whyso.language.errors import ErrorKind, ModelError
-from whyso.language.graphs import components, reachable, shortest_path
+from whyso.language.graphs import components, shortest_path
 
 if TYPE_CHECKING:
     from whyso.measures.probability.network import Network
@@ -27,13 +27,6 @@ class Part:
         self.conditions: list[Node] = []
 
 
-def cone(terms: Iterable[Term], done: Container[Node]) -> list[Node]:
-    """The nodes under the terms that are not yet done, children first."""
-    roots = [term for term in terms if type(term) is Node and term not in done]
-    nodes = reachable(roots, lambda node: [c for c in node.children if type(c) is Node and c not in done])
-    return sorted(nodes, key=lambda node: node.number)
-
-
 def schedule(
     grounder: Grounder,
     targets: Sequence[Term],
@@ -43,7 +36,7 @@ def schedule(
 ) -> list[Step]:
     """With `checks_evidence`, evidence that no target depends on is still tested for being possible."""
     nodes = cone(targets, done)
-    if not any(node.op in READOUTS for node in nodes) and not (checks_evidence and evidence.can_clash):
+    if not any(isinstance(node, Readout) for node in nodes) and not (checks_evidence and evidence.can_clash):
         return list(nodes)
     from whyso.measures.probability.network import Network
 
@@ -86,7 +79,9 @@ def _parts(nodes: Sequence[Node], evidence: Evidence) -> dict[Node | None, Part]
         return node
 
     def unite(terms: Iterable[Term]) -> None:
-        roots = [find(term) for term in terms if type(term) is Node and term in leader and is_random(term)]
+        roots = [
+            find(term) for term in terms if isinstance(term, Node) and term in leader and is_random(term)
+        ]
         for root in roots:
             leader[root] = roots[0]
 
@@ -99,16 +94,16 @@ def _parts(nodes: Sequence[Node], evidence: Evidence) -> dict[Node | None, Part]
     parts: dict[Node | None, Part] = {}
 
     def part_of(*terms: Term) -> Part:
-        random = [term for term in terms if type(term) is Node and is_random(term)]
+        random = [term for term in terms if isinstance(term, Node) and is_random(term)]
         key = find(random[0]) if random else None
         part = parts.get(key) or parts.setdefault(key, Part())
-        part.conditions += [term for term in terms if type(term) is Node and not is_random(term)]
+        part.conditions += [term for term in terms if isinstance(term, Node) and not is_random(term)]
         return part
 
     for node in nodes:
         if is_random(node):
             part_of(node, *node.children).nodes.append(node)
-        elif node.op in READOUTS:
+        elif isinstance(node, Readout):
             child = node.children[0]
             part = parts[node] = part_of(child) if is_random(child) else Part()
             part.readouts.append(node)
@@ -128,7 +123,7 @@ def _stages(grounder: Grounder, parts: dict[Node | None, Part]) -> list[list[Par
     def needs(item: Node | Part) -> Sequence[Node | Part]:
         if isinstance(item, Part):
             return item.conditions
-        if item.op in READOUTS:
+        if isinstance(item, Readout):
             return [parts[item]] if item in parts else []
         return item.below
 
@@ -139,7 +134,7 @@ def _stages(grounder: Grounder, parts: dict[Node | None, Part]) -> list[list[Par
         if others:
             start = next(member for member in (item, *others) if isinstance(member, Part))
             raise _feedback(grounder, shortest_path(start, start, needs))
-        is_readout = isinstance(item, Node) and item.op in READOUTS
+        is_readout = isinstance(item, Readout)
         depth[item] = max((depth[need] for need in needs(item)), default=0) + is_readout
         if isinstance(item, Part):
             stages.setdefault(depth[item], []).append(item)
@@ -149,10 +144,10 @@ def _stages(grounder: Grounder, parts: dict[Node | None, Part]) -> list[list[Par
 def _feedback(grounder: Grounder, path: Sequence[Node | Part]) -> ModelError:
     named = grounder.named_terms()
     on_path = [node for node in path if isinstance(node, Node)]
-    read = next(node.children[0] for node in on_path if node.op in READOUTS)
+    read = next(node.children[0] for node in on_path if isinstance(node, Readout))
     part = path[0]
     assert isinstance(part, Part)
-    fed = [node for node in part.nodes if node in named and on_path[0] in cone([node], ())]
+    fed = [node for node in part.nodes if node in named and on_path[0] in cone([node])]
     between = [named[node] for node in on_path if node in named]
     between += [named[child] for child in on_path[0].below if not between and child in named]
     chain = [str(instance) for instance in [*(named[node] for node in fed[:1]), *between]]

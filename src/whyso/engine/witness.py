@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from whyso.engine.runs import Probe, Run
-from whyso.engine.schedule import Step, cone, schedule
+from whyso.engine.schedule import Step, schedule
 from whyso.evaluate.logic import BLANK
 from whyso.explain.tree import Explanation
 from whyso.ground.backward.pins import Pinned
-from whyso.ground.graph import DISTRIBUTION, READOUTS, SILENT, Node, Term, is_random
+from whyso.ground.nodes import Distribution, Node, Readout, Silent, Term, cone, is_random
 from whyso.ground.program import Program
 from whyso.language.functions import as_printed
 from whyso.language.limits import Limits
@@ -54,9 +54,9 @@ class CaseWitness:
         self.see(term)
         wary, columns = self._wary, self.probe.run.columns
         for node in cone([term], wary.columns):
-            if node.op in READOUTS:
+            if isinstance(node, Readout):
                 wary.columns[node] = columns[node] if node in columns else BLANK[UNKNOWN]
-            elif node.op == SILENT and wary.column(node.children[0]).state_at(0) == UNKNOWN:
+            elif isinstance(node, Silent) and wary.column(node.children[0]).state_at(0) == UNKNOWN:
                 wary.columns[node] = BLANK[UNKNOWN]
             elif not is_random(node):
                 wary.evaluate(node)
@@ -67,7 +67,7 @@ class CaseWitness:
         if readout not in self._read:
             # The causes of a term will be asked for next, and one pass gives them all.
             named = self.grounder.named_terms()
-            causes = [self._readout(node) for node in cone([term], ()) if is_random(node) and node in named]
+            causes = [self._readout(node) for node in cone([term]) if is_random(node) and node in named]
             self.probe.evaluate([readout, *causes])
             self._read.update([readout, *causes])
         return self.probe.run.posterior_of(readout).report(readout, declared, 0)
@@ -102,4 +102,4 @@ class CaseWitness:
         return Run(cases, self._steps[readout]).posterior_of(readout)
 
     def _readout(self, term: Term) -> Node:
-        return self.grounder.graph.node(DISTRIBUTION, (term,))
+        return self.grounder.graph.node(Distribution, (term,))

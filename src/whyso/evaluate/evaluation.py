@@ -2,12 +2,37 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, assert_never
 
-from whyso.evaluate import arithmetic, logic, priority
+from whyso.evaluate import arithmetic, logic
 from whyso.evaluate.logic import BLANK
-from whyso.ground import graph
-from whyso.ground.graph import Node, Term, candidates_of, may_lack
+from whyso.evaluate.verdicts import Offer, resolve
+from whyso.ground.nodes import (
+    And,
+    AtFault,
+    DeferredRead,
+    Fault,
+    FunctionCall,
+    Given,
+    Input,
+    Known,
+    Measured,
+    Node,
+    Not,
+    Operate,
+    Or,
+    Placeholder,
+    RandomSource,
+    Readout,
+    Report,
+    Silent,
+    Stated,
+    Surely,
+    Term,
+    Undecided,
+    Verdict,
+    When,
+)
 from whyso.language.values import Type
 from whyso.tables.batch import Batch
 from whyso.tables.columns import FAULT, KNOWN, NO_VALUE, UNKNOWN, Column, Form
@@ -21,55 +46,58 @@ class Evaluation:
         self.columns: dict[Node, Column] = {}
 
     def column(self, term: Term) -> Column:
-        return self.columns[term] if type(term) is Node else logic.constant(term)
+        return self.columns[term] if isinstance(term, Node) else logic.constant(term)
 
     def evaluate(self, node: Node) -> None:
         self.columns[node] = self._compute(node)
 
-    def candidates(self, node: Node) -> list[priority.Candidate]:
-        return [
-            priority.Candidate(self.column(condition), self.column(value), may_lack(value))
-            for condition, value in candidates_of(node.children)
-        ]
+    def offers(self, verdict: Verdict) -> list[Offer]:
+        return [Offer(*map(self.column, candidate)) for candidate in verdict.candidates]
 
     def _compute(self, node: Node) -> Column:
-        op = node.op
-        if op == graph.INPUT:
-            return self.batch.columns.get(node.data) or BLANK[UNKNOWN]
-        if op == graph.PRIORITY:
-            return priority.resolve(node.data, self.candidates(node), self.column(node.children[0]))
+        if type(node) is Input:
+            return self.batch.columns.get(node.instance) or BLANK[UNKNOWN]
         children: tuple[Any, ...] = node.children
-        parts: list[Any] = [child if type(child) is Type else self.column(child) for child in children]
-        match op:
-            case graph.AND | graph.OR:
-                return logic.gate(parts, op == graph.OR)
-            case graph.NOT:
+        parts: list[Any] = [child if isinstance(child, Type) else self.column(child) for child in children]
+        match node:
+            case FunctionCall():
+                return arithmetic.apply(node.name, parts)
+            case And() | Or():
+                return logic.gate(parts, node.decisive)
+            case Not():
                 return logic.negation(*parts)
-            case graph.WHEN:
-                return logic.when(*parts)
-            case graph.STATED:
-                return logic.select(parts[0].where(KNOWN), *parts)
-            case graph.GIVEN:
-                return Column(Form.TRUTH, self.batch.given(node.data))
-            case graph.KNOWN:
-                return logic.select(
-                    parts[0].where(FAULT), BLANK[FAULT], Column(Form.TRUTH, parts[0].where(KNOWN))
-                )
-            case graph.OPERATE:
+            case Verdict():
+                return resolve(list(map(Offer, parts[1::3], parts[2::3], parts[3::3])), parts[0])
+            case Operate():
                 from whyso.evaluate.operations import operators
 
-                return operators(node.data.measure)[node.data.name].apply(node.data.detail, parts, self.batch)
-            case graph.SILENT:
+                measure, name, detail, *_ = node.operation
+                return operators(measure)[name].apply(detail, parts, self.batch)
+            case When():
+                return logic.when(*parts)
+            case Stated():
+                return logic.select(parts[0].where(KNOWN), *parts)
+            case Given():
+                return Column(Form.TRUTH, self.batch.given(node.instance))
+            case Known():
+                is_known = Column(Form.TRUTH, parts[0].where(KNOWN))
+                return logic.select(parts[0].where(FAULT), BLANK[FAULT], is_known)
+            case Silent():
                 return logic.select(parts[0].where(UNKNOWN) | parts[0].where(NO_VALUE), parts[1], parts[0])
-            case graph.REPORT:
+            case Report():
                 worst = [
                     (logic.anywhere(part.where(state) for part in parts), state) for state in (FAULT, UNKNOWN)
                 ]
                 return Column(Form.TRUTH, ~logic.NOWHERE, logic.states(*worst))
-            case graph.FAULT:
+            case Fault():
                 return BLANK[FAULT]
-            case graph.UNDECIDED:
-                return logic.select(
-                    logic.anywhere(p.where(FAULT) for p in parts), BLANK[FAULT], BLANK[UNKNOWN]
-                )
-        return arithmetic.apply(op, parts)
+            case Undecided():
+                is_faulty = logic.anywhere(part.where(FAULT) for part in parts)
+                return logic.select(is_faulty, BLANK[FAULT], BLANK[UNKNOWN])
+            case Surely():
+                return Column(Form.TRUTH, logic.holds(parts[0]))
+            case AtFault():
+                return Column(Form.TRUTH, parts[0].where(FAULT))
+            case Input() | RandomSource() | Readout() | Measured() | Placeholder() | DeferredRead():
+                raise TypeError(f"{node} is not evaluated as a certain node")
+        assert_never(node)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from whyso.explain.witness import Witness
-from whyso.ground.backward.solver import Bindings
-from whyso.ground.graph import AND, Node, Term, is_uncertain
 from whyso.ground.join_order import Scope
-from whyso.ground.program import Clause
+from whyso.ground.nodes import And, Node, Or, Term, is_uncertain
+from whyso.ground.program import Bindings, Clause
+from whyso.ground.standings import Standing
 from whyso.ground.tabling import run
 from whyso.language import functions
 from whyso.language.expressions import Apply, Atom, Expression, atoms_in, conjuncts, variables_in
@@ -25,6 +25,7 @@ class Derivation(NamedTuple):
     bindings: Bindings
     holds: bool | None
     """None while it is undecided or left to chance."""
+    is_beaten: bool
     value: Term
     conditions: Sequence[Expression]
     """Those to show: of each `or`, a proof names only the branch that it uses."""
@@ -61,37 +62,33 @@ class Derivations:
         return Instance(atom.name, plain) if len(plain) == len(arguments) else None
 
     def of(self, instance: Instance) -> list[Derivation]:
+        """The standing of each rule instance, as it comes out in the case."""
         if instance not in self._found:
-            run(self.grounder.instance(*instance))
-            found: list[tuple[Any, ...]] = []
-            for clause in self.program.definition(instance.name).clauses_for(instance.arguments):
-                is_gap = clause.rule and clause.rule.origin is Origin.GAP
-                if not is_gap and (clause, instance.arguments) not in self.grounder.cut_short:
-                    run(self.grounder.derive(clause, instance.arguments, lambda *one: found.append(one)))
-            self._found[instance] = [self._judged(*derived[1:]) for derived in found]
+            self._found[instance] = [
+                self._judged(standing, standing.source)
+                for standing in self.grounder.standings(instance)
+                if isinstance(standing.source, Clause)
+                and not (standing.rule and standing.rule.origin is Origin.GAP)
+            ]
         return self._found[instance]
 
-    def _judged(self, clause: Clause, bindings: Bindings, condition: Term, value: Term) -> Derivation:
-        lacks_value = not is_uncertain(value) and self.witness.see(value).state == NO_VALUE
-        parts = condition.children if isinstance(condition, Node) and condition.op == AND else ()
-        is_ruled_out = lacks_value or any(self.truth(part) is False for part in parts)
-        holds = False if is_ruled_out else self.truth(condition)
-        return Derivation(clause, bindings, holds, value, clause.written_conditions)
-
-    def overriders(self, derivation: Derivation) -> set[int]:
-        above = self.program.overriders
-        rule = derivation.clause.rule
-        return set(
-            reachable(above.get(rule.number, ()) if rule else (), lambda number: above.get(number, ()))
+    def _judged(self, standing: Standing, clause: Clause) -> Derivation:
+        """A term that is left to chance may still be settled by one of its certain parts."""
+        condition, value = standing.condition, standing.value
+        needed = [*(condition.children if isinstance(condition, And) else ()), condition]
+        is_ruled_out = any(
+            self.truth(part) is False for part in (*needed, self.grounder.graph.has_value(value))
         )
+        rivals = reachable(
+            [standing.beaten], lambda t: t.children if isinstance(t, Or) and is_uncertain(t) else ()
+        )
+        holds = False if is_ruled_out else self.truth(standing.fires)
+        is_beaten = any(map(self.truth, rivals))
+        return Derivation(clause, standing.bindings, holds, is_beaten, value, clause.written_conditions)
 
-    def standing(self, instance: Instance) -> list[Derivation]:
-        """The derivations that are neither ruled out nor overridden. Defaults count where no rule fires."""
-        possible = [derivation for derivation in self.of(instance) if derivation.holds is not False]
-        firing = {
-            d.clause.rule.number for d in possible if d.holds and d.clause.rule and not d.clause.is_default
-        }
-        return [d for d in possible if not (firing & self.overriders(d) or (firing and d.clause.is_default))]
+    def live(self, instance: Instance) -> list[Derivation]:
+        """Those that stand, or may yet."""
+        return [each for each in self.of(instance) if each.holds is not False and not each.is_beaten]
 
     def proof(self, instance: Instance) -> Derivation | None:
         """A derivation of the instance's value that does not rest on the instance itself."""
@@ -135,7 +132,7 @@ class Derivations:
         if value is None or self.is_stated(instance) or instance.arguments in facts:
             return
         groups = self.program.recursion_group
-        for derivation in self.standing(instance):
+        for derivation in self.live(instance):
             if derivation.holds and functions.equal(self.witness.see(derivation.value).value, value):
                 clause, bindings = derivation.clause, derivation.bindings
                 assert clause.rule is not None

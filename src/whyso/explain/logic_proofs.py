@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from whyso.explain.phrases import probability_text, statement
 from whyso.explain.tree import Explanation, Role
-from whyso.ground.graph import AND, CHOICE, LOGIC, NOT, Node, Term
+from whyso.ground.nodes import And, ChoiceDraw, Logic, Node, Not, Term, is_call
 from whyso.language.graphs import reachable
 from whyso.language.term_text import written_term
 from whyso.language.terms import negated_in
@@ -21,7 +21,7 @@ KEPT = 12
 
 class Proof(NamedTuple):
     probability: float
-    outcomes: dict[Node, frozenset[int]]
+    outcomes: dict[ChoiceDraw, frozenset[int]]
     """For each choice that it needs, the outcomes that will do."""
 
 
@@ -29,14 +29,14 @@ def proofs_of(term: Term, has_evidence: bool) -> Explanation | None:
     if not isinstance(term, Node):
         return None
     needed = reachable([(term, True)], _premises)
-    if not all(node.op in LOGIC or _is_literal(node) for node, _ in needed):
+    if not all(isinstance(node, Logic) or _is_literal(node) for node, _ in needed):
         return None
     best: dict[tuple[Node, bool], list[Proof]] = {}
     is_complete = True
     for node, holds in sorted(needed, key=lambda pair: pair[0].number):
         found, *others = [best[premise] for premise in _premises((node, holds))] or [_literal(node, holds)]
         for other in others:
-            candidates = _conjunctions(found, other) if (node.op == AND) == holds else [*found, *other]
+            candidates = _conjunctions(found, other) if (isinstance(node, And)) == holds else [*found, *other]
             found = _minimal(candidates)
             is_complete = is_complete and len(found) < KEPT and len(other) < KEPT
         best[node, holds] = found
@@ -45,17 +45,19 @@ def proofs_of(term: Term, has_evidence: bool) -> Explanation | None:
 
 def _premises(claim: tuple[Node, bool]) -> list[tuple[Node, bool]]:
     node, holds = claim
-    return [(child, holds != (node.op == NOT)) for child in node.below] if node.op in LOGIC else []
+    return (
+        [(child, holds != (isinstance(node, Not))) for child in node.below] if isinstance(node, Logic) else []
+    )
 
 
 def _is_literal(node: Node) -> bool:
-    choice = node.children[0] if node.op == "=" else None
-    return isinstance(choice, Node) and choice.op == CHOICE and not choice.below
+    choice = node.children[0] if is_call(node, "=") else None
+    return isinstance(choice, ChoiceDraw) and not choice.below
 
 
 def _literal(node: Node, holds: bool) -> list[Proof]:
     choice, chosen = node.children
-    assert isinstance(choice, Node)
+    assert isinstance(choice, ChoiceDraw)
     possible = (outcome for outcome, chance in enumerate(choice.children) if chance)
     outcomes = frozenset(outcome for outcome in possible if (outcome == chosen) == holds)
     return [Proof(_chance(choice, outcomes), {choice: outcomes})] if outcomes else []
@@ -116,8 +118,8 @@ def _summary(proofs: Sequence[Proof], is_complete: bool, has_evidence: bool) -> 
     return Explanation(Role.NOTE, text + (", weighed before any evidence" if has_evidence else ""), because)
 
 
-def _step(choice: Node, outcomes: frozenset[int]) -> Explanation:
-    named = {outcome: _outcome_text(made) for outcome, made in choice.data.outcomes.items()}
+def _step(choice: ChoiceDraw, outcomes: frozenset[int]) -> Explanation:
+    named = {outcome: _outcome_text(made) for outcome, made in choice.choice.outcomes.items()}
     if outcomes <= named.keys():
         text = " or ".join(named[outcome] for outcome in sorted(outcomes))
     else:
@@ -125,7 +127,7 @@ def _step(choice: Node, outcomes: frozenset[int]) -> Explanation:
             name for outcome, name in sorted(named.items()) if outcome not in outcomes
         )
     chance = probability_text(_chance(choice, outcomes))
-    return Explanation(Role.FACT, f"{text}, with chance {chance}", span=choice.data.span)
+    return Explanation(Role.FACT, f"{text}, with chance {chance}", span=choice.choice.span)
 
 
 def _outcome_text(made: Any) -> str:

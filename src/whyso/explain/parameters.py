@@ -10,7 +10,7 @@ import numpy as np
 from whyso.explain.phrases import probability_text, statement
 from whyso.explain.tree import Explanation, Role
 from whyso.explain.witness import Witness
-from whyso.ground.graph import TABLE, Node, Term
+from whyso.ground.nodes import ChoiceDraw, Node, TableDraw, Term
 from whyso.language.model import Knowledge
 from whyso.language.source import Span
 from whyso.language.values import Type, Value, shown
@@ -81,14 +81,14 @@ def _strongest(knowledge: Knowledge, slopes: Slopes, row: int) -> Sensitivity:
     return Sensitivity(names[place], chance, slope, span.place)
 
 
-def _names(knowledge: Knowledge, node: Node, row: int) -> tuple[dict[int, str], Span]:
+def _names(knowledge: Knowledge, node: TableDraw | ChoiceDraw, row: int) -> tuple[dict[int, str], Span]:
     """What each chance of the row that the author wrote is of."""
-    if node.op != TABLE:
+    if not isinstance(node, TableDraw):
         return {
             place: instance.name if isinstance(value, Node) else statement(instance.name, value)
-            for place, (instance, value) in sorted(node.data.outcomes.items())
-        }, node.data.span
-    ground = node.data
+            for place, (instance, value) in sorted(node.choice.outcomes.items())
+        }, node.choice.span
+    ground = node.table
     table = next(t for t in knowledge.attributes[ground.instance.name].tables if t.weights is ground.weights)
     picks = np.unravel_index(row, table.weights.shape[:-1])
     cells = zip(table.parents, ground.parent_values, picks, strict=True)

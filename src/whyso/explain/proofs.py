@@ -17,9 +17,10 @@ from whyso.explain.rules import Rules
 from whyso.explain.tree import AS_GIVEN, GREATEST_DEPTH, Explanation, Role, left_out
 from whyso.explain.witness import Witness
 from whyso.ground.backward.goals import filled_in, measure_of, type_of
-from whyso.ground.backward.solver import Bindings, Conditions
-from whyso.ground.graph import Node, Term, is_random, is_uncertain
+from whyso.ground.backward.solver import Conditions
 from whyso.ground.join_order import Scope
+from whyso.ground.nodes import Node, Term, is_random, is_uncertain
+from whyso.ground.program import Bindings
 from whyso.ground.tabling import run
 from whyso.language.checks.mixtures import GRADED
 from whyso.language.expressions import (
@@ -287,7 +288,7 @@ class Explainer:
         return self.unanswered(attribute, instance, text, state)
 
     def _is_moved(self, instance: Instance, value: Value | None) -> bool:
-        return self.witness.see(self.grounder.input(instance)).value != value
+        return self.witness.see(self.grounder.graph.input(instance)).value != value
 
     def unanswered(self, attribute: Attribute, instance: Instance, text: str, state: int) -> Explanation:
         asking = attribute.asking

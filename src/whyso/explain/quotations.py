@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from whyso.ground.backward.goals import filled_in
-from whyso.ground.backward.solver import Bindings
+from whyso.ground.program import Bindings
 from whyso.language.expressions import READOUTS, Aggregate, Apply, Atom, Expression, parts
 
 

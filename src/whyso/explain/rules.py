@@ -10,9 +10,8 @@ from whyso.explain.derivations import Derivation
 from whyso.explain.phrases import amount_text, sentence
 from whyso.explain.tree import Explanation, Role, distinct
 from whyso.ground.backward.goals import filled_in
-from whyso.ground.backward.solver import Bindings
-from whyso.ground.graph import is_random
-from whyso.ground.program import Clause
+from whyso.ground.nodes import is_random
+from whyso.ground.program import Bindings, Clause
 from whyso.ground.tabling import run
 from whyso.language.expressions import Constant, Variable
 from whyso.language.model import Origin, Rule
@@ -40,32 +39,42 @@ class Rules:
         proof = derivations.proof(instance) if decided else None
         if proof is not None:
             yield self._applied(proof, Role.RULE)
-        if proof is not None and proof.clause.rule is not None and not proof.clause.is_default:
-            for other in derivations.of(instance):
-                if other.holds is not False and proof.clause.rule.number in derivations.overriders(other):
-                    value = self.witness.see(other.value).value
-                    would = (
-                        f", which would give {written(value)}" if other.holds and value is not None else ""
-                    )
-                    yield self.line(
-                        other.clause, other.bindings, Role.OVERRIDDEN, "it overrides {}" + would, tuple
-                    )
-            return
-        standing = derivations.standing(instance)
+            yield from self._overridden(instance, proof.clause)
+            if not proof.clause.is_default:
+                return
+        live = derivations.live(instance)
         for clause in self.grounder.program.definition(instance.name).clauses_for(instance.arguments):
-            own = [derivation for derivation in standing if derivation.clause is clause]
-            if own and not decided and not clause.is_default:
+            own = [] if decided else [derivation for derivation in live if derivation.clause is clause]
+            if clause.is_default:
+                # A default with a known value is no reason for an answer to be undecided.
+                is_alone = all(derivation.clause.is_default for derivation in live)
+                for waiting in (d for d in own if self._waits(d)):
+                    yield self._applied(waiting, Role.RULE if is_alone and waiting.holds else Role.UNDECIDED)
+            elif own:
                 yield from (self._applied(d, Role.RULE if d.holds else Role.UNDECIDED) for d in own)
-            elif (clause, instance.arguments) in self.grounder.cut_short:
-                continue
-            elif not clause.is_default and (
+            elif (clause, instance.arguments) not in self.grounder.cut_short and (
                 decided or not any(d.clause is clause for d in derivations.of(instance))
             ):
                 because = partial(self._failure, clause, instance)
                 yield self.line(clause, {}, Role.FAILED, "{} does not apply", because)
         attribute = self.knowledge.attributes[instance.name]
-        if attribute.asking and not decided and not any(d.holds for d in standing):
+        if attribute.asking and not decided and not any(d.holds for d in live):
             yield self.explainer.unanswered(attribute, instance, "", UNKNOWN)
+
+    def _overridden(self, instance: Instance, winner: Clause) -> Iterator[Explanation]:
+        """That a rule takes the place of a default goes without saying."""
+        overrides = self.grounder.program.precedence.overrides
+        for other in self.derivations.of(instance):
+            is_rival = other.holds is not False and other.clause.is_default == winner.is_default
+            if is_rival and overrides(winner.rule, other.clause.rule):
+                value = self.witness.see(other.value).value
+                would = f", which would give {written(value)}" if other.holds and value is not None else ""
+                yield self.line(
+                    other.clause, other.bindings, Role.OVERRIDDEN, "it overrides {}" + would, tuple
+                )
+
+    def _waits(self, derivation: Derivation) -> bool:
+        return derivation.holds is None or self.witness.see(derivation.value).state == UNKNOWN
 
     def _applied(self, derivation: Derivation, role: Role) -> Explanation:
         clause, bindings = derivation.clause, derivation.bindings
@@ -187,9 +196,7 @@ class Rules:
     def of_chance(self, instance: Instance) -> Iterator[Explanation]:
         if self.knowledge.attributes[instance.name].predicate:
             yield from self.explainer.proofs(run(self.grounder.instance(*instance)))
-        yield from (
-            self._applied(derivation, Role.RULE) for derivation in self.derivations.standing(instance)
-        )
+        yield from (self._applied(derivation, Role.RULE) for derivation in self.derivations.live(instance))
         for factor in self.knowledge.factors:
             if any(atom.name == instance.name for atom in factor.atoms):
                 text = f"weighed by the factor on {', '.join(atom.span.text for atom in factor.atoms)}"

@@ -11,7 +11,7 @@ from whyso.graphical.dependencies import predicate_name
 from whyso.graphical.selection import Selection, every_instance
 from whyso.ground.backward.answer_tables import AttributeTable
 from whyso.ground.backward.goals import ground_goal
-from whyso.ground.graph import CHOICE, LOGIC, Choice, Node, Term, is_random
+from whyso.ground.nodes import Choice, ChoiceDraw, Logic, Node, Term, is_random
 from whyso.ground.prolog.resolution import CallTable
 from whyso.language.errors import LimitError, ModelError
 from whyso.language.expressions import Atom
@@ -32,7 +32,7 @@ class Variable(NamedTuple):
 
     @property
     def is_choice(self) -> bool:
-        return isinstance(self.term, Node) and self.term.op == CHOICE
+        return isinstance(self.term, ChoiceDraw)
 
 
 class GroundModel:
@@ -161,10 +161,10 @@ class GroundModel:
             named = self._named.get(node, [])
             # A gate may happen to be all there is to an instance that this variable never mentions.
             parent = self._mentioned(variable, named) or (
-                named[0] if named and node.op not in LOGIC else None
+                named[0] if named and not isinstance(node, Logic) else None
             )
-            if parent is None and node.op == CHOICE:
-                parent = Variable(_choice_name(node.data), node)
+            if parent is None and isinstance(node, ChoiceDraw):
+                parent = Variable(_choice_name(node.choice), node)
             if parent is None:
                 return node.below
             parents.append(parent)

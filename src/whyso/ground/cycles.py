@@ -5,28 +5,31 @@ from __future__ import annotations
 from collections.abc import Callable
 from heapq import heapify, heappop, heappush
 
-from whyso.ground.graph import (
-    AND,
-    INPUT,
-    KNOWN,
-    LOGIC,
-    NOT,
-    OPERATE,
-    OR,
-    PENDING,
-    PRIORITY,
-    READ,
-    READOUTS,
-    TABLE,
-    WHEN,
-    Graph,
+from whyso.ground.graph import Graph
+from whyso.ground.nodes import (
+    And,
+    DeferredRead,
+    FunctionCall,
+    Input,
+    Known,
+    Logic,
     Node,
+    Not,
+    Operate,
+    Or,
+    Placeholder,
+    Readout,
+    TableDraw,
     Term,
-    candidates_of,
+    Verdict,
+    When,
     identity,
+    is_call,
+    is_comparison,
+    is_condition,
 )
 from whyso.language.errors import ErrorKind, ModelError
-from whyso.language.functions import AGGREGATES, COMPARISONS
+from whyso.language.functions import AGGREGATES
 from whyso.language.graphs import components, shortest_path
 
 Sum = dict[frozenset[Node], Term]
@@ -34,28 +37,20 @@ Sum = dict[frozenset[Node], Term]
 
 # Past this many products for one atom, repeating the rules is cheaper than solving them.
 MOST_PRODUCTS = 200
-OBSTACLES = {
-    NOT: "negation",
-    KNOWN: '"known"',
-    TABLE: "a table of chances",
-    **dict.fromkeys(AGGREGATES - {"highest"}, "an aggregate"),
-    **dict.fromkeys(READOUTS, "a readout"),
-}
 
 
 class TooManyProducts(Exception):
     pass
 
 
-class Resolver:
-    def __init__(self, graph: Graph, define: Callable[[Node], Term]) -> None:
+class CycleResolver:
+    def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self.resolved: dict[Node, Term] = {}
-        self._define = define
         self._definitions: dict[Node, Term] = {}
 
     def resolve(self, term: Term) -> Term:
-        if type(term) is not Node or not term.pending:
+        if not isinstance(term, Node) or not term.pending:
             return term
         if term not in self.resolved:
             for component in components([term], self._unresolved_parts):
@@ -68,34 +63,34 @@ class Resolver:
         return self.resolved[term]
 
     def _parts(self, node: Node) -> tuple[Term, ...]:
-        if node.op != PENDING:
+        if not isinstance(node, Placeholder):
             return node.children
         if node not in self._definitions:
-            self._definitions[node] = self._define(node)
+            self._definitions[node] = node.answer.definition()
         return (self._definitions[node],)
 
     def _unresolved_parts(self, node: Node) -> list[Node]:
-        return [p for p in self._parts(node) if type(p) is Node and p.pending and p not in self.resolved]
+        return [p for p in self._parts(node) if isinstance(p, Node) and p.pending and p not in self.resolved]
 
     def _substitute(self, node: Node, values: dict[Node, Term]) -> Term:
         parts = tuple(
             (values[part] if part in values else self.resolved[part])
-            if type(part) is Node and part.pending
+            if isinstance(part, Node) and part.pending
             else part
             for part in self._parts(node)
         )
-        return parts[0] if node.op == PENDING else self.graph.rebuild(node, parts)
+        return parts[0] if isinstance(node, Placeholder) else self.graph.rebuild(node, parts)
 
     def _solve(self, cycle: list[Node]) -> None:
         members = set(cycle)
         # A measure's own nodes come first: it makes negations and aggregates that nobody wrote.
-        for node in sorted(cycle, key=lambda member: member.op not in (READ, OPERATE)):
+        for node in sorted(cycle, key=lambda member: not isinstance(member, DeferredRead | Operate)):
             if obstacle := _obstacle(node, members):
                 raise self._refusal(node, obstacle, members)
-        atoms = [node for node in cycle if node.op == PENDING]
-        inner = [node for node in cycle if node.op != PENDING]
+        atoms = [node for node in cycle if isinstance(node, Placeholder)]
+        inner: list[Node] = [node for node in cycle if not isinstance(node, Placeholder)]
         values: dict[Node, Term] | None = None
-        if all(node.op in LOGIC for node in inner) and all(_is_condition(atom) for atom in atoms):
+        if all(isinstance(node, Logic) for node in inner) and all(_is_condition(atom) for atom in atoms):
             try:
                 values = eliminate(self.graph, self._equations(atoms, inner))
             except TooManyProducts:
@@ -104,29 +99,29 @@ class Resolver:
         for node in inner:
             self.resolved[node] = self._substitute(node, self.resolved)
 
-    def _equations(self, atoms: list[Node], inner: list[Node]) -> dict[Node, Sum]:
+    def _equations(self, atoms: list[Placeholder], inner: list[Node]) -> dict[Node, Sum]:
         sums: dict[Node, Sum] = {atom: {frozenset([atom]): True} for atom in atoms}
 
         def as_sum(term: Term) -> Sum:
-            if type(term) is not Node or not term.pending:
+            if not isinstance(term, Node) or not term.pending:
                 return {frozenset(): term}
             return sums[term] if term in sums else {frozenset(): self.resolved[term]}
 
         for node in inner:
-            total: Sum = {frozenset(): node.op == AND}
+            total: Sum = {frozenset(): isinstance(node, And)}
             for child in node.children:
-                if node.op == OR:
+                if isinstance(node, Or):
                     _add(self.graph, total, as_sum(child))
                 else:
                     total = _multiply(self.graph, total, as_sum(child))
             sums[node] = total
         return {atom: dict(as_sum(self._definitions[atom])) for atom in atoms}
 
-    def _unroll(self, atoms: list[Node], inner: list[Node]) -> dict[Node, Term]:
+    def _unroll(self, atoms: list[Placeholder], inner: list[Node]) -> dict[Node, Term]:
         """Each round decides at least one more atom in every case. A conflict takes as long to spread."""
         values: dict[Node, Term] = {atom: False if _is_condition(atom) else None for atom in atoms}
-        rounds = sum(atom.data[0].height for atom in atoms)
-        for _ in range(rounds if all(node.op in LOGIC for node in inner) else 2 * rounds + 1):
+        rounds = sum(atom.answer.height for atom in atoms)
+        for _ in range(rounds if all(isinstance(node, Logic) for node in inner) else 2 * rounds + 1):
             before = [identity(values[atom]) for atom in atoms]
             for node in (*inner, *atoms):
                 values[node] = self._substitute(node, values)
@@ -136,7 +131,7 @@ class Resolver:
 
     def _refusal(self, node: Node, obstacle: str, members: set[Node]) -> ModelError:
         path = shortest_path(node, node, lambda at: [p for p in self._unresolved_parts(at) if p in members])
-        atoms = [step.data[0].describe(step.data[1]) for step in reversed(path) if step.op == PENDING]
+        atoms = [step.answer.describe() for step in reversed(path) if isinstance(step, Placeholder)]
         named = [(name, span) for name, span in atoms if name]
         names = [name for name, _ in named[:1] + named[:0:-1]]
         shown = [*names, names[0]] if len(names) < 12 else [*names[:6], "...", *names[-3:], names[0]]
@@ -147,36 +142,46 @@ class Resolver:
 
 
 def _is_condition(node: Node) -> bool:
-    if node.op == PENDING:
-        return bool(node.data[0].is_condition)
-    return node.op in LOGIC or node.op in COMPARISONS
+    return node.answer.is_condition if isinstance(node, Placeholder) else is_condition(node)
 
 
 def _obstacle(node: Node, members: set[Node]) -> str:
-    if node.op in OBSTACLES:
-        return OBSTACLES[node.op]
-    if node.op == WHEN and any(child.op == INPUT for child in node.below if child is node.children[1]):
-        return '"only if"'
-    if node.op in (READ, OPERATE):
-        return str(node.data.obstacle)
-    if node.op == PRIORITY:
-        return _ranking_obstacle(node, members)
-    if node.op in COMPARISONS and any(child in members and _is_condition(child) for child in node.below):
-        return "" if node.op == "=" and node.children[1] is True else "negation"
+    """What to call a node that is not monotone in the cycle's members, and so leaves no least fixpoint."""
+    match node:
+        case Not():
+            return "negation"
+        case Known():
+            return '"known"'
+        case TableDraw():
+            return "a table of chances"
+        case Readout():
+            return "a readout"
+        case When() if isinstance(node.children[1], Input):
+            return '"only if"'
+        case DeferredRead():
+            return node.reader.obstacle
+        case Operate():
+            return node.operation.obstacle
+        case Verdict():
+            return _verdict_obstacle(node, members)
+        case FunctionCall() if node.name in AGGREGATES - {"highest"}:
+            return "an aggregate"
+    if is_comparison(node) and any(child in members and _is_condition(child) for child in node.below):
+        return "" if is_call(node, "=") and node.children[1] is True else "negation"
     return ""
 
 
-def _ranking_obstacle(node: Node, members: set[Node]) -> str:
+def _verdict_obstacle(verdict: Verdict, members: set[Node]) -> str:
     """A rule in the cycle may add a conclusion, but not take one back."""
-    candidates = candidates_of(node.children)
-    inside = {place for place, candidate in enumerate(candidates) if not members.isdisjoint(candidate)}
-    if node.children[0] in members or node.data.has_default:
+    inside = [each for each in verdict.candidates if each.fires in members or each.value in members]
+    if verdict.otherwise in members or verdict.contest.has_default:
         return "a default"
-    if all(candidates[place][1] is True for place in inside):
+    if all(each.value is True for each in inside):
         return ""
-    if type(node.children[0]) is bool:
+    if type(verdict.otherwise) is bool:
         return "a denial"
-    return "an override" if any(inside.intersection(c.overridden_by) for c in node.data.claims) else ""
+    is_overridden = any(each.beaten in members for each in verdict.candidates)
+    return "an override" if is_overridden else ""
 
 
 def _add(graph: Graph, total: Sum, more: Sum) -> None:

@@ -8,6 +8,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Final
 
 from whyso.ground.join_order import Body, Do, Scope, assigned_variables
+from whyso.ground.nodes import Term
+from whyso.ground.precedence import Precedence
 from whyso.language.expressions import (
     Apply,
     Atom,
@@ -30,6 +32,8 @@ MANY_FACTS = 200
 ANYTHING: Final = ...
 """Stands in a call for an argument that is not bound."""
 Call = tuple[Any, ...]
+Bindings = dict[str | int, Term]
+"""By a variable's name; and by an atom's `id`, the term that was found while listing its instances."""
 
 
 def matches(call: Call, arguments: Sequence[Any]) -> bool:
@@ -124,16 +128,16 @@ class Clause:
         named = (name for name in self.scope.variables if not name.startswith("_") or name in in_heads)
         return sorted(name for name in named if name not in assigned or name in self.scope.concrete)
 
-    def bind(self, call: Call) -> dict[Any, Any] | None:
+    def bind(self, call: Call) -> Bindings | None:
         """The bindings that make the head fit the call."""
-        bindings: dict[Any, Any] = {}
+        bindings: Bindings = {}
         for argument, value in zip(self.head, call, strict=True):
             if value is not ANYTHING and isinstance(argument, Variable):
                 if bindings.setdefault(argument.name, value) != value:
                     return None
         return bindings
 
-    def arguments(self, call: Call, bindings: Mapping[Any, Any]) -> Call:
+    def arguments(self, call: Call, bindings: Bindings) -> Call:
         """Those of the conclusion: the call's own, and the rest as the head is bound."""
         return tuple(
             [
@@ -195,7 +199,7 @@ class Definition:
         self.attribute = attribute
         self.is_condition = attribute.type.kind is Kind.YES_NO
         self.clauses = [Clause(program, table) for table in attribute.tables]
-        overriders_first = sorted(attribute.rules, key=lambda rule: program.precedence.get(rule.number, -1))
+        overriders_first = sorted(attribute.rules, key=program.precedence.rank)
         for rule in (*overriders_first, *attribute.defaults):
             for outcome, conclusion in enumerate(rule.conclusions):
                 # The "no" of a distribution over yes and no is the absence of this cause, not a denial.
@@ -340,17 +344,5 @@ class Program:
         return closed
 
     @cached_property
-    def overriders(self) -> dict[int, list[int]]:
-        """For each rule's number, the rules that name it after `overrides`."""
-        found: dict[int, list[int]] = {}
-        for attribute in self.knowledge.attributes.values():
-            for rule in attribute.rules:
-                for overridden in rule.overrides:
-                    found.setdefault(overridden, []).append(rule.number)
-        return found
-
-    @cached_property
-    def precedence(self) -> dict[int, int]:
-        """A rank for each rule that takes part in overriding; the one that wins ranks lower."""
-        order = components(self.overriders, lambda number: self.overriders.get(number, ()))
-        return {number: rank for rank, (number,) in enumerate(order)}
+    def precedence(self) -> Precedence:
+        return Precedence(self.knowledge)

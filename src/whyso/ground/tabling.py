@@ -8,10 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator, Hashable, Iterable, Iterator
 from operator import itemgetter
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
-from whyso.ground.cycles import Resolver
-from whyso.ground.graph import PENDING, Graph, Node, Term
+from whyso.ground.cycles import CycleResolver
+from whyso.ground.graph import Graph
+from whyso.ground.nodes import Node, Placeholder, Term
 from whyso.language.errors import LimitError
 from whyso.language.limits import Limits, past_limit
 from whyso.language.source import Span
@@ -38,7 +39,7 @@ def in_order(answers: Iterable[tuple[Any, Term]]) -> list[tuple[Any, Term]]:
     """By their arguments: numbers, then dates, then text, then whatever is undecided."""
 
     def rank(argument: Term) -> tuple[int, Any]:
-        if argument is None or type(argument) is Node:
+        if argument is None or isinstance(argument, Node):
             return 3, 0
         return 2 if isinstance(argument, str) else int(not isinstance(argument, int | float)), argument
 
@@ -83,6 +84,28 @@ class Table:
         return "", None
 
 
+class TableAnswer(NamedTuple):
+    """What a placeholder stands for."""
+
+    graph: Graph
+    table: Table
+    key: Hashable
+
+    @property
+    def is_condition(self) -> bool:
+        return self.table.is_condition
+
+    @property
+    def height(self) -> int:
+        return self.table.height
+
+    def definition(self) -> Term:
+        return self.table.conclude(self.graph, self.key, self.table.supports[self.key])
+
+    def describe(self) -> tuple[str, Span | None]:
+        return self.table.describe(self.key)
+
+
 class Tables:
     """Evaluates tables, and completes each group of mutually dependent ones together."""
 
@@ -97,7 +120,7 @@ class Tables:
         self._leaders: list[int] = []
         self._agenda: list[tuple[Consumer, Table, Any]] = []
         self._assumptions: list[tuple[Node, Callable[[Term], None]]] = []
-        self._tentative = Resolver(graph, self._definition)
+        self._tentative = CycleResolver(graph)
 
     @property
     def spent(self) -> int:
@@ -121,7 +144,7 @@ class Tables:
         """Each answer whose term is a node, with its table and key."""
         for table in self.by_call.values():
             yield from (
-                (table, key, term) for key, term in (table.results or {}).items() if type(term) is Node
+                (table, key, term) for key, term in (table.results or {}).items() if isinstance(term, Node)
             )
 
     def families(self) -> dict[Node, Hashable]:
@@ -174,8 +197,9 @@ class Tables:
             return True
         placeholder = table.placeholders.get(key)
         if placeholder is None:
-            placeholder = table.placeholders[key] = self.graph.fresh(PENDING, (), (table, key))
-            placeholder.may_lack = not table.is_condition
+            placeholder = table.placeholders[key] = self.graph.fresh(
+                Placeholder((), TableAnswer(self.graph, table, key))
+            )
         return placeholder
 
     def subscribe(self, table: Table, consumer: Consumer) -> Task[None]:
@@ -199,10 +223,6 @@ class Tables:
         while leaders[-1] > table.depth:
             leaders.pop()
 
-    def _definition(self, placeholder: Node) -> Term:
-        table, key = placeholder.data
-        return table.conclude(self.graph, key, table.supports[key])  # type: ignore[no-any-return]
-
     def _complete(self, depth: int, assumed: int) -> None:
         group = self._incomplete[depth:]
         del self._incomplete[depth:]
@@ -211,7 +231,7 @@ class Tables:
             table = group[0]
             table.results = {key: table.conclude(graph, key, found) for key, found in table.supports.items()}
         else:
-            resolver = Resolver(graph, self._definition)
+            resolver = CycleResolver(graph)
             for table in group:
                 table.results = {
                     key: resolver.resolve(table.placeholders.get(key) or table.conclude(graph, key, found))

@@ -9,8 +9,7 @@ import numpy as np
 
 from whyso.engine.plans import Plan
 from whyso.engine.runs import Run
-from whyso.engine.schedule import cone
-from whyso.ground.graph import CHOICE, INPUT, TABLE, Node, is_random
+from whyso.ground.nodes import ChoiceDraw, Input, Node, TableDraw, cone, is_random
 from whyso.language.errors import ModelError
 from whyso.language.limits import past_limit
 from whyso.language.model import Knowledge, Rule
@@ -54,7 +53,9 @@ def sources(network: Network) -> Iterator[tuple[Node, Potential]]:
         if potential.scope:
             defining.setdefault(potential.scope[-1], potential)
     for node, view in network.lowered.items():
-        if (node.op == TABLE or (node.op == CHOICE and not node.below)) and view.variable in defining:
+        if (
+            isinstance(node, TableDraw) or (isinstance(node, ChoiceDraw) and not node.below)
+        ) and view.variable in defining:
             yield node, defining[view.variable]
 
 
@@ -63,7 +64,7 @@ def conditions_of(network: Network) -> list[Node]:
     evidence = network.evidence
     ends = [*evidence.terms, *(o.applies for o in evidence.observations)]
     ends += [readout.children[0] for readout in network.views]
-    ends += [child for node in cone(ends, ()) if is_random(node) for child in node.below]
+    ends += [child for node in cone(ends) if is_random(node) for child in node.below]
     return list(dict.fromkeys(end for end in ends if isinstance(end, Node) and not is_random(end)))
 
 
@@ -74,9 +75,9 @@ def undecided(run: Run, conditions: Sequence[Node]) -> tuple[Mask, list[str]]:
         rows = run.column(condition).where(UNKNOWN) | run.column(condition).where(FAULT)
         if rows.any():
             found |= rows
-            inputs = [node for node in cone([condition], ()) if node.op == INPUT]
+            inputs = [node for node in cone([condition]) if isinstance(node, Input)]
             blank = [node for node in inputs if (run.column(node).where(UNKNOWN) & rows).any()]
-            lacking += [str(node.data) for node in blank or inputs]
+            lacking += [str(node.instance) for node in blank or inputs]
     return found, list(dict.fromkeys(lacking))
 
 

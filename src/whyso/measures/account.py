@@ -10,16 +10,15 @@ from typing import TYPE_CHECKING
 from whyso.explain.phrases import figures_text, probability_text
 from whyso.explain.tree import Explanation, Role, distinct
 from whyso.ground.backward.goals import filled_in
-from whyso.ground.backward.solver import Bindings
-from whyso.ground.graph import Term
 from whyso.ground.join_order import Scope
-from whyso.ground.program import Clause
+from whyso.ground.nodes import Term
+from whyso.ground.program import Bindings, Clause
 from whyso.ground.tabling import run
 from whyso.language.expressions import Constant, Expression, Variable, parts
 from whyso.language.model import Attribute, Fact, Measure, Origin
 from whyso.language.values import Instance, Type
 from whyso.measures import calculus_of
-from whyso.measures.calculus import Firing
+from whyso.measures.calculus import Firing, fields_of
 from whyso.tables.columns import UNKNOWN
 
 if TYPE_CHECKING:
@@ -64,7 +63,9 @@ class Account(ABC):
     def text(self, subject: str, term: Term, declared: Type, scope: Scope) -> str:
         report = self.calculus.report(self.grounder, term, declared, scope)
         self.explainer.witness.see(report)
-        return figures_text(subject, report.data.read([self.number(part) for part in report.children]))
+        return figures_text(
+            subject, fields_of(report, self.calculus.fields, [self.number(part) for part in report.children])
+        )
 
     def instance(self, instance: Instance) -> Explanation:
         attribute = self.explainer.knowledge.attributes[instance.name]
@@ -141,7 +142,9 @@ class Account(ABC):
                 clause, bindings, Role.UNDECIDED, "{} may fire", because, is_open=True
             )
         if self.derivations.truth(self.calculus.fires(self.graph, firing._replace(allowed=True))):
-            is_overridden = firing.rule_number in self.grounder.program.overriders
+            overrides = self.grounder.program.precedence.overrides
+            rivals = self.explainer.knowledge.attributes[clause.atom.name].rules
+            is_overridden = any(overrides(rival, clause.rule) for rival in rivals)
             form = "{} is overridden" if is_overridden else "{} has nothing to conclude"
             return self.explainer.rules.line(clause, bindings, Role.OVERRIDDEN, form, because)
         if self.explainer.witness.is_open(self.calculus.fires(self.graph, firing)):

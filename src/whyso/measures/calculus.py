@@ -4,28 +4,23 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from whyso.ground.backward.answer_tables import AttributeTable, Support, claim_of
-from whyso.ground.backward.solver import Bindings, Conditions
-from whyso.ground.graph import GIVEN, REPORT, WHEN, Claim, Graph, Node, Site, Term, identity
+from whyso.ground.backward.answer_tables import AttributeTable
+from whyso.ground.backward.solver import Conditions
+from whyso.ground.graph import Graph
 from whyso.ground.join_order import Scope
-from whyso.ground.program import Call, Clause, Definition
+from whyso.ground.nodes import Claim, Figure, Node, Report, Site, Term, When, identity
+from whyso.ground.program import Bindings, Call, Clause, Definition
+from whyso.ground.standings import Standing, Support, claim_of, is_default, rule_of
 from whyso.ground.tabling import Task
 from whyso.language.expressions import Constant, Expression
 from whyso.language.functions import as_printed
-from whyso.language.graphs import reachable
 from whyso.language.model import Attribute, Fact
 from whyso.language.values import Instance, Type
 
 if TYPE_CHECKING:
     from whyso.ground.backward.grounder import Grounder
-
-Figure: TypeAlias = tuple[str, Term]
-"""A field of an answer, and the value that it is for unless it is a single number.
-
-A node holds the place of a value that is not decided, so that the answer knows what it waits for.
-"""
 
 
 class Firing(NamedTuple):
@@ -40,36 +35,24 @@ class Firing(NamedTuple):
     allowed: Term = True
     """That nothing overrides it."""
 
-    @property
-    def rule_number(self) -> int:
-        return self.source.rule.number if isinstance(self.source, Clause) and self.source.rule else -1
-
     def claim(self, attribute: Attribute) -> Claim:
         return claim_of(self.source or Claim("the case", attribute.span))
 
     @property
     def is_default(self) -> bool:
-        return isinstance(self.source, Clause) and self.source.is_default
+        return is_default(self.source)
 
 
-class Report(NamedTuple):
-    """The data of a REPORT node: which figure each child is."""
-
-    figures: tuple[Figure, ...]
-    fields: tuple[str, ...]
-
-    def read(self, numbers: Sequence[Any]) -> dict[str, Any]:
-        """The fields of an answer, from the children's values in one case."""
-        found: dict[str, Any] = {field: {} for field in self.fields}
-        for (field, value), number in zip(self.figures, numbers, strict=True):
-            number = number and as_printed(number)
-            if value is None or number is None:
-                found[field] = number
-            elif (
-                found[field] is not None and not isinstance(value, Node) and (number or field != "certainty")
-            ):
-                found[field][value] = number
-        return found
+def fields_of(report: Report, fields: Sequence[str], numbers: Sequence[Any]) -> dict[str, Any]:
+    """The fields of an answer, from the values of the report's children in one case."""
+    found: dict[str, Any] = {field: {} for field in fields}
+    for (field, value), number in zip(report.figures, numbers, strict=True):
+        number = number and as_printed(number)
+        if value is None or number is None:
+            found[field] = number
+        elif found[field] is not None and not isinstance(value, Node) and (number or field != "certainty"):
+            found[field][value] = number
+    return found
 
 
 class Calculus(ABC):
@@ -100,6 +83,14 @@ class Calculus(ABC):
     def figures(self, grounder: Grounder, term: Term, declared: Type, scope: Scope) -> dict[Figure, Term]:
         """The numbers that answer a goal."""
 
+    def standing(self, graph: Graph, instance: Instance, firing: Firing) -> Standing:
+        """It has no value, since rules under a measure are weighed together and never conflict."""
+        assert firing.source is not None
+        fires = self.fires(graph, firing._replace(allowed=True))
+        beaten, stands = graph.negation(firing.allowed), graph.all_of((fires, firing.allowed))
+        bindings = firing.ways[0] if firing.ways else {}
+        return Standing(instance, firing.source, firing.condition, None, bindings, fires, beaten, stands)
+
     def plain(self, attribute: Attribute, firing: Firing) -> Firing:
         """A certain value, in the form that `conclude` takes."""
         return firing
@@ -107,7 +98,7 @@ class Calculus(ABC):
     def replies(self, table: MeasuredTable, instance: Instance, heeded: Term) -> list[Firing]:
         """What the case says of the instance, where that is heeded."""
         grounder, attribute = table.grounder, table.definition.attribute
-        graph, said = grounder.graph, grounder.input(instance)
+        graph, said = grounder.graph, grounder.graph.input(instance)
         scope = Scope(attribute.name, attribute.span, (), {})
         options = [(value, graph.apply("=", (said, value))) for value in attribute.type.values]
         return [
@@ -115,9 +106,9 @@ class Calculus(ABC):
             for value, holds in options or grounder.settle.alternatives(said, scope)
         ]
 
-    def report(self, grounder: Grounder, term: Term, declared: Type, scope: Scope) -> Node:
+    def report(self, grounder: Grounder, term: Term, declared: Type, scope: Scope) -> Report:
         figures = self.figures(grounder, term, declared, scope)
-        return grounder.graph.node(REPORT, tuple(figures.values()), Report(tuple(figures), self.fields))
+        return grounder.graph.node(Report, tuple(figures.values()), tuple(figures))
 
 
 def amount_of(
@@ -170,23 +161,30 @@ class MeasuredTable(AttributeTable):
         graph, attribute = self.grounder.graph, self.definition.attribute
         instance = Instance(attribute.name, key)
         merged = self._merged(supports)
-        given = graph.node(GIVEN, (), instance) if key in self.stated else False
+        given = graph.given(instance) if key in self.stated else False
+        beaten = self.program.precedence.beaten(
+            [rule_of(firing.source) for firing in merged],
+            lambda place: self.calculus.fires(graph, merged[place]),
+            graph.any_of,
+        )
         firings = [
             firing._replace(
-                allowed=graph.all_of((firing.allowed, graph.negation(given), self._unbeaten(firing, merged)))
+                allowed=graph.all_of(
+                    (firing.allowed, graph.negation(given), graph.negation(beaten.get(place, False)))
+                )
             )
-            for firing in merged
+            for place, firing in enumerate(merged)
         ]
         heeded: Term = given
         if (asked := self.asked.get(key)) is not None:
-            applies = asked.children[0] if isinstance(asked, Node) and asked.op == WHEN else True
+            applies = asked.children[0] if isinstance(asked, When) else True
             heeded = graph.any_of((given, graph.all_of((applies, self._none_fires(merged)))))
         return firings if heeded is False else [*firings, *self.calculus.replies(self, instance, heeded)]
 
     def _merged(self, supports: Sequence[Support]) -> list[Firing]:
         graph, attribute = self.grounder.graph, self.definition.attribute
         groups: dict[Any, list[Firing]] = {}
-        for source, condition, value in supports:
+        for source, condition, value, _ in supports:
             if isinstance(value, Firing) and isinstance(source, Clause):
                 binding = tuple(map(value.ways[0].get, source.choice_variables))
                 groups.setdefault((source, binding, identity(value.value), value.amount), []).append(value)
@@ -202,22 +200,6 @@ class MeasuredTable(AttributeTable):
             for group in groups.values()
         ]
 
-    def _unbeaten(self, firing: Firing, rivals: Sequence[Firing]) -> Term:
-        if firing.is_default:
-            return self._none_fires([rival for rival in rivals if _generality(rival) < _generality(firing)])
-        overriders = self.program.overriders
-        if firing.rule_number not in overriders:
-            return True
-        above = set(reachable(overriders[firing.rule_number], lambda number: overriders.get(number, ())))
-        return self._none_fires([rival for rival in rivals if rival.rule_number in above])
-
     def _none_fires(self, firings: Sequence[Firing]) -> Term:
         graph = self.grounder.graph
         return graph.negation(graph.any_of(self.calculus.fires(graph, firing) for firing in firings))
-
-
-def _generality(firing: Firing) -> int:
-    """Any rule wins over a default, and `default rate(ann)` over `default rate(P)`."""
-    if not (isinstance(firing.source, Clause) and firing.is_default):
-        return -1
-    return sum(not isinstance(argument, Constant) for argument in firing.source.head)

@@ -9,10 +9,9 @@ from whyso.explain.phrases import figures_text
 from whyso.explain.quotations import as_written, leaves
 from whyso.explain.tree import AS_GIVEN, Explanation, Role
 from whyso.ground.backward.goals import type_of
-from whyso.ground.backward.solver import Bindings
-from whyso.ground.graph import Term, is_uncertain
 from whyso.ground.join_order import Scope
-from whyso.ground.program import Clause
+from whyso.ground.nodes import Term, is_uncertain
+from whyso.ground.program import Bindings, Clause
 from whyso.language.expressions import Apply, Atom, Constant, Expression, Variable, parts, variables_in
 from whyso.language.functions import less
 from whyso.language.values import Instance, Kind

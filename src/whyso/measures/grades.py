@@ -5,11 +5,23 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping, Sequence
 from itertools import product
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from whyso.ground.graph import AND, LOGIC, MEASURED, NOT, OR, Graph, Node, Term, is_uncertain
+from whyso.ground.graph import Graph
 from whyso.ground.join_order import Scope
-from whyso.language.functions import COMPARISONS
+from whyso.ground.nodes import (
+    And,
+    Gate,
+    Measured,
+    Node,
+    Not,
+    Or,
+    Term,
+    Terms,
+    is_call,
+    is_condition,
+    is_uncertain,
+)
 from whyso.language.model import Attribute, Measure
 from whyso.language.values import Kind, Type, Value, values_in_order
 from whyso.measures.calculus import Firing
@@ -18,19 +30,25 @@ if TYPE_CHECKING:
     from whyso.ground.backward.grounder import Grounder
 
 
-class Grades(NamedTuple):
-    """The data of a MEASURED node with a number for each value, or one number if it is a condition."""
+class Graded(Measured):
+    """A number for each value, or one number if it is a condition."""
 
-    measure: Measure
-    values: tuple[Term, ...]
-    origin: Hashable
-    """Keeps apart what merely has the same numbers, since `a and a` is `a` to the graph."""
+    __slots__ = ("origin",)
+
+    def __init__(self, children: Terms, measure: Measure, values: Terms, origin: Hashable) -> None:
+        super().__init__(children, measure, values)
+        self.origin = origin
+        """Keeps apart what merely has the same numbers, since `a and a` is `a` to the graph."""
+
+    @property
+    def details(self) -> tuple[Hashable, ...]:
+        return self.measure, self.values, self.origin
 
 
 def graded(graph: Graph, measure: Measure, origin: Hashable, grades: Term | Mapping[Term, Term]) -> Node:
     if isinstance(grades, Mapping):
-        return graph.node(MEASURED, tuple(grades.values()), Grades(measure, tuple(grades), origin))
-    return graph.node(MEASURED, (grades,), Grades(measure, (), origin))
+        return graph.node(Graded, tuple(grades.values()), measure, tuple(grades), origin)
+    return graph.node(Graded, (grades,), measure, (), origin)
 
 
 def by_value(firings: Sequence[Firing], attribute: Attribute) -> dict[Term, list[Firing]]:
@@ -68,20 +86,20 @@ class Grading(ABC):
     def grade(self, term: Term) -> Term:
         if not (isinstance(term, Node) and is_uncertain(term)):
             return self.of_certain(self.graph.truth(term))
-        if term.op == MEASURED:
+        if isinstance(term, Measured):
             # A term has a degree even in a certainty rule, and unlike a certainty that may be unknown.
             return self.settled(term.children[0]) if term.measure is Measure.FUZZY else term.children[0]
-        if term.op in (AND, OR):
-            return (self.all_of if term.op == AND else self.any_of)(self.parts(term, term.op))
-        if term.op == NOT:
+        if isinstance(term, Gate):
+            return (self.all_of if isinstance(term, And) else self.any_of)(self.parts(term, type(term)))
+        if isinstance(term, Not):
             return self.negation(self.grade(term.children[0]))
-        if term.op == "!=":
+        if is_call(term, "!="):
             return self.negation(self.grade(self.graph.apply("=", term.children)))
         return self._best(self._results(term))
 
-    def parts(self, term: Term, gate: str) -> list[Term]:
+    def parts(self, term: Term, gate: type[And | Or]) -> list[Term]:
         """The grades of what the gate joins."""
-        joined = term.children if isinstance(term, Node) and term.op == gate else (term,)
+        joined = term.children if isinstance(term, gate) else (term,)
         return [self.grade(part) for part in joined]
 
     def _best(self, results: Sequence[tuple[Term, Term]]) -> Term:
@@ -107,9 +125,9 @@ class Grading(ABC):
     def _values(self, term: Term) -> Sequence[tuple[Term, Term]]:
         if not (isinstance(term, Node) and is_uncertain(term)):
             return [(term, None)]
-        if term.op == MEASURED and len(term.children) == len(term.data.values):
-            return list(zip(term.data.values, term.children, strict=True))
-        if term.op == MEASURED or term.op in LOGIC or term.op in COMPARISONS:
+        if isinstance(term, Measured) and len(term.children) == len(term.values):
+            return list(zip(term.values, term.children, strict=True))
+        if isinstance(term, Measured) or is_condition(term):
             return [(True, grade := self.grade(term)), (False, self.negation(grade))]
         return self._results(term)
 
@@ -118,8 +136,8 @@ class Grading(ABC):
         if declared.kind is Kind.YES_NO:
             return {None: self.grade(term)}
         grades: dict[Term, Term]
-        if isinstance(term, Node) and term.op == MEASURED:
-            grades = dict(zip(term.data.values, term.children, strict=True))
+        if isinstance(term, Measured):
+            grades = dict(zip(term.values, term.children, strict=True))
         else:
             grades = {value: self.grade(holds) for value, holds in grounder.settle.alternatives(term, scope)}
         values = values_in_order(declared, [value for value in grades if isinstance(value, Value)])

@@ -13,7 +13,7 @@ from whyso.engine.runs import Probe
 from whyso.graphical.dependencies import shaping
 from whyso.ground.backward.answer_tables import AttributeTable
 from whyso.ground.backward.goals import ground_goal
-from whyso.ground.graph import OPERATE, Node, Term, is_uncertain
+from whyso.ground.nodes import Node, Operate, Term, is_uncertain
 from whyso.ground.tabling import run
 from whyso.language.errors import listed
 from whyso.language.expressions import Apply, Atom, Constant, variables_in
@@ -103,7 +103,7 @@ class Memberships:
             sources = listed(dict.fromkeys(atom.name for atom in shaping(attribute))) or "its arguments"
             self.notes.append(f"Terms of {name} are left out ({listed(waiting)}): they depend on {sources}.")
         terms = {term: found for term, found in shaped.items() if found is not None}
-        proposals = self._proposals(step) if step and step.data.name in WEIGHTED else []
+        proposals = self._proposals(step) if step and step.operation.name in WEIGHTED else []
         marks = [*(x for x, _ in proposals), *([] if value is None else [value])]
         scale = scale_of(attribute, list(terms.values()), marks)
         x = _samples(scale, list(terms.values()))
@@ -117,7 +117,7 @@ class Memberships:
         ]
         if not (attribute.concluded or attribute.parameters):
             curves += [self._formula(instance, term, x, value) for term in fuzziness.terms if not term.shape]
-        merged = self._merged(step, x) if step and isinstance(step.data.detail, Output) else None
+        merged = self._merged(step, x) if step and isinstance(step.operation.detail, Output) else None
         curves = [curve for curve in curves if np.isfinite(curve.degrees).any()]
         return Membership(name, attribute, scale, x, curves, value, is_given, merged, proposals)
 
@@ -146,15 +146,15 @@ class Memberships:
         degrees, _ = sweep(self.subject, goal, {instance: np.append(x, x[0] if value is None else value)})
         return Curve(term.name, degrees[:-1], None if value is None or np.isnan(degrees[-1]) else degrees[-1])
 
-    def _proposals(self, step: Node) -> list[tuple[float, float]]:
+    def _proposals(self, step: Operate) -> list[tuple[float, float]]:
         numbers = list(map(self._number, step.children))
         strengths, values = numbers[: len(numbers) // 2], numbers[len(numbers) // 2 :]
         return [
             (x, strength) for x, strength in zip(values, strengths, strict=True) if strength and x is not None
         ]
 
-    def _merged(self, step: Node, x: Numbers) -> Numbers | None:
-        output: Output = step.data.detail
+    def _merged(self, step: Operate, x: Numbers) -> Numbers | None:
+        output: Output = step.operation.detail
         operands = iter(step.children)
         strengths = list(map(self._number, islice(operands, len(output.activations))))
         if None in strengths:
@@ -170,14 +170,14 @@ class Memberships:
         return defuzzifiers.merged(activations, output.aggregation, x)
 
 
-def _defuzzifying(result: Term, attribute: Attribute) -> Node | None:
+def _defuzzifying(result: Term, attribute: Attribute) -> Operate | None:
     """The step in which the attribute's own fuzzy rules make a number."""
     if not isinstance(result, Node) or attribute.by_measure is not Measure.FUZZY or not attribute.fuzziness:
         return None
     own = {rule.span for rule in attribute.rules} | {term.span for term in attribute.fuzziness.terms}
     for node in reachable([result], lambda node: node.below):
-        if node.op == OPERATE and node.data.name in ("defuzzify", *WEIGHTED):
-            detail = node.data.detail
+        if isinstance(node, Operate) and node.operation.name in ("defuzzify", *WEIGHTED):
+            detail = node.operation.detail
             if (detail.terms[0][0].site if isinstance(detail, Output) else detail).span in own:
                 return node
     return None

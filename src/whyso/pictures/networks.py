@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import combinations
 
-from whyso.engine.schedule import cone
 from whyso.graphical.variables import GroundModel, Variable, ground_model
-from whyso.ground.graph import DISTRIBUTION, INPUT, Node, is_random
+from whyso.ground.nodes import Distribution, Input, Node, cone, is_random
 from whyso.language.errors import Error, LimitError, listed
 from whyso.language.model import Goal, Measure
 from whyso.language.values import Instance, Value, shown
@@ -115,7 +114,7 @@ def _boxes(model: GroundModel, goals: Sequence[Goal], notes: list[str]) -> list[
         if v.family in attributes and attributes[v.family].measure is not Measure.CHANCE
     }
     readouts = {
-        variable: probe.grounder.graph.node(DISTRIBUTION, (variable.term,))
+        variable: probe.grounder.graph.node(Distribution, (variable.term,))
         for variable in model.parents
         if variable not in certain and not variable.is_choice
     }
@@ -154,7 +153,7 @@ def _boxes(model: GroundModel, goals: Sequence[Goal], notes: list[str]) -> list[
             box = box._replace(is_given=True, tag="set", bars=(), lines=[shown(settings[variable.name])])
         boxes.append(box)
     if blocked:
-        inputs = [node.data for node in cone(blocked, ()) if node.op == INPUT]
+        inputs = [node.instance for node in cone(blocked) if isinstance(node, Input)]
         lacking = listed(str(instance) for instance in inputs if not subject.case.given(instance)[0])
         notes.append(f"Some probabilities wait for an input: give {lacking}.")
     return boxes

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from whyso.ground.graph import identity
+from whyso.ground.nodes import identity
+from whyso.ground.standings import Standing
 from whyso.language.model import Attribute, Measure, Origin
 from whyso.language.values import Kind, written
-from whyso.verify.claims import Claim
 from whyso.verify.examples import Examples, is_refused
 from whyso.verify.findings import Finding, Severity, Topic
 
-Groups = Sequence[Sequence[Claim]]
+Groups = Sequence[Sequence[Standing]]
 """The claims of each group are for the same value."""
 
 
@@ -21,7 +21,7 @@ def conflicts(examples: Examples, attribute: Attribute) -> Iterator[Finding]:
         return
     reported = set()
     for claims in examples.world.claims[attribute.name].values():
-        groups: dict[object, list[Claim]] = {}
+        groups: dict[object, list[Standing]] = {}
         for claim in claims:
             groups.setdefault(identity(claim.value), []).append(claim)
         for pair in _Overlaps(examples).within(list(groups.values())):
@@ -39,7 +39,7 @@ class _Overlaps:
         self.search = examples.search
         self.grounder = examples.world.grounder
 
-    def within(self, groups: Groups) -> Iterator[tuple[Claim, Claim]]:
+    def within(self, groups: Groups) -> Iterator[tuple[Standing, Standing]]:
         if len(groups) > 1:
             first, second = groups[: len(groups) // 2], groups[len(groups) // 2 :]
             yield from self.within(first)
@@ -48,9 +48,11 @@ class _Overlaps:
             )
             yield from self.within(second)
 
-    def _between(self, some: Sequence[Claim], others: Sequence[Claim]) -> Iterator[tuple[Claim, Claim]]:
+    def _between(
+        self, some: Sequence[Standing], others: Sequence[Standing]
+    ) -> Iterator[tuple[Standing, Standing]]:
         graph = self.grounder.graph
-        if all(_is_ranked(one, other) for one in some for other in others):
+        if all(self._is_ranked(one, other) for one in some for other in others):
             return
         sides = (graph.any_of(claim.stands for claim in side) for side in (some, others))
         if self.search.is_ruled_out(graph.all_of(sides)):
@@ -62,17 +64,16 @@ class _Overlaps:
         for half in (larger[: len(larger) // 2], larger[len(larger) // 2 :]):
             yield from self._between(half, smaller)
 
-
-def _is_ranked(one: Claim, other: Claim) -> bool:
-    """Whether one gives way to the other, so that they never stand together."""
-    if one.is_default != other.is_default:
-        return True
-    return any(high.rule and low.above >> high.rule.number & 1 for high, low in ((one, other), (other, one)))
+    def _is_ranked(self, one: Standing, other: Standing) -> bool:
+        """Whether one gives way to the other, so that they never stand together."""
+        overrides = self.grounder.program.precedence.overrides
+        return overrides(one.rule, other.rule) or overrides(other.rule, one.rule)
 
 
-def _conflict(examples: Examples, one: Claim, other: Claim, claims: Sequence[Claim]) -> Finding | None:
-    grounder, instance = examples.world.grounder, one.instance
-    graph = grounder.graph
+def _conflict(
+    examples: Examples, one: Standing, other: Standing, claims: Sequence[Standing]
+) -> Finding | None:
+    graph, instance = examples.world.graph, one.instance
     differ = graph.apply("!=", (one.value, other.value))
     clash = graph.all_of((one.stands, other.stands, differ))
     if examples.search.is_ruled_out(clash):
@@ -107,7 +108,7 @@ def _conflict(examples: Examples, one: Claim, other: Claim, claims: Sequence[Cla
     )
 
 
-def _way_out(one: Claim, other: Claim) -> str:
+def _way_out(one: Standing, other: Standing) -> str:
     if one.span == other.span:
         return "narrow its condition, or combine the values with sum, min or max"
     if all(claim.rule and claim.rule.origin is Origin.RULE for claim in (one, other)):

@@ -5,11 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from whyso.engine.schedule import cone
 from whyso.evaluate.operations import Operator, operators
-from whyso.ground.graph import FAULT, OPERATE, PRIORITY, Node, Site, Term, is_uncertain
-from whyso.language import functions
-from whyso.language.errors import ErrorKind, ModelError, Problem
+from whyso.ground.nodes import Fault, FunctionCall, Node, Operate, Term, Verdict, cone, is_uncertain
+from whyso.language.errors import ErrorKind, ModelError
 from whyso.language.expressions import atoms_in
 from whyso.language.model import Attribute
 from whyso.language.source import Span
@@ -41,15 +39,18 @@ class Failures:
                         yield found
 
     def _may_fail(self, node: Node) -> bool:
-        if node.op == PRIORITY:
+        if isinstance(node, Verdict):
             # Conflicts among plain rules have a search of their own, which cannot see into a recursion.
-            attribute = self.world.attribute(node.data.instance)
+            attribute = self.world.attribute(node.contest.instance)
             return attribute.by_measure is not None or attribute.name in self.world.reach.recursive
-        if node.op == FAULT:
-            return not self.world.is_made_up(node.data)
-        if node.op == OPERATE:
-            return operators(node.data.measure)[node.data.name].fault is not Operator._field_defaults["fault"]
-        return node.op in functions.FUNCTIONS and isinstance(node.data, Site)
+        if isinstance(node, Fault):
+            return not self.world.is_made_up(node.problem)
+        if isinstance(node, Operate):
+            return (
+                operators(node.operation.measure)[node.operation.name].fault
+                is not Operator._field_defaults["fault"]
+            )
+        return isinstance(node, FunctionCall) and node.site is not None
 
     def _is_sought(self, name: str) -> bool:
         """A step towards a goal may fail where it is not needed, as `total / n` does beside `n > 0`."""
@@ -57,12 +58,12 @@ class Failures:
 
     def _examine(self, node: Node, first: Instance) -> Finding | None:
         world, graph = self.world, self.world.graph
-        if node.op != OPERATE and not self.search.encoder.can_fail(node):
+        if not isinstance(node, Operate) and not self.search.encoder.can_fail(node):
             return None
         inherited = graph.any_of(map(world.faulty, node.below))
         arises = graph.all_of((world.faulty(node), graph.negation(inherited)))
         # The formulas do not know every way in which a measure can fail, so samples are tried in any case.
-        if node.op != OPERATE or self.search.sample(arises) is None:
+        if not isinstance(node, Operate) or self.search.sample(arises) is None:
             if not self.search.encoder.can_fail(node) or self.search.is_ruled_out(arises):
                 return None
         is_open = False
@@ -80,7 +81,7 @@ class Failures:
         return Finding(Severity.UNDECIDED, Topic.ERROR, first.name, message, span, hint)
 
     def _example(self, node: Node, spoils: Term, instance: Instance) -> Example | None:
-        span = None if node.op == OPERATE else _span_of(node)
+        span = None if isinstance(node, Operate) else _span_of(node)
         example = self.examples.find(spoils, str(instance), partial(_fails_at, span))
         # Another fault may always come first. It is then the one to show.
         return example or (
@@ -93,7 +94,7 @@ class Failures:
         above = self.world.reach.resting_on([first.name])
         for instance, term in self.world.terms.items():
             if instance != first and instance.name in above and self._is_sought(instance.name):
-                if node in cone([term], ()):
+                if node in cone([term]):
                     yield instance
 
 
@@ -102,7 +103,9 @@ def _fails_at(span: Span | None, outcome: Outcome) -> bool:
 
 
 def _span_of(node: Node) -> Span | None:
-    return node.data.span if isinstance(node.data, Site | Problem) else None
+    if isinstance(node, Fault):
+        return node.problem.span
+    return node.site.span if isinstance(node, FunctionCall) and node.site else None
 
 
 def failure(attribute: Attribute, example: Example) -> Finding:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from math import isfinite
 
 from whyso.engine.answers import Answers
-from whyso.ground.graph import Node, Term, is_random, is_uncertain
+from whyso.ground.nodes import Term, has_nodes, is_random, is_uncertain
 from whyso.ground.program import Clause
 from whyso.ground.tabling import run
 from whyso.language.expressions import Apply, Atom, Constant, atoms_in, variables_in, walk
@@ -125,7 +125,7 @@ def _read_by(examples: Examples, instance: Instance, clauses: Sequence[Clause]) 
                 and atom.name != instance.name
             ):
                 arguments = run(grounder.arguments(atom, bindings, clause.scope))
-                if Node not in map(type, arguments) and (found := Instance(atom.name, arguments)) not in read:
+                if not has_nodes(arguments) and (found := Instance(atom.name, arguments)) not in read:
                     term = run(grounder.instance(*found))
                     if is_random(term) or not is_uncertain(term):
                         read[found] = term

@@ -6,15 +6,14 @@ from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 from whyso.formats.loader import suffix_of
-from whyso.ground.graph import Term, identity
+from whyso.ground.nodes import Term, identity
 from whyso.ground.program import Clause
+from whyso.ground.standings import Standing
 from whyso.ground.tabling import run
 from whyso.language.errors import listed
 from whyso.language.expressions import Atom, Expression, atoms_in
-from whyso.language.graphs import reachable
 from whyso.language.model import Attribute, Measure, Origin, Rule
 from whyso.language.source import Span
-from whyso.verify.claims import Claim
 from whyso.verify.examples import Examples, is_answered
 from whyso.verify.findings import Finding, Severity, Topic
 
@@ -33,13 +32,14 @@ class IdleRules:
         self.examples, self.search, self.world = examples, examples.search, examples.world
         self.graph, self.grounder = self.world.graph, self.world.grounder
         self.attribute = attribute
+        self._overrides = self.world.program.precedence.overrides
         self.by_instance = self.world.claims[attribute.name]
         self.clauses: dict[int, Clause] = {}
         for clause in self.world.program.definition(attribute.name).clauses:
             if clause.rule:
                 self.clauses.setdefault(clause.rule.number, clause)
-        self.by_rule: dict[int, list[Claim]] = {}
-        self.alike: dict[object, list[tuple[Rule, Claim]]] = {}
+        self.by_rule: dict[int, list[Standing]] = {}
+        self.alike: dict[object, list[tuple[Rule, Standing]]] = {}
         """For an instance and a value, the claims that could stand in for one another."""
         for claim in (claim for claims in self.by_instance.values() for claim in claims):
             if claim.rule and not claim.is_default:
@@ -108,7 +108,7 @@ class IdleRules:
         """Where another rule is undecided or at fault, it is no substitute for this one."""
         return self.graph.negation(self.world.surely(self.graph.any_of(conditions)))
 
-    def _stand_ins(self, claim: Claim, among: Container[int]) -> Iterator[list[Claim]]:
+    def _stand_ins(self, claim: Standing, among: Container[int]) -> Iterator[list[Standing]]:
         """In blocks, most of which are the same from one rule to the next and so are worked out once."""
         alike, span = self.alike.get((claim.instance, identity(claim.value)), []), claim.span
         for start in range(0, len(alike), BLOCK):
@@ -116,12 +116,14 @@ class IdleRules:
                 c for rule, c in alike[start : start + BLOCK] if rule.number in among and rule.span != span
             ]
 
-    def _matters(self, rule: Rule, claims: Sequence[Claim], among: Container[int]) -> Term:
+    def _matters(self, rule: Rule, claims: Sequence[Standing], among: Container[int]) -> Term:
         """That it stands, and either silences another rule or has no stand-in among these rules."""
         graph, ways = self.graph, []
         for claim in claims:
             rivals = self.by_instance[claim.instance] if rule.overrides else ()
-            silenced = [rival.fires for rival in rivals if rival.above >> rule.number & 1]
+            silenced = [
+                rival.fires for rival in rivals if not rival.is_default and self._overrides(rule, rival.rule)
+            ]
             is_alone = self._lacking(
                 graph.any_of(c.stands for c in block) for block in self._stand_ins(claim, among)
             )
@@ -186,9 +188,9 @@ class IdleRules:
         fewest = _fewest(terms, lambda kept: self.search.is_ruled_out(self.graph.all_of(t for _, t in kept)))
         return [part for part, _ in fewest]
 
-    def _overridden(self, rule: Rule, claims: Sequence[Claim], fires: Term) -> Finding:
-        graph, overriders = self.graph, self.world.program.overriders
-        above = reachable(overriders.get(rule.number, ()), lambda number: overriders.get(number, ()))
+    def _overridden(self, rule: Rule, claims: Sequence[Standing], fires: Term) -> Finding:
+        graph = self.graph
+        above = [number for number in self.by_rule if self._overrides(self.clauses[number].rule, rule)]
 
         def silence_it(numbers: Sequence[int]) -> bool:
             rivals = [rival for number in numbers for rival in self.by_rule[number]]
@@ -198,13 +200,13 @@ class IdleRules:
             )
             return self.search.is_ruled_out(graph.any_of(free))
 
-        winners = self._rules(_fewest([number for number in above if number in self.by_rule], silence_it))
+        winners = self._rules(_fewest(above, silence_it))
         message = f"{rule.title} is overridden whenever it fires"
         message += f", by {listed(winner.title for winner in winners)}" if winners else ""
         hint = "narrow the rule that overrides it, or remove it"
         return self._shown(Severity.FAULT, Topic.OVERRIDDEN, rule, message, hint, winners)
 
-    def _subsumed(self, rule: Rule, claims: Sequence[Claim]) -> Finding:
+    def _subsumed(self, rule: Rule, claims: Sequence[Standing]) -> Finding:
         def repeat_it(numbers: Sequence[int]) -> bool:
             return self.search.is_ruled_out(self._matters(rule, claims, set(numbers)))
 

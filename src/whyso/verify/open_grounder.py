@@ -8,25 +8,24 @@ from math import prod
 
 from whyso.ground.backward.grounder import Grounder
 from whyso.ground.backward.pins import Settler
-from whyso.ground.backward.solver import Bindings
-from whyso.ground.graph import (
-    INPUT,
-    LOGIC,
-    PRIORITY,
-    STATED,
-    WHEN,
+from whyso.ground.join_order import Scope
+from whyso.ground.nodes import (
     Claim,
+    Contest,
+    Input,
     Node,
-    Ranking,
+    Stated,
     Term,
+    Verdict,
+    When,
+    has_nodes,
     identity,
+    is_condition,
     is_uncertain,
 )
-from whyso.ground.join_order import Scope
-from whyso.ground.program import Call
+from whyso.ground.program import Bindings, Call
 from whyso.ground.tabling import Task
 from whyso.language.expressions import Atom, Expression
-from whyso.language.functions import COMPARISONS
 from whyso.language.graphs import reachable
 from whyso.language.model import Attribute, Knowledge, Measure
 from whyso.language.values import Instance, Kind, Value
@@ -38,9 +37,14 @@ def possible_values(term: Term, knowledge: Knowledge, texts: Sequence[Value]) ->
     """Every value that a certain term can have, if they can be listed. It may list too much."""
 
     def sources(part: Term) -> Sequence[Term]:
-        if not isinstance(part, Node):
-            return ()
-        return {PRIORITY: part.children[::2], WHEN: part.children[1:], STATED: part.children}.get(part.op, ())
+        match part:
+            case Verdict():
+                return [part.otherwise, *(candidate.value for candidate in part.candidates)]
+            case When():
+                return part.children[1:]
+            case Stated():
+                return part.children
+        return ()
 
     if isinstance(term, Node) and (term.pending or is_uncertain(term)):
         return None
@@ -48,11 +52,11 @@ def possible_values(term: Term, knowledge: Knowledge, texts: Sequence[Value]) ->
     for _, part in reachable([identity(term)], lambda key: map(identity, sources(key[1]))):
         if not isinstance(part, Node):
             found += [] if part is None else [part]
-        elif part.op in LOGIC or part.op in COMPARISONS:
+        elif is_condition(part):
             found += [False, True]
-        elif part.op == INPUT and (declared := knowledge.attributes[part.data.name].type).values:
+        elif isinstance(part, Input) and (declared := knowledge.attributes[part.instance.name].type).values:
             found += declared.values
-        elif part.op == INPUT and declared.kind is Kind.TEXT:
+        elif isinstance(part, Input) and declared.kind is Kind.TEXT:
             found += texts
         elif not sources(part):
             return None
@@ -83,15 +87,15 @@ class OpenGrounder(Grounder):
         """Every option of a decision is weighed, so the rules must be right for each, taken or not."""
         instance = Instance(atom.name, arguments)
         if atom.name in self.program.decisions and instance not in self.supposed:
-            if None not in arguments and Node not in map(type, arguments):
-                return self.input(instance)
+            if None not in arguments and not has_nodes(arguments):
+                return self.graph.input(instance)
         return (yield from super().used(atom, arguments, scope))
 
     def applies(self, attribute: Attribute, arguments: Call) -> Task[Term]:
         applies = yield from super().applies(attribute, arguments)
         if attribute.name not in self.lists:
             return applies
-        return self.graph.all_of((applies, self.input(Instance(attribute.name, arguments))))
+        return self.graph.all_of((applies, self.graph.input(Instance(attribute.name, arguments))))
 
     def value(self, expression: Expression, bindings: Bindings, scope: Scope) -> Task[Term]:
         if isinstance(expression, Atom) and expression.arguments and id(expression) not in bindings:
@@ -104,7 +108,7 @@ class OpenGrounder(Grounder):
         arguments = []
         for argument in atom.arguments:
             arguments.append((yield from self.value(argument, bindings, scope)))
-        keys = self._keys(attribute, arguments) if Node in map(type, arguments) else None
+        keys = self._keys(attribute, arguments) if has_nodes(arguments) else None
         if keys is None or scope.recurses(atom):
             settled = tuple([self.settle.value(argument, scope) for argument in arguments])
             return (yield from self.used(atom, settled, scope))
@@ -116,7 +120,9 @@ class OpenGrounder(Grounder):
         if self.program.definition(atom.name).is_condition:
             return graph.any_of(graph.all_of((fits, graph.truth(value))) for fits, value in rows)
         claims = (Claim(scope.owner, atom.span),) * len(rows)
-        return graph.priority(Ranking(Instance(atom.name), claims), rows, None)
+        return graph.verdict(
+            Contest(Instance(atom.name), claims), [graph.offer(v, fits) for fits, v in rows], None
+        )
 
     def _keys(self, attribute: Attribute, arguments: Sequence[Term]) -> list[Call] | None:
         if any(isinstance(each, Node) and (each.pending or is_uncertain(each)) for each in arguments):

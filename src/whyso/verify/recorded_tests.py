@@ -16,8 +16,8 @@ from whyso.formats.kb_text import LINE_WIDTH, cannot_spell, quoted
 from whyso.formats.loader import suffix_of
 from whyso.formats.output import atomic_output
 from whyso.ground.backward.goals import filled_in
-from whyso.ground.backward.solver import Bindings
-from whyso.ground.graph import Node
+from whyso.ground.nodes import Node
+from whyso.ground.program import Bindings
 from whyso.language.checks.goals import check_tests
 from whyso.language.checks.problems import Problems
 from whyso.language.checks.vocabulary import Vocabulary

@@ -6,9 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from time import monotonic
 
-from whyso.engine.schedule import cone
-from whyso.ground.graph import READOUTS, Node, Term, is_uncertain
 from whyso.ground.join_order import Scope
+from whyso.ground.nodes import Node, Readout, Term, cone, is_uncertain
 from whyso.language.model import Measure
 from whyso.language.values import Instance
 from whyso.verify.symbolic.encoding import Encoder
@@ -44,7 +43,7 @@ class Search:
         world = self.world
         samples = Trial(world, [self.sampler.case(world.inputs) for _ in range(SAMPLES)])
         # Together, all readouts need only one junction tree.
-        readouts = [node for node in cone(world.terms.values(), ()) if node.op in READOUTS]
+        readouts = [node for node in cone(world.terms.values()) if isinstance(node, Readout)]
         samples.perform(world.steps(readouts, samples.columns))
         return samples
 
@@ -113,7 +112,7 @@ class Search:
         if (sampled := self.sample(question)) is not None:
             yield sampled
         inputs = world.inputs_under([question, *world.requirements.values()])
-        wanted = {instance: world.grounder.input(instance) for instance in inputs} | dict(outcomes)
+        wanted = {instance: world.grounder.graph.input(instance) for instance in inputs} | dict(outcomes)
         formula = self._may_hold(question)
         types = [self.encoder.encoded(term).premises for term in wanted.values()]
         wishes = values.all(self.encoder.encoded(question).wishes, self._rules_of_play[1])
@@ -132,6 +131,6 @@ class Search:
         world = self.world
         if Trial(world, [case]).first(question) is not None:
             return case
-        if isinstance(question, Node) and any(node.op in READOUTS for node in cone([question], ())):
+        if isinstance(question, Node) and any(isinstance(node, Readout) for node in cone([question])):
             inputs = [*inputs, *(i for i in world.inputs if world.attribute(i).measure is Measure.CHANCE)]
         return Trial(world, [self.sampler.variation(case, inputs) for _ in range(SAMPLES)]).first(question)

@@ -13,7 +13,8 @@ from whyso.explain.tree import Explanation
 from whyso.ground.backward.answer_tables import AttributeTable
 from whyso.ground.backward.goals import filled_in, ground_goal
 from whyso.ground.backward.grounder import Grounder
-from whyso.ground.graph import PROBABILITY, Node, Term, is_random, is_uncertain
+from whyso.ground.nodes import Probability, Term, has_nodes, is_random, is_uncertain
+from whyso.ground.standings import Standing
 from whyso.language.errors import Error
 from whyso.language.expressions import Apply, Constant, Expression, atoms_in, variables_in
 from whyso.language.functions import TOLERANCE
@@ -22,8 +23,8 @@ from whyso.language.source import Span
 from whyso.language.values import Instance, shown
 from whyso.measures import calculus_of
 from whyso.tables.batch import Batch
-from whyso.verify.claims import Claim, claims_on
 from whyso.verify.findings import location
+from whyso.verify.world import claims_on
 
 # The conditions whose operands are worth showing when they fail.
 OPENED = frozenset(
@@ -211,13 +212,13 @@ def fired_in(engine: Engine, test: Test) -> set[Span]:
     return {span for span, each in figures.items() if any(probe.run.column(f).value_at(0) for f in each)}
 
 
-def _claims_met(grounder: Grounder, case: Batch) -> Iterator[Claim]:
+def _claims_met(grounder: Grounder, case: Batch) -> Iterator[Standing]:
     tables = [table for table in grounder.tables.by_call.values() if isinstance(table, AttributeTable)]
     instances = {
         Instance(table.definition.attribute.name, key): table.definition.attribute.measure
         for table in tables
         for key in table.results or ()
-        if Node not in map(type, key)
+        if not has_nodes(key)
     }
     for instance, measure in instances.items():
         if measure is Measure.CHANCE or not case.given(instance)[0]:
@@ -228,7 +229,7 @@ def _figure(probe: Probe, stands: Term) -> Term:
     """A certain term that is yes, or above 0, if the rule has any say."""
     graph = probe.grounder.graph
     if is_random(stands):
-        return graph.readout(PROBABILITY, stands)
+        return graph.readout(Probability, stands)
     return (
         calculus_of(Measure.MASS).readout(graph, "plausibility", stands) if is_uncertain(stands) else stands
     )

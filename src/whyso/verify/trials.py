@@ -12,13 +12,13 @@ import numpy as np
 
 from whyso.engine.runs import Run
 from whyso.evaluate import logic
-from whyso.ground.graph import Node, Term
+from whyso.ground.nodes import Term
 from whyso.language.functions import as_printed
 from whyso.language.model import Measure
 from whyso.language.values import Instance, Kind, Type, Value, tidy
-from whyso.tables.columns import FAULT, Column, Form, Mask
+from whyso.tables.columns import Column, Mask
 from whyso.verify.population import SOME_DAY, around
-from whyso.verify.world import FAULTY, SURELY, Case, World
+from whyso.verify.world import Case, World
 
 ROUND_NUMBERS = (0, 1, 2, 3, 5, 10, 20, 50, 100, 1000, 10_000, 100_000, -1, -10)
 YEARS = range(1940, 2035)
@@ -31,15 +31,6 @@ class Trial(Run):
         super().__init__(world.batch(cases))
         self.world = world
         self.cases = cases
-
-    def evaluate(self, node: Node) -> None:
-        if node.op in (FAULTY, SURELY):
-            column = self.column(node.children[0])
-            self.columns[node] = Column(
-                Form.TRUTH, column.where(FAULT) if node.op == FAULTY else logic.holds(column)
-            )
-        else:
-            super().evaluate(node)
 
     def result(self, term: Term) -> Column:
         self.perform(self.world.steps([term], self.columns))

@@ -5,42 +5,57 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
-from typing import Any, Final
+from typing import Any
 
 from whyso.engine.engine import Engine
 from whyso.engine.runs import Run, predicates_of
-from whyso.engine.schedule import cone, schedule
+from whyso.engine.schedule import schedule
 from whyso.ground.backward.answer_tables import AttributeTable
 from whyso.ground.backward.goals import Evidence, ground_evidence, ground_goal, ground_requirement
+from whyso.ground.backward.grounder import Grounder
 from whyso.ground.backward.pins import Pinned
-from whyso.ground.graph import GIVEN, INPUT, KNOWN, SILENT, Node, Term, is_uncertain
 from whyso.ground.join_order import Scope
+from whyso.ground.nodes import (
+    AtFault,
+    Given,
+    Input,
+    Known,
+    Node,
+    Silent,
+    Surely,
+    Term,
+    cone,
+    has_nodes,
+    is_uncertain,
+)
 from whyso.ground.program import ANYTHING, Call
+from whyso.ground.standings import Standing
 from whyso.ground.tabling import run
 from whyso.language.errors import Error, ErrorKind, Problem
 from whyso.language.expressions import Atom, Constant, atoms_in, variables_in, walk
-from whyso.language.model import Attribute, Measure, Requirement
+from whyso.language.model import Attribute, Fact, Measure, Requirement
 from whyso.language.values import Instance, Kind, Type, Value
 from whyso.measures import CALCULI, calculus_of
 from whyso.tables import columns
 from whyso.tables.batch import Batch, Shape
 from whyso.tables.distinct_cells import spread
 from whyso.tables.given import UNSTATED
-from whyso.verify.claims import Claim, claims_on
 from whyso.verify.findings import Entry
 from whyso.verify.open_grounder import OpenGrounder
 from whyso.verify.population import SOME_DAY, Population
 from whyso.verify.reach import Reach
-
-# Two more kinds of node, for questions about the rules. Both are always yes or no.
-FAULTY: Final = "faulty"
-SURELY: Final = "surely"
 
 Case = dict[Instance, Value]
 MOST_INSTANCES = 2000
 MOST_STEPS = 1_000_000
 DEEPEST_RECURSION = 5000
 SMALL_NUMBER = 3
+
+
+def claims_on(grounder: Grounder, instance: Instance) -> list[Standing]:
+    """One for each fact, or rule and value, that can fire. Tables of chances make no claims."""
+    found = grounder.standings(instance, by_binding=False)
+    return [s for s in found if s.fires is not False and (s.rule or isinstance(s.source, Fact))]
 
 
 class Ungroundable(Exception):
@@ -62,7 +77,7 @@ class World:
         self.population = Population(self.program, size)
         self.evidence = Evidence()
         self.requirements: dict[Requirement, Term] = {}
-        self.claims: dict[str, dict[Instance, list[Claim]]] = {}
+        self.claims: dict[str, dict[Instance, list[Standing]]] = {}
         self.terms: dict[Instance, Term] = {}
         """What is at fault wherever a query of the instance would be."""
         self.partial: set[str] = set()
@@ -97,7 +112,7 @@ class World:
         return dict.fromkeys([*members, *stated, *decisions]), Shape(tuple(stated), tuple(lists))
 
     def _pin(self, node: Node) -> Pinned:
-        if node.op == GIVEN:
+        if isinstance(node, Given):
             return Pinned(columns.KNOWN, True)
         if node not in self.settled:
             self.settled[node] = Pinned(columns.UNKNOWN, None)
@@ -175,7 +190,7 @@ class World:
     def _ground_claims(self, attribute: Attribute, keys: Iterable[Call]) -> None:
         name, grounder = attribute.name, self.grounder
         listed = list(keys)
-        instances = [Instance(name, key) for key in listed if Node not in map(type, key)][:MOST_INSTANCES]
+        instances = [Instance(name, key) for key in listed if not has_nodes(key)][:MOST_INSTANCES]
         if len(instances) < len(listed):
             self.partial.add(name)
         self.claims[name] = {instance: claims_on(grounder, instance) for instance in instances}
@@ -206,14 +221,14 @@ class World:
     @cached_property
     def _nodes(self) -> list[Node]:
         claims = (claim for found in self.claims.values() for each in found.values() for claim in each)
-        return cone([*self.terms.values(), *self.requirements.values(), *(c.fires for c in claims)], ())
+        return cone([*self.terms.values(), *self.requirements.values(), *(c.fires for c in claims)])
 
     @cached_property
     def _watched(self) -> set[Instance]:
-        return set(self.inputs_under([node for node in self._nodes if node.op in (KNOWN, SILENT)]))
+        return set(self.inputs_under([node for node in self._nodes if isinstance(node, Known | Silent)]))
 
     def inputs_under(self, terms: Iterable[Term]) -> list[Instance]:
-        found = (node.data for node in cone(terms, ()) if node.op in (INPUT, GIVEN))
+        found = (node.instance for node in cone(terms) if isinstance(node, Input | Given))
         return [instance for instance in dict.fromkeys(found) if self.can_give(instance)]
 
     @cached_property
@@ -247,10 +262,10 @@ class World:
     def faulty(self, term: Term) -> Term:
         if not isinstance(term, Node):
             return False
-        return self.graph.node(FAULTY, (term,))
+        return self.graph.node(AtFault, (term,))
 
     def surely(self, term: Term) -> Term:
-        return self.graph.node(SURELY, (term,)) if isinstance(term, Node) else term
+        return self.graph.node(Surely, (term,)) if isinstance(term, Node) else term
 
     def given(self, case: Case) -> dict[str, Entry]:
         """The case as `query` takes it."""

@@ -17,7 +17,7 @@ from whyso.engine.scoring.job import DETAILS, Job
 from whyso.evaluate import logic
 from whyso.evaluate.threads import in_threads
 from whyso.ground.backward.goals import GroundGoal, measure_of, type_of
-from whyso.ground.graph import INPUT, Node
+from whyso.ground.nodes import Input, Node
 from whyso.language.expressions import variables_in
 from whyso.language.model import Measure
 from whyso.language.values import Type, Value, kind_of
@@ -127,7 +127,7 @@ def _piece(job: Job, plan: Plan, batch: Batch, rows: Rows) -> _Piece:
 
 
 def _lacking(plan: Plan, run: Run, answers: Sequence[Column]) -> list[str]:
-    inputs = (step.data for step in plan.steps if isinstance(step, Node) and step.op == INPUT)
+    inputs = (step.instance for step in plan.steps if isinstance(step, Input))
     absent = [instance for instance in inputs if instance not in run.batch.columns]
     if not (absent and (plan.may_be_silent or any(column.where(UNKNOWN).any() for column in answers))):
         return []

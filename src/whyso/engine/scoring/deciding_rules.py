@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,12 +12,12 @@ from whyso.engine.scoring.chunks import NOTHING
 from whyso.engine.scoring.patterns import by_pattern, patterns, traits_of
 from whyso.engine.witness import CaseWitness
 from whyso.evaluate import arithmetic, logic
-from whyso.explain.derivations import Derivation, Derivations
+from whyso.explain.derivations import Derivations
 from whyso.explain.phrases import sentence
 from whyso.ground.backward.goals import GroundGoal, filled_in, goal_scope
-from whyso.ground.backward.solver import Bindings
-from whyso.ground.graph import Node, Term, is_uncertain
-from whyso.ground.program import Clause
+from whyso.ground.nodes import Node, Term, is_uncertain
+from whyso.ground.program import Bindings, Clause
+from whyso.ground.standings import Standing
 from whyso.ground.tabling import run as ground
 from whyso.language.expressions import Atom
 from whyso.language.model import Knowledge, Measure, Origin, Rule
@@ -38,25 +37,14 @@ def is_decided_by_rules(goal: GroundGoal, knowledge: Knowledge) -> bool:
     return goal.measure is Measure.CERTAIN and not (attribute.by_measure or attribute.predicate)
 
 
-class Way(NamedTuple):
-    """One binding of a rule that concludes the instance."""
-
-    rule: Rule
-    bindings: Bindings
-    condition: Term
-    value: Term
-    overriders: set[int]
-    is_recursive: bool
-
-
-class Decision:
+class DecidingRules:
     """The rules about one instance. Evaluate its `terms`, then ask for its `accounts`."""
 
     def __init__(self, derivations: Derivations, goal: GroundGoal) -> None:
         self._derivations = derivations
         self._goal = goal.goal
         self._grounder = grounder = derivations.grounder
-        self._ways: list[Way] = []
+        self._ways: list[Standing] = []
         self._tests: list[list[tuple[str, Term]]] = []
         """The conditions of the first few rules, to say how those fail."""
         self._shown: dict[str, Term] = {}
@@ -71,7 +59,7 @@ class Decision:
 
     @property
     def terms(self) -> list[Term]:
-        ways = (term for way in self._ways for term in (way.condition, way.value))
+        ways = (term for way in self._ways for term in (way.fires, way.beaten, way.value))
         tests = (term for tests in self._tests for _, term in tests)
         return [self._answer, *ways, *tests, *self._shown.values()]
 
@@ -94,35 +82,33 @@ class Decision:
             logic.constant("given"),
             logic.constant("as given"),
         )
-        firing = [
-            (way, logic.holds(run.column(way.condition)) & ~run.column(way.value).where(NO_VALUE))
+        unbeaten = [
+            (way, logic.holds(run.column(way.fires)) & ~logic.holds(run.column(way.beaten)))
             for way in self._ways
         ]
         if fact := attribute.facts.get(instance.arguments):
             yield claim(left), logic.constant("fact"), logic.constant(f"the fact at {fact.span.place}")
-        for way, rows in self._deciders(run, firing, left.copy(), plan):
+        for way, rows in self._deciders(run, unbeaten, left.copy(), plan):
             decided = claim(rows)
-            yield decided, logic.constant(way.rule.name or way.rule.span.place), self._why(run, way, decided)
+            assert way.rule is not None
+            name = logic.constant(way.rule.name or way.span.place)
+            yield decided, name, self._why(run, way.rule, way.bindings, decided)
         if attribute.concluded:
-            by_default = claim(logic.anywhere(r for way, r in firing if way.rule.origin is Origin.DEFAULT))
+            by_default = claim(logic.anywhere(r for way, r in unbeaten if way.is_default))
             yield by_default, logic.constant("default"), self._why_not(run, by_default, "by default, as ")
             unsupported = claim(left)
             yield unsupported, NOTHING, self._why_not(run, unsupported, "")
 
     def _deciders(
-        self, run: Run, firing: list[tuple[Way, Mask]], left: Mask, plan: Plan
-    ) -> Iterator[tuple[Way, Mask]]:
+        self, run: Run, unbeaten: list[tuple[Standing, Mask]], left: Mask, plan: Plan
+    ) -> Iterator[tuple[Standing, Mask]]:
         """The rows in which each way gives the answer. The first way to name a row decides it."""
         answer = run.column(self._answer)
-        by_rule: dict[int, Mask] = {}
-        for way, rows in firing:
-            by_rule[way.rule.number] = by_rule.get(way.rule.number, logic.NOWHERE) | rows
         recursive = []
-        for way, rows in firing:
-            if way.rule.origin is not Origin.DEFAULT and (rows & left).any():
-                beaten = logic.anywhere(by_rule[number] for number in way.overriders if number in by_rule)
-                rows = rows & ~beaten & logic.holds(arithmetic.apply("=", (run.column(way.value), answer)))
-                if way.is_recursive:
+        for way, rows in unbeaten:
+            if not way.is_default and (rows & left).any():
+                rows = rows & logic.holds(arithmetic.apply("=", (run.column(way.value), answer)))
+                if self._is_recursive(way):
                     recursive.append((way, rows))
                 else:
                     yield way, rows
@@ -133,7 +119,7 @@ class Decision:
             yield from self._proved(run, contested, plan)
         yield from recursive
 
-    def _proved(self, run: Run, rows: Rows, plan: Plan) -> Iterator[tuple[Way, Mask]]:
+    def _proved(self, run: Run, rows: Rows, plan: Plan) -> Iterator[tuple[Standing, Mask]]:
         assert self._instance is not None
         truths = (test(column) for column in run.columns.values() for test in (logic.holds, logic.fails))
         firsts, codes = patterns(truths, rows)
@@ -146,23 +132,16 @@ class Decision:
                 if proof and way.rule is proof.clause.rule and _plain(way.bindings) == _plain(proof.bindings):
                     yield way, alike
 
+    def _is_recursive(self, way: Standing) -> bool:
+        groups = self._grounder.program.recursion_group
+        atoms = way.source.atoms if isinstance(way.source, Clause) else []
+        return any(groups[atom.name] == groups[way.instance.name] for atom in atoms)
+
     def _ground(self, instance: Instance) -> None:
-        grounder, program = self._grounder, self._grounder.program
-        groups = program.recursion_group
-
-        def note(_: object, clause: Clause, bindings: Bindings, condition: Term, value: Term) -> None:
-            assert clause.rule is not None
-            overriders = self._derivations.overriders(Derivation(clause, bindings, None, value, ()))
-            self._ways.append(
-                Way(clause.rule, dict(bindings), condition, value, overriders, is_recursive(clause))
-            )
-
-        def is_recursive(clause: Clause) -> bool:
-            return any(groups[atom.name] == groups[instance.name] for atom in clause.atoms)
-
-        for clause in program.definition(instance.name).clauses_for(instance.arguments):
+        grounder = self._grounder
+        self._ways = [standing for standing in grounder.standings(instance) if standing.rule]
+        for clause in grounder.program.definition(instance.name).clauses_for(instance.arguments):
             if clause.rule and (clause, instance.arguments) not in grounder.cut_short:
-                ground(grounder.derive(clause, instance.arguments, note))
                 sentence(clause.rule.reason, self._ground_shown)
                 if clause.rule.origin not in (Origin.DEFAULT, Origin.ROW):
                     self._rule_count += 1
@@ -188,18 +167,17 @@ class Decision:
                 if term is False:
                     return
 
-    def _why(self, run: Run, way: Way, rows: Rows) -> Column:
-        rule = way.rule
+    def _why(self, run: Run, rule: Rule, bindings: Bindings, rows: Rows) -> Column:
         name = f"rule {rule.name}" if rule.name else rule.title
         if not rule.reason:
             grounds = rule.condition or rule.conclusions[0].value
             is_row = rule.origin is Origin.ROW
-            text = " ".join(rule.span.text.split()) if is_row else filled_in(grounds, way.bindings)
+            text = " ".join(rule.span.text.split()) if is_row else filled_in(grounds, bindings)
             return logic.constant(f"{name}: {text}")
         shown = {word: run.column(term) for word, term in self._shown.items() if f"{{{word}}}" in rule.reason}
 
         def reason(row: int) -> str:
-            values = {word: column.value_at(row) for word, column in shown.items()} | way.bindings
+            values = {word: column.value_at(row) for word, column in shown.items()} | bindings
             return f"{name}: {sentence(rule.reason, values.get)}"
 
         return by_pattern((trait for column in shown.values() for trait in traits_of(column)), rows, reason)

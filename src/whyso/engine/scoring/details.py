@@ -11,7 +11,7 @@ from whyso.engine.reasons import Reasons
 from whyso.engine.runs import Run
 from whyso.engine.schedule import schedule
 from whyso.engine.scoring.chunks import NOTHING, assemble
-from whyso.engine.scoring.deciding_rules import Decision, is_decided_by_rules
+from whyso.engine.scoring.deciding_rules import DecidingRules, is_decided_by_rules
 from whyso.engine.scoring.missing import missing_inputs
 from whyso.engine.scoring.patterns import by_pattern, traits_of
 from whyso.engine.witness import CaseWitness
@@ -58,7 +58,7 @@ def _decided(plan: Plan, run: Run, rows: Rows, goals: Sequence[GroundGoal]) -> l
         batch = run.batch.take(rows)
         witness = CaseWitness(plan.program, goals[0].goal, run.batch.take(rows[:1]), plan.limits)
         derivations = Derivations(witness)
-        decisions = [Decision(derivations, goal) for goal in goals]
+        decisions = [DecidingRules(derivations, goal) for goal in goals]
         guards = witness.probe.guards
         terms = [*guards, *(term for decision in decisions for term in decision.terms)]
         again = Run(batch, schedule(witness.grounder, terms, witness.evidence, (), checks_evidence=False))

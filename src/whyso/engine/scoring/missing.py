@@ -14,7 +14,7 @@ from whyso.engine.runs import Run
 from whyso.engine.scoring.chunks import assemble
 from whyso.engine.scoring.patterns import by_pattern, patterns, text_column, traits_of
 from whyso.evaluate import causes, logic
-from whyso.ground.graph import INPUT, OPERATE, PRIORITY, Node, Term
+from whyso.ground.nodes import Input, Node, Operate, Term, Verdict
 from whyso.language.values import Instance
 from whyso.tables.columns import FAULT, UNKNOWN, Column, Mask
 from whyso.tables.rows import Rows
@@ -30,7 +30,7 @@ def missing_inputs(plan: Plan, run: Run, rows: Rows) -> dict[str, Column]:
             for key, goal in plan.goals.items()
         }
     if not plan.networks:
-        gaps = logic.anywhere(c.where(UNKNOWN) for node, c in run.columns.items() if node.op == INPUT)
+        gaps = logic.anywhere(c.where(UNKNOWN) for node, c in run.columns.items() if isinstance(node, Input))
         rows = rows[np.broadcast_to(gaps, run.batch.size)[rows]]
     firsts, codes = patterns(_traits(plan, run), rows)
     texts: dict[str, list[str]] = {key: [] for key in plan.goals}
@@ -51,8 +51,8 @@ def waiting_rows(plan: Plan, run: Run, terms: Sequence[Term]) -> dict[Instance, 
             rows = reached.pop(node) & (column.where(UNKNOWN) | column.where(FAULT))
             if not rows.any():
                 continue
-            if node.op == INPUT:
-                waiting[node.data] = rows
+            if isinstance(node, Input):
+                waiting[node.instance] = rows
             for part, counts in causes.contributions(run, node):
                 if isinstance(part, Node):
                     reached[part] = reached.get(part, logic.NOWHERE) | (rows & counts)
@@ -74,6 +74,6 @@ def _traits(plan: Plan, run: Run) -> Iterator[NDArray[Any]]:
             yield column.state
     for weights in run.batch.weights.values():
         yield np.isnan(weights[:, 0])
-    settling = [part for node in run.columns if node.op in (PRIORITY, OPERATE) for part in node.below]
+    settling = [part for node in run.columns if isinstance(node, Verdict | Operate) for part in node.below]
     for node in {*settling, *(node for network in plan.networks for node in network.conditions)}:
         yield from traits_of(run.columns[node])

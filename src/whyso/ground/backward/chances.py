@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from whyso.ground.backward.solver import Bindings
-from whyso.ground.graph import CHOICE, TABLE, Choice, GroundTable, Site, Term, is_random
-from whyso.ground.program import Call, Clause
+from whyso.ground.nodes import Choice, ChoiceDraw, GroundTable, Site, TableDraw, Term, is_random
+from whyso.ground.program import Bindings, Call, Clause
 from whyso.ground.tabling import Task
 from whyso.language.errors import ModelError
 from whyso.language.model import Origin, Rule
@@ -47,7 +46,7 @@ class Chances:
         parents = []
         for parent in table.parents:
             parents.append((yield from self.grounder.value(parent, bindings, clause.scope)))
-        return self.grounder.graph.node(TABLE, tuple(parents), self._ground_tables[clause, key])
+        return self.grounder.graph.node(TableDraw, tuple(parents), self._ground_tables[clause, key])
 
     def chosen(
         self, clause: Clause, rule: Rule, bindings: Bindings, outcome: tuple[Instance, Term]
@@ -71,5 +70,5 @@ class Chances:
         if made is None:
             made = self._choices[rule.number, binding] = Choice(rule.span)
         made.outcomes[clause.outcome] = outcome
-        choice = graph.node(CHOICE, (*chances, rest), made)
+        choice = graph.node(ChoiceDraw, (*chances, rest), made)
         return graph.all_of((graph.has_value(rest), graph.apply("=", (choice, clause.outcome))))

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from whyso.ground.backward.solver import Bindings
-from whyso.ground.graph import INPUT, Claim, Node, Ranking, Site, Term
 from whyso.ground.join_order import Scope
-from whyso.ground.program import Clause
+from whyso.ground.nodes import Candidate, Claim, Contest, Input, Node, Site, Term
+from whyso.ground.program import Bindings, Clause
 from whyso.ground.tabling import Task
 from whyso.language.errors import Problem
 from whyso.language.expressions import Apply
@@ -26,21 +25,22 @@ def best_option(grounder: Grounder, clause: Clause, instance: Instance, bindings
     choice, graph = clause.rule.conclusions[0].value, grounder.graph
     assert isinstance(choice, Apply)
     named: Bindings = {name: value for name, value in bindings.items() if isinstance(name, str)}
+    claim = Claim(clause.owner, choice.span)
     payoffs = grounder.payoffs[instance] = {}
     for option in grounder.program.knowledge.attributes[instance.name].type.values:
         supposing = grounder.supposing(instance, option)
         payoff = yield supposing.value(choice.operands[0], named, clause.scope)
         cause = f"{choice.span.text} may have no value when {instance} = {written(option)}"
         gap = graph.fault(Problem(cause, choice.span, 'give it one in every case, if need be with "default"'))
-        claim = Claim(clause.owner, choice.span)
-        payoffs[option] = graph.priority(Ranking(instance, (claim,)), [(True, payoff)], gap)
+        payoffs[option] = graph.or_else(payoff, gap, instance, claim)
     best = graph.apply("max_of", tuple(payoffs.values()), Site(clause.owner, choice.span))
-    # Each option is overridden by the one before it, so the first wins a tie.
-    claims = tuple(
-        Claim(clause.owner, choice.span, (place - 1,) if place else ()) for place in range(len(payoffs))
-    )
-    candidates = [(graph.apply("=", (payoff, best)), option) for option, payoff in payoffs.items()]
-    return graph.priority(Ranking(instance, claims), candidates, None)
+    # An option is beaten by any earlier one that is as good, so the first wins a tie.
+    offers, earlier = [], list[Term]()
+    for option, payoff in payoffs.items():
+        is_best = graph.apply("=", (payoff, best))
+        offers.append(Candidate(is_best, graph.any_of(earlier), option))
+        earlier = [offers[-1].beaten, is_best]
+    return graph.verdict(Contest(instance, (claim,) * len(offers)), offers, None)
 
 
 def taken(grounder: Grounder, decision: Term, scope: Scope) -> Term:
@@ -53,4 +53,4 @@ def taken(grounder: Grounder, decision: Term, scope: Scope) -> Term:
     ):
         return value
     behind = reachable([decision], lambda node: node.below)
-    return grounder.graph.undecided(node for node in behind if node.op == INPUT)
+    return grounder.graph.undecided(node for node in behind if isinstance(node, Input))

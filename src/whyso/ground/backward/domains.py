@@ -8,14 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from whyso.ground.backward.answer_tables import Existence
 from whyso.ground.backward.individuals import Mention
-from whyso.ground.backward.solver import Bindings, Conditions
-from whyso.ground.graph import (
-    GIVEN,
-    Node,
-    Term,
-)
+from whyso.ground.backward.solver import Conditions
 from whyso.ground.join_order import Body, Scope
-from whyso.ground.program import ANYTHING, Call, Clause, Index
+from whyso.ground.nodes import Node, Term
+from whyso.ground.program import ANYTHING, Bindings, Call, Clause, Index
 from whyso.ground.tabling import Consumer, Table, Task
 from whyso.language.errors import ModelError
 from whyso.language.expressions import Atom, Variable, variables_in
@@ -34,7 +30,7 @@ def individuals(
         if value in seen:
             return ()
         seen.add(value)
-        return consumer(value, value if type(value) is Node else True)
+        return consumer(value, value if isinstance(value, Node) else True)
 
     for atom, call in atoms:
         place = _place_of(variable, atom.arguments)
@@ -65,16 +61,12 @@ def _any_individual(grounder: Grounder, variable: str, scope: Scope, clause: Cla
 
 def _present(grounder: Grounder, mentions: list[Mention]) -> list[Term]:
     pin = grounder.settle.pin
-    return [
-        value
-        for value, entry in mentions
-        if entry is None or pin(grounder.graph.node(GIVEN, (), entry)).value
-    ]
+    return [value for value, entry in mentions if entry is None or pin(grounder.graph.given(entry)).value]
 
 
 def candidates(grounder: Grounder, name: str, call: Call, consumer: Consumer) -> Task[None]:
     """Hand the consumer the arguments of every instance that anything speaks of, whatever its value."""
-    if name in grounder.program.closed or any(type(argument) is Node for argument in call):
+    if name in grounder.program.closed or any(isinstance(argument, Node) for argument in call):
         yield from grounder.answers(name, call, consumer)
         return
     table = grounder.tables.by_call.get((name, call, "candidates"))
@@ -95,7 +87,7 @@ def _produce_candidates(grounder: Grounder, table: Table, name: str, call: Call)
             grounder.tables.add(table, key, True)
     asking = definition.attribute.asking
     if asking and asking.is_list and name not in grounder.lists:
-        unlisted = grounder.graph.undecided([grounder.input(Instance(name))])
+        unlisted = grounder.graph.undecided([grounder.graph.input(Instance(name))])
         grounder.tables.add(table, tuple(unlisted if a is ANYTHING else a for a in call), True)
     for clause in definition.clauses_for(call):
         bindings = clause.bind(call)

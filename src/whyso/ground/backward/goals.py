@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from whyso.ground.backward.domains import candidates
 from whyso.ground.backward.grounder import Grounder
-from whyso.ground.backward.solver import ABOUT_ATTRIBUTES, Bindings, Conditions
-from whyso.ground.graph import DISTRIBUTION, Node, Term, is_random
+from whyso.ground.backward.solver import ABOUT_ATTRIBUTES, Conditions
 from whyso.ground.join_order import Body, Scope
-from whyso.ground.program import ANYTHING, Call
+from whyso.ground.nodes import Distribution, Node, Term, has_nodes, is_random
+from whyso.ground.program import ANYTHING, Bindings, Call
 from whyso.ground.tabling import Task, run
 from whyso.language.checks import mixtures
 from whyso.language.expressions import (
@@ -141,7 +141,7 @@ def _candidates(grounder: Grounder, name: str, arity: int) -> list[Call]:
     keys: list[Call] = []
 
     def note(key: Call, _: Term) -> Iterable[Any]:
-        if Node not in map(type, key):
+        if not has_nodes(key):
             keys.append(key)
         return ()
 
@@ -164,7 +164,7 @@ def ground_goal(grounder: Grounder, goal: Goal) -> list[GroundGoal]:
         return [
             GroundGoal(key, goal._replace(call=call), {}, read, YES_NO, Measure.CHANCE, False)
             for key, call, term in grounder.logic.solutions(goal.call, goal.text)
-            for read in [grounder.graph.readout(DISTRIBUTION, term)]
+            for read in [grounder.graph.readout(Distribution, term)]
         ]
     knowledge, expression = grounder.program.knowledge, goal.expression
     declared, measure = type_of(expression, knowledge), measure_of(expression, knowledge)
@@ -194,7 +194,7 @@ def ground_goal(grounder: Grounder, goal: Goal) -> list[GroundGoal]:
 def _answering(grounder: Grounder, measure: Measure, term: Term, declared: Type, scope: Scope) -> Term:
     if measure in CALCULI:
         return calculus_of(measure).report(grounder, term, declared, scope)
-    return grounder.graph.readout(DISTRIBUTION, term) if measure is Measure.CHANCE else term
+    return grounder.graph.readout(Distribution, term) if measure is Measure.CHANCE else term
 
 
 def goal_scope(grounder: Grounder, goal: Goal) -> Scope:

@@ -8,28 +8,21 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from whyso.ground.backward import domains
-from whyso.ground.backward.answer_tables import AttributeTable, Support
+from whyso.ground.backward.answer_tables import AttributeTable
 from whyso.ground.backward.chances import Chances
 from whyso.ground.backward.decisions import best_option, taken
 from whyso.ground.backward.individuals import Individuals
 from whyso.ground.backward.pins import Pin
-from whyso.ground.backward.solver import Bindings, Conditions, Solver
-from whyso.ground.graph import (
-    GIVEN,
-    INPUT,
-    Graph,
-    Node,
-    Site,
-    Term,
-    may_lack,
-)
+from whyso.ground.backward.solver import Conditions, Solver
+from whyso.ground.graph import Graph
 from whyso.ground.join_order import Body, Scope
-from whyso.ground.program import ANYTHING, Call, Clause, Definition, Index, Program
+from whyso.ground.nodes import Node, Site, Term, may_lack
+from whyso.ground.program import ANYTHING, Bindings, Call, Clause, Definition, Index, Program
+from whyso.ground.standings import Standing, Support, merged, rule_of, standings
 from whyso.ground.tabling import Consumer, Table, Tables, Task, in_order, run
 from whyso.language.expressions import Aggregate, Apply, Atom, Constant
-from whyso.language.graphs import reachable
 from whyso.language.limits import Limits
-from whyso.language.model import Attribute, Fact, Measure, Origin
+from whyso.language.model import Attribute, Fact, Measure, Origin, Rule
 from whyso.language.values import Instance, Kind, Type, Value
 from whyso.measures import calculus_of
 from whyso.tables.batch import Shape
@@ -91,9 +84,6 @@ class Grounder(Solver):
     def used(self, atom: Atom, arguments: Call, scope: Scope) -> Task[Term]:
         term = yield from self.instance(atom.name, arguments)
         return taken(self, term, scope) if atom.name in self.program.decisions else term
-
-    def input(self, instance: Instance) -> Node:
-        return self.graph.node(INPUT, (), instance)
 
     def named_terms(self) -> dict[Node, Instance]:
         """For each node that is the term of some instance, one such instance."""
@@ -173,10 +163,10 @@ class Grounder(Solver):
         return Chooser(self.program, self.tables, self.entries)
 
     def _undecided(self, name: str, call: Call) -> Node | None:
-        causes = [argument for argument in call if type(argument) is Node]
+        causes = [argument for argument in call if isinstance(argument, Node)]
         if not causes:
             return None
-        return self.graph.undecided([*causes, *map(self.input, self._unlisted_inputs(name))])
+        return self.graph.undecided([*causes, *map(self.graph.input, self._unlisted_inputs(name))])
 
     def _unlisted_inputs(self, name: str) -> list[Instance]:
         return [behind for behind in self.program.inputs_behind(name) if behind.name not in self.lists]
@@ -200,17 +190,17 @@ class Grounder(Solver):
         if is_ground:
             table.supports[call] = []
         listed = yield from self._enter_case(table, call)
-        sure: set[int | None] = set()
+        sure: list[Rule | None] = []
 
         def support(key: Call, source: Clause | Fact, _: Bindings, condition: Term, value: Term) -> None:
             if key in listed or (key in attribute.forced and not isinstance(source, Fact)):
                 return
             if is_ground and condition is True and not may_lack(value):
-                sure.add(source.rule.number if isinstance(source, Clause) and source.rule else None)
+                sure.append(rule_of(source))
             if not table.is_disjunction:
                 self.tables.add(table, key, Support(source, condition, value))
             elif key in table.stated:
-                unstated = graph.negation(graph.node(GIVEN, (), Instance(attribute.name, key)))
+                unstated = graph.negation(graph.given(Instance(attribute.name, key)))
                 self.tables.add(table, key, graph.all_of((unstated, condition)))
             else:
                 self.tables.add(table, key, condition)
@@ -227,19 +217,14 @@ class Grounder(Solver):
             else:
                 yield from self.derive(clause, call, support)
 
-    def _is_base_case(self, clause: Clause, call: Call, sure: set[int | None]) -> bool:
+    def _is_base_case(self, clause: Clause, call: Call, sure: list[Rule | None]) -> bool:
         """Whether a recursion ends here, because what is `sure` to hold leaves the clause no say."""
         if not (call and clause.scope.recursion_variables):
             return False
-        if clause.is_default:
-            return bool(sure)
         if clause.rule and not (
             clause.rule.origin in (Origin.ROW, Origin.GAP) and clause.rule.measure is Measure.CHANCE
         ):
-            above = self.program.overriders
-            return not sure.isdisjoint(
-                reachable(above.get(clause.rule.number, ()), lambda n: above.get(n, ()))
-            )
+            return any(self.program.precedence.overrides(other, clause.rule) for other in sure)
         # A table of chances has no condition to end it, so it gives way to what is said of this instance.
         others = self.program.definition(clause.atom.name).clauses_for(call)
         return None in sure or any(all(isinstance(a, Constant) for a in other.head) for other in others)
@@ -263,9 +248,9 @@ class Grounder(Solver):
                     applies if table.is_disjunction else Support(Fact(True, attribute.span), applies, True)
                 )
                 continue
-            table.stated[key] = self.input(instance)
+            table.stated[key] = self.graph.input(instance)
             if table.is_disjunction:
-                supports.append(self.graph.all_of((self.graph.node(GIVEN, (), instance), table.stated[key])))
+                supports.append(self.graph.all_of((self.graph.given(instance), table.stated[key])))
         return listed
 
     def _ask(self, table: AttributeTable, call: Call) -> Task[None]:
@@ -274,7 +259,7 @@ class Grounder(Solver):
         if attribute.asking.implied or (attribute.asking.is_list and attribute.name in self.lists):
             return
         if attribute.asking.is_list:
-            unlisted = self.graph.undecided([self.input(Instance(attribute.name))])
+            unlisted = self.graph.undecided([self.graph.input(Instance(attribute.name))])
             key = tuple(unlisted if argument is ANYTHING else argument for argument in call)
             table.supports.setdefault(key, [])
             for known in list(table.supports):
@@ -287,11 +272,11 @@ class Grounder(Solver):
             if attribute.concluded and attribute.measure is Measure.CHANCE
             else (yield from self.applies(attribute, call))
         )
-        table.asked[call] = self.graph.when(applies, self.input(Instance(attribute.name, call)))
+        table.asked[call] = self.graph.when(applies, self.graph.input(Instance(attribute.name, call)))
         if not attribute.rules:
             table.stated.pop(call, None)
         elif attribute.measure is Measure.CERTAIN and not attribute.by_measure:
-            table.stated[call] = self.input(Instance(attribute.name, call))
+            table.stated[call] = self.graph.input(Instance(attribute.name, call))
 
     def applies(self, attribute: Attribute, arguments: Call) -> Task[Term]:
         """The `only if` of an input."""
@@ -363,10 +348,38 @@ class Grounder(Solver):
         if undecided := self._undecided(*instance):
             return graph.known(undecided)
         # This is unknown, not no, until the case gives it, so that a consultation asks first.
-        reply = graph.any_of(
-            (graph.node(GIVEN, (), instance), graph.apply("has_value", (self.input(instance),)))
-        )
+        reply = graph.any_of((graph.given(instance), graph.apply("has_value", (self.graph.input(instance),))))
         return graph.known(graph.when((yield from self.applies(attribute, instance.arguments)), reply))
+
+    def supports(self, instance: Instance) -> list[Support]:
+        """The fact and the rule instances that bear on an instance, winners before what they override.
+
+        Complete tables do not keep them, so they are derived again. The graph shares the nodes.
+        """
+        run(self.instance(*instance))
+        definition, key = self.program.definition(instance.name), instance.arguments
+        fact = definition.attribute.facts.get(key)
+        found = [Support(fact, True, fact.value)] if fact else []
+
+        def note(_: Call, clause: Clause, bindings: Bindings, condition: Term, value: Term) -> None:
+            found.append(Support(clause, condition, value, bindings))
+
+        for clause in () if key in definition.attribute.forced else definition.clauses_for(key):
+            if (clause, key) not in self.cut_short:
+                run(self.derive(clause, key, note))
+        return found
+
+    def standings(self, instance: Instance, by_binding: bool = True) -> list[Standing]:
+        """How each rule instance fares; without `by_binding`, each pair of a rule and a value."""
+        graph, measure = self.graph, self.program.knowledge.attributes[instance.name].by_measure
+        if measure:
+            return [
+                calculus_of(measure).standing(graph, instance, f) for f in self.firings(instance) if f.source
+            ]
+        supports = self.supports(instance)
+        return standings(
+            graph, self.program.precedence, instance, supports if by_binding else merged(graph, supports)
+        )
 
     def firings(self, instance: Instance) -> list[Firing]:
         """How each rule bears on an instance under certainty, degree or mass, worked out afresh."""

@@ -10,26 +10,27 @@ from collections.abc import Callable, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
-from whyso.ground.graph import (
-    CHOICE,
-    FREE,
-    LOGIC,
-    MEASURED,
-    PENDING,
-    PRIORITY,
-    TABLE,
-    UNDECIDED,
+from whyso.ground.join_order import Scope
+from whyso.ground.nodes import (
+    ChoiceDraw,
+    FreeVariable,
+    FunctionCall,
+    Measured,
     Node,
+    Placeholder,
+    TableDraw,
     Term,
+    Undecided,
+    Verdict,
     identity,
+    is_condition,
     is_fault,
     is_uncertain,
 )
-from whyso.ground.join_order import Scope
 from whyso.ground.tabling import Tables
 from whyso.language.checks.mixtures import READ_AS
 from whyso.language.errors import ErrorKind, ModelError
-from whyso.language.functions import AGGREGATES, COMPARISONS, as_printed
+from whyso.language.functions import AGGREGATES, as_printed
 from whyso.language.graphs import reachable
 from whyso.language.values import Value
 from whyso.tables.columns import KNOWN, NO_VALUE
@@ -54,7 +55,7 @@ class Settler:
         """The plain value, or else an undecided node."""
         if not isinstance(term, Node):
             return None if term is None else as_printed(term)
-        if term.op == UNDECIDED:
+        if isinstance(term, Undecided):
             return term
         if term.pending:
             return self._assumed(term, scope, lambda resolved: self.value(resolved, scope))
@@ -69,7 +70,7 @@ class Settler:
         """Each plain value that the term can have, with the condition under which it does."""
         if not is_uncertain(term) or (isinstance(term, Node) and term.pending):
             value = self.value(term, scope)
-            return [] if value is None else [(value, value if type(value) is Node else True)]
+            return [] if value is None else [(value, value if isinstance(value, Node) else True)]
         assert isinstance(term, Node)
         values = {identity(v): v for v in (self.value(o, scope) for o in self.outcomes(term, scope))}
         return [(v, self.graph.apply("=", (term, v))) for v in values.values() if v is not None]
@@ -78,7 +79,7 @@ class Settler:
         """Whether a recursion may go on: no if a certain condition is no, or undecided if one is unknown."""
         undecided = []
         for condition in conditions:
-            if type(condition) is not Node or condition.op == PENDING:
+            if not isinstance(condition, Node) or isinstance(condition, Placeholder):
                 continue
             if condition.pending:
                 holds = self._assumed(condition, scope, lambda resolved: self.bound([resolved], scope))
@@ -86,7 +87,7 @@ class Settler:
                 holds = True if is_uncertain(condition) else self.value(condition, scope)
             if holds is False:
                 return False
-            if type(holds) is Node:
+            if isinstance(holds, Node):
                 undecided.append(holds)
         if any(condition is False for condition in conditions):
             return False
@@ -108,7 +109,7 @@ class Settler:
         known = self._outcomes
 
         def sources(node: Node) -> list[Node]:
-            if node in known or node.op in (TABLE, CHOICE, *LOGIC, *COMPARISONS):
+            if node in known or isinstance(node, TableDraw | ChoiceDraw) or is_condition(node):
                 return []
             return [child for child in node.below if is_uncertain(child)]
 
@@ -119,21 +120,24 @@ class Settler:
         return known[term]
 
     def _declared(self, node: Node) -> Sequence[Term]:
-        if node.op == TABLE:
-            return [*node.data.values, None]
-        if node.op == MEASURED:
-            return list(node.data.values or ([False, True] if node.children else []))
-        if node.op == FREE:
-            return list(node.data[1])
-        return range(len(node.children)) if node.op == CHOICE else (False, True)
+        match node:
+            case TableDraw():
+                return [*node.table.values, None]
+            case Measured():
+                return node.values or ([False, True] if node.children else [])
+            case FreeVariable():
+                return node.values
+            case ChoiceDraw():
+                return range(len(node.children))
+        return False, True
 
     def _combine(self, node: Node, scope: Scope) -> list[Term]:
         each = [
-            self._outcomes[child] if type(child) is Node and is_uncertain(child) else [child]
+            self._outcomes[child] if isinstance(child, Node) and is_uncertain(child) else [child]
             for child in node.children
         ]
-        if node.op == PRIORITY:
-            return [outcome for outcomes in each[::2] for outcome in outcomes]
+        if isinstance(node, Verdict):
+            return [outcome for outcomes in each[::3] for outcome in outcomes]
 
         def results(options: Sequence[Sequence[Any]]) -> list[Term]:
             found: dict[tuple[type, Term], None] = {}
@@ -142,7 +146,7 @@ class Settler:
                 found[identity(self.graph.rebuild(node, operands))] = None
             return [result for _, result in found]
 
-        if node.op != "+" and node.op not in AGGREGATES:
+        if not (isinstance(node, FunctionCall) and (node.name == "+" or node.name in AGGREGATES)):
             return results(each)
         so_far = results(each[:1])
         for outcomes in each[1:]:

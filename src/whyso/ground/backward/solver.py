@@ -9,9 +9,9 @@ from typing import Any
 
 from whyso.ground.backward.answer_tables import Existence, Members
 from whyso.ground.backward.pins import Pin, Settler
-from whyso.ground.graph import EXPECTED, PROBABILITY, UNDECIDED, Node, Site, Term, is_uncertain
 from whyso.ground.join_order import Body, Do, Scope, Step
-from whyso.ground.program import ANYTHING, Call
+from whyso.ground.nodes import Expected, Node, Probability, Site, Term, Undecided, has_nodes, is_uncertain
+from whyso.ground.program import ANYTHING, Bindings, Call
 from whyso.ground.tabling import Consumer, Table, Tables, Task
 from whyso.language import functions
 from whyso.language.checks.mixtures import GRADED
@@ -31,8 +31,6 @@ from whyso.language.model import Measure
 from whyso.language.values import shown
 from whyso.measures import calculus_of
 
-Bindings = dict[Any, Term]
-"""By a variable's name; and by an atom's `id`, the term that was found while listing its instances."""
 Conditions = tuple[Term, ...]
 Emit = Callable[[Bindings, Conditions], Iterable[Any]]
 ABOUT_ATTRIBUTES = frozenset({"answered", "is", "is_at_random", "concluded"})
@@ -73,7 +71,7 @@ class Solver(ABC):
             if step.recurses:
                 self._count_recursion(scope)
                 # Once it is undecided how far the recursion goes, a further step adds nothing.
-                earlier = (t for t in bindings.values() if type(t) is Node and t.op == UNDECIDED)
+                earlier = (t for t in bindings.values() if isinstance(t, Undecided))
                 bound = next(earlier, None) or self.settle.bound(conditions, scope)
                 if bound is False:
                     return
@@ -150,13 +148,13 @@ class Solver(ABC):
         proved: set[Call] = set()
 
         def consume(arguments: Call, term: Term) -> Iterable[Any]:
-            if type(term) is Node and term.pending and Node in map(type, arguments):
-                term = self.graph.undecided(argument for argument in arguments if type(argument) is Node)
+            if isinstance(term, Node) and term.pending and has_nodes(arguments):
+                term = self.graph.undecided(argument for argument in arguments if isinstance(argument, Node))
             extended = dict(bindings)
             for place, name in free:
                 value = arguments[place]
                 earlier = extended.setdefault(name, value)
-                if earlier != value and Node not in (type(earlier), type(value)):
+                if earlier != value and not has_nodes((earlier, value)):
                     return ()
             if step.do is Do.LOOK_UP:
                 if len(free) == len(unbound):
@@ -203,7 +201,7 @@ class Solver(ABC):
         )
 
     def _whole_numbers(self, low: Term, high: Term, source: Apply) -> Iterable[Term]:
-        if undecided := [end for end in (low, high) if type(end) is Node]:
+        if undecided := [end for end in (low, high) if isinstance(end, Node)]:
             return [self.graph.undecided(undecided)]
         if not isinstance(low, int | float) or not isinstance(high, int | float):
             raise ModelError(
@@ -271,13 +269,13 @@ class Solver(ABC):
                     (graph.apply(">=", (first, low), site), graph.apply("<=", (first, high), site))
                 )
             case "expected":
-                return graph.readout(EXPECTED, first)
+                return graph.readout(Expected, first)
             case "probability":
-                both = graph.readout(PROBABILITY, graph.all_of(map(graph.truth, operands)))
+                both = graph.readout(Probability, graph.all_of(map(graph.truth, operands)))
                 if not others:
                     return both
                 return graph.apply(
-                    "conditional", (both, graph.readout(PROBABILITY, graph.truth(others[0]))), site
+                    "conditional", (both, graph.readout(Probability, graph.truth(others[0]))), site
                 )
             case _ if operator in READOUTS:
                 return calculus_of(Measure(READOUTS[operator])).readout(graph, operator, first)

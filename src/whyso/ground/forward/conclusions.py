@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -11,8 +12,6 @@ from whyso.ground.forward.effort import Unsuited
 from whyso.ground.forward.relations import Relation
 from whyso.ground.forward.rows import Codes, Rows, RowSet, stacked
 from whyso.ground.program import Clause, Definition, Program
-from whyso.language.expressions import Constant
-from whyso.language.graphs import reachable
 
 
 class Claims:
@@ -32,32 +31,22 @@ class Claims:
         return said.size - before
 
     def settle(self, relation: Relation) -> None:
-        firing = {source: said.rows[:, said.rows[1] != NOTHING] for source, said in self._said.items()}
-        tiers: dict[int, list[Rows]] = defaultdict(list)
-        by_rule: dict[int, list[Codes]] = defaultdict(list)
-        for source, (numbers, _) in firing.items():
-            if source and source.rule:
-                by_rule[source.rule.number].append(numbers)
-        for source, claims in firing.items():
-            beaten = [numbers for rule in self._overriders(source) for numbers in by_rule.get(rule, ())]
-            if beaten:
-                claims = claims[:, ~np.isin(claims[0], np.concatenate(beaten))]
-            tiers[_tier(source)].append(claims)
+        rules = [source and source.rule for source in self._said]
+        firing = [said.rows[:, said.rows[1] != NOTHING] for said in self._said.values()]
+        beaten = self.program.precedence.beaten(rules, lambda place: firing[place][0], _union)
+        standing = [
+            claims[:, ~np.isin(claims[0], beaten[place])] if place in beaten else claims
+            for place, claims in enumerate(firing)
+        ]
+        numbers, values = np.concatenate([np.zeros((2, 0), np.int32), *standing], axis=1)
         result = np.full(self.instances.size, NOTHING, np.int32)
-        for tier in sorted(tiers):
-            claims = np.concatenate(tiers[tier], axis=1)
-            numbers, values = claims[:, result[claims[0]] == NOTHING]
-            result[numbers] = values
-            if (result[numbers] != values).any():
-                raise Unsuited
+        result[numbers] = values
+        if (result[numbers] != values).any():
+            # Two rules disagree. Backward chaining words the error, if it reaches an answer.
+            raise Unsuited
         result[result == NOTHING] = relation.otherwise
         kept = self._listed()
         relation.extend(self.instances.rows[:, kept], result[kept])
-
-    def _overriders(self, source: Clause | None) -> list[int]:
-        above = self.program.overriders
-        direct = above.get(source.rule.number, ()) if source and source.rule else ()
-        return reachable(direct, lambda number: above.get(number, ()))
 
     def _listed(self) -> Codes:
         """Where a variable ranges over the instances one by one, a mere denial does not make one."""
@@ -71,8 +60,5 @@ class Claims:
         return np.flatnonzero(is_listed).astype(np.int32)
 
 
-def _tier(source: Clause | None) -> int:
-    """Facts and rules come first, and then the defaults from the most specific on."""
-    if source is None or not source.is_default:
-        return -1
-    return sum(not isinstance(argument, Constant) for argument in source.head)
+def _union(sets: Iterable[Codes]) -> Codes:
+    return np.unique(np.concatenate(list(sets)))

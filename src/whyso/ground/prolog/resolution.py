@@ -7,7 +7,8 @@ from collections.abc import Callable, Collection, Hashable, Iterable
 from math import isfinite
 from typing import Any, NamedTuple
 
-from whyso.ground.graph import CHOICE, OR, Choice, Graph, Node, Term
+from whyso.ground.graph import Graph
+from whyso.ground.nodes import Choice, ChoiceDraw, FunctionCall, Node, Or, Term
 from whyso.ground.prolog import clauses
 from whyso.ground.prolog.arithmetic import evaluate
 from whyso.ground.prolog.clauses import Database, Entry, Predicate, Step
@@ -77,7 +78,7 @@ class CallTable(Table):
         proofs = sorted({s for s in supports if isinstance(s, Node)}, key=lambda proof: proof.number)
         if True in supports or not proofs:
             return True in supports
-        return graph.node(OR, tuple(proofs), self.predicate)
+        return graph.unordered(Or, tuple(proofs), self.predicate)
 
     def family(self, key: Answer) -> Hashable:
         """By custom, the last argument is the value."""
@@ -276,11 +277,11 @@ class Resolution(ABC):
         if choice is None:
             made = Choice(clause.span, clause.is_open)
             made.outcomes.update(enumerate(_shown(instantiated(head, bindings)) for head in clause.heads))
-            choice = self.graph.fresh(CHOICE, _chances(clause, bindings), made)
+            choice = self.graph.fresh(ChoiceDraw(_chances(clause, bindings), made))
             self._choices[id(clause), values] = choice
         if choice.children[entry.outcome] in (0, 1) and sum(map(bool, choice.children)) == 1:
             return choice.children[entry.outcome] == 1
-        return self.graph.node("=", (choice, entry.outcome))
+        return self.graph.node(FunctionCall, (choice, entry.outcome), "=", None)
 
 
 class placed:

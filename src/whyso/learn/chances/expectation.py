@@ -12,10 +12,9 @@ from numpy.typing import NDArray
 from whyso.engine.engine import Engine
 from whyso.engine.faults import faults
 from whyso.engine.runs import Run
-from whyso.engine.schedule import cone
 from whyso.evaluate import logic
 from whyso.ground.backward.goals import Evidence
-from whyso.ground.graph import AND, OR, TABLE, Node, is_random
+from whyso.ground.nodes import And, ChoiceDraw, Node, Or, TableDraw, cone, is_call, is_random
 from whyso.language.errors import CaseError, listed
 from whyso.language.graphs import reachable
 from whyso.learn.chances.cases import Part
@@ -36,7 +35,7 @@ class Counter:
         self.network = network
         roots = [term for term in network.evidence.terms if isinstance(term, Node)]
         users: dict[Node, list[Node | None]] = defaultdict(list, {root: [None] for root in roots})
-        nodes = cone(roots, ())
+        nodes = cone(roots)
         for node in nodes:
             for child in node.below:
                 users[child].append(node)
@@ -45,11 +44,11 @@ class Counter:
         scopes: list[Scope] = []
         self._certain: dict[int, list[Node]] = {}
         for node, potential in sources(network):
-            if node.op == TABLE and potential.weights.max() >= FIRST_CODE:
+            if isinstance(node, TableDraw) and potential.weights.max() >= FIRST_CODE:
                 table = codes = potential.weights
                 scope = potential.scope
-            elif node.op != TABLE and node.data.span in marks.choices:
-                table = marks.choices[node.data.span][np.array(network.lowered[node].outcomes, np.intp)]
+            elif isinstance(node, ChoiceDraw) and node.choice.span in marks.choices:
+                table = marks.choices[node.choice.span][np.array(network.lowered[node].outcomes, np.intp)]
                 conditions = _prerequisites(node, users)
                 parents, holds = self._where(conditions)
                 scope, codes = (*parents, *potential.scope), holds[..., None] * table
@@ -156,13 +155,15 @@ def _prerequisites(choice: Node, users: Mapping[Node, list[Node | None]]) -> lis
     """
 
     def is_only_passing_on(node: Node | None) -> bool:
-        return node is not None and (node is choice or (node.op in ("=", OR) and len(node.below) == 1))
+        return node is not None and (
+            node is choice or ((is_call(node, "=") or isinstance(node, Or)) and len(node.below) == 1)
+        )
 
     above = reachable(
         list[Node | None]([choice]), lambda node: users[node] if node and is_only_passing_on(node) else []
     )
     gates = [node for node in above if not is_only_passing_on(node)]
-    parts = [set(gate.below) if gate and gate.op == AND else set() for gate in gates]
+    parts = [set(gate.below) if gate and isinstance(gate, And) else set() for gate in gates]
     common = set.intersection(*parts) if parts else set()
     return sorted((node for node in common if node.number < choice.number), key=lambda node: node.number)
 

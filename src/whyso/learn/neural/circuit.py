@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from whyso.ground.graph import CHOICE
+from whyso.ground.nodes import ChoiceDraw
 from whyso.learn.neural.declarations import Call, Declarations
 from whyso.learn.open_tree import OpenTree, conditions_of, sources
 from whyso.measures.probability.junction import Potential
@@ -41,7 +41,7 @@ class Circuit:
             if call := declarations.call_at(node):
                 places = range(len(order), len(order) + call.width)
                 # A clause has its head first and then none, where a table has no and then yes.
-                order += reversed(places) if node.op == CHOICE and call.outputs == 1 else places
+                order += reversed(places) if isinstance(node, ChoiceDraw) and call.outputs == 1 else places
                 self.calls.append(call)
                 opened.append(potential)
         self.order = np.array(order, np.intp)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whyso.ground.graph import CHOICE, TABLE, Node
+from whyso.ground.nodes import ChoiceDraw, Node, TableDraw
 from whyso.language.expressions import Constant
 from whyso.language.model import Knowledge, Table
 from whyso.language.source import Span
@@ -81,12 +81,12 @@ class Declarations:
 
     def call_at(self, node: Node) -> Call | None:
         """What a node of the opened model takes its chances from, if that is a network."""
-        if node.op == TABLE and (table := self._tables.get(id(node.data.weights))):
+        if isinstance(node, TableDraw) and (table := self._tables.get(id(node.table.weights))):
             declared = self._knowledge.attributes[table.atom.name].type
             outputs = 1 if declared.kind is Kind.YES_NO else len(declared.values)
-            return Call(table.network, node.data.instance.arguments, outputs, table.span)
-        if node.op == CHOICE and (clause := self._clauses.get(node.data.span)):
-            written, ground = arguments_of(clause.heads[0]), arguments_of(node.data.outcomes[0])
+            return Call(table.network, node.table.instance.arguments, outputs, table.span)
+        if isinstance(node, ChoiceDraw) and (clause := self._clauses.get(node.choice.span)):
+            written, ground = arguments_of(clause.heads[0]), arguments_of(node.choice.outcomes[0])
             arguments = tuple(as_value(ground[written.index(each)]) for each in _inputs_of(clause))
             return Call(_network_of(clause), arguments, len(clause.heads), clause.span)
         return None

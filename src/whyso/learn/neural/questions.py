@@ -11,7 +11,7 @@ import numpy as np
 from whyso.engine.engine import Engine
 from whyso.engine.plans import Plan
 from whyso.ground.backward.goals import GroundGoal
-from whyso.ground.graph import Node, identity, is_fault
+from whyso.ground.nodes import Node, identity, is_fault
 from whyso.language.errors import CaseError, Error, ModelError, listed
 from whyso.language.expressions import variables_in
 from whyso.language.model import Goal, Measure
@@ -123,7 +123,7 @@ def events_of(engine: Engine, text: str, plan: Plan, network: Network | None) ->
     def outcomes(ground: GroundGoal) -> list[Any]:
         assert isinstance(ground.term, Node)
         found = network.views[ground.term].outcomes
-        if any(type(outcome) is Node and not is_fault(outcome) for outcome in found):
+        if any(isinstance(outcome, Node) and not is_fault(outcome) for outcome in found):
             hint = "give its value as evidence to log_likelihood, or ask whether it has a given value"
             raise ModelError(f"the values that {text} can take differ between examples", hint=hint)
         return list(found)

@@ -13,7 +13,8 @@ from whyso.evaluate import arithmetic, causes, logic
 from whyso.evaluate.evaluation import Evaluation
 from whyso.evaluate.operations import Numbers, Operator, folded, highest_state, numeric, with_state
 from whyso.evaluate.threads import stop_if_abandoned
-from whyso.ground.graph import MEASURED, Node
+from whyso.ground.forward.solver import Frame
+from whyso.ground.nodes import Node
 from whyso.language.errors import LimitError, Problem, listed
 from whyso.language.graphs import reachable
 from whyso.language.limits import past_limit
@@ -51,7 +52,7 @@ def _operands(
     masses = [numeric(part) for part in parts[:count]]
     each = (np.where(mass.where(KNOWN), mass.data, 0.0) for mass in masses)
     sources: list[list[Masses]] = [
-        [[(members, next(each)) for members in source.sets] for source in frame.data.sources]
+        [[(members, next(each)) for members in source.sets] for source in frame.sources]
         for frame in question.frames
     ]
     leaves, watches = parts[count : count + len(question.leaves)], parts[count + len(question.leaves) :]
@@ -65,7 +66,9 @@ def _weigh(question: Question, parts: Sequence[Column], batch: Batch) -> Column:
     weighed = Weighed(len(question.values), rows, state)
     faulty = np.zeros(rows, np.bool_)
     for group in _alike(leaves, rows):
-        outcomes = None if question.nodes[-1].op == MEASURED else _outcomes(question, leaves, int(group[0]))
+        outcomes = (
+            None if isinstance(question.nodes[-1], Frame) else _outcomes(question, leaves, int(group[0]))
+        )
         for part, combined in _combinations(question, sources, group):
             counts, sizes = _counts(question, outcomes, combined)
             masses = reduce(_joint, [each.masses for each in combined])
@@ -98,7 +101,7 @@ def _combinations(
     question: Question, sources: list[list[Masses]], rows: Rows
 ) -> Iterator[tuple[Rows, list[Combined]]]:
     """Rows that hold too many sets between them are taken apart, so that only a single case is refused."""
-    limit = question.frames[0].data.most_sets
+    limit = question.frames[0].most_sets
     waiting = [rows]
     while waiting:
         stop_if_abandoned()
@@ -106,7 +109,7 @@ def _combinations(
         most = limit if len(part) == 1 else min(limit, MASSES_AT_ONCE // len(part))
         try:
             combined = [
-                combine([_of_rows(source, part) for source in each], len(frame.data.values), len(part), most)
+                combine([_of_rows(source, part) for source in each], len(frame.values), len(part), most)
                 for frame, each in zip(question.frames, sources, strict=True)
             ]
             if math.prod(len(each.sets) for each in combined) > most:
@@ -124,28 +127,26 @@ def _of_rows(source: Masses, rows: Rows) -> Masses:
 
 
 def _too_large(question: Question, what: str) -> LimitError:
-    names = listed((str(frame.data.instance) for frame in question.frames), most=6)
+    names = listed((str(frame.instance) for frame in question.frames), most=6)
     otherwise = "use sets that are nested or apart, as in a hierarchy"
     if len(question.frames) > 1:
         otherwise = "let one condition tie fewer of them together"
-    return past_limit(
-        "focal_sets", f"the sources for {names} {what}", question.frames[0].data.span, otherwise
-    )
+    return past_limit("focal_sets", f"the sources for {names} {what}", question.frames[0].span, otherwise)
 
 
 def _worlds(question: Question, leaves: Sequence[Column], row: int) -> Evaluation:
     """The certain rules, evaluated with a row for each combination of the frames' values."""
-    sizes = [len(frame.data.values) for frame in question.frames]
-    count, limit = math.prod(sizes), question.frames[0].data.most_sets
+    sizes = [len(frame.values) for frame in question.frames]
+    count, limit = math.prod(sizes), question.frames[0].most_sets
     if count > limit * WORLDS_PER_SET or count * (len(question.values) + 2) > limit * CELLS_PER_SET:
         raise _too_large(question, f"are about {count:,} combinations of values, which is too many to weigh")
     worlds = Evaluation(Batch(count, Shape(), {}, {}))
     for node, leaf in zip(question.leaves, leaves, strict=True):
         worlds.columns[node] = leaf.take(np.array([row]))
     for frame, codes in zip(question.frames, np.unravel_index(np.arange(count), sizes), strict=True):
-        worlds.columns[frame] = Column.of(frame.data.values).take(codes)
+        worlds.columns[frame] = Column.of(frame.values).take(codes)
     for node in question.nodes:
-        if node.op != MEASURED:
+        if not isinstance(node, Frame):
             worlds.evaluate(node)
     return worlds
 
@@ -157,17 +158,17 @@ def _outcomes(question: Question, leaves: Sequence[Column], row: int) -> Numbers
     masks = [logic.holds(arithmetic.apply("=", (result, logic.constant(value)))) for value in question.values]
     masks += [result.where(UNKNOWN), result.where(FAULT)]
     table = np.array([np.broadcast_to(mask, worlds.batch.size) for mask in masks], np.float64)
-    return table.reshape(len(masks), *(len(frame.data.values) for frame in question.frames))
+    return table.reshape(len(masks), *(len(frame.values) for frame in question.frames))
 
 
 def _counts(
     question: Question, outcomes: Numbers | None, combined: Sequence[Combined]
 ) -> tuple[Numbers, Numbers]:
     """For each outcome and each choice of one set from each frame, the worlds with that outcome; and all."""
-    tables = [memberships(c.sets, len(f.data.values)) for c, f in zip(combined, question.frames, strict=True)]
+    tables = [memberships(c.sets, len(f.values)) for c, f in zip(combined, question.frames, strict=True)]
     sizes = reduce(lambda a, b: np.outer(a, b).ravel(), [table.sum(axis=1) for table in tables])
     if outcomes is None:
-        frame = question.frames[0].data.values
+        frame = question.frames[0].values
         asked = (
             tables[0].T if frame == question.values else tables[0].T[list(map(frame.index, question.values))]
         )
@@ -186,9 +187,7 @@ def _fault(question: Question, parts: Sequence[Column]) -> Problem | None:
         if not result.sets:
             return _total_conflict(frame, each)
     worlds = _worlds(question, leaves, 0)
-    held = [
-        memberships(c.sets, len(f.data.values)).any(0) for c, f in zip(combined, question.frames, strict=True)
-    ]
+    held = [memberships(c.sets, len(f.values)).any(0) for c, f in zip(combined, question.frames, strict=True)]
     top = question.nodes[-1]
     world = int((reduce(np.logical_and.outer, held).ravel() & worlds.columns[top].where(FAULT)).argmax())
 
@@ -201,12 +200,12 @@ def _fault(question: Question, parts: Sequence[Column]) -> Problem | None:
     )
 
 
-def _total_conflict(frame: Node, sources: Sequence[Masses]) -> Problem:
+def _total_conflict(frame: Frame, sources: Sequence[Masses]) -> Problem:
     """Only sources that leave nothing to the whole frame can be in it. Those that are needed are named."""
-    size = len(frame.data.values)
+    size = len(frame.values)
 
     def allowed(source: Masses) -> int:
-        held = combine([source], size, 1, frame.data.most_sets).sets
+        held = combine([source], size, 1, frame.most_sets).sets
         return reduce(lambda a, b: a | b, held, 0)
 
     def clash(places: list[int]) -> bool:
@@ -217,9 +216,9 @@ def _total_conflict(frame: Node, sources: Sequence[Masses]) -> Problem:
     for place in range(len(sources)):
         if clash(others := [other for other in needed if other != place]):
             needed = others
-    culprits = [frame.data.sources[place].claim for place in needed]
+    culprits = [frame.sources[place].claim for place in needed]
     names = " and ".join(source.owner for source in culprits)
-    cause = f"the sources for {frame.data.instance} are in total conflict: no value is left by {names}"
+    cause = f"the sources for {frame.instance} are in total conflict: no value is left by {names}"
     hint = 'leave some mass to the whole frame, by lower masses or with "discounted by 0.1"'
     return Problem(cause, culprits[-1].span, hint)
 

@@ -8,9 +8,8 @@ from itertools import combinations
 
 from whyso.explain.phrases import probability_text
 from whyso.explain.tree import Explanation, Role
-from whyso.ground.backward.solver import Bindings
 from whyso.ground.join_order import Scope
-from whyso.ground.program import Clause
+from whyso.ground.program import Bindings, Clause
 from whyso.language.errors import listed
 from whyso.language.expressions import Expression
 from whyso.language.functions import TOLERANCE

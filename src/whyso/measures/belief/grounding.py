@@ -2,32 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from whyso.ground.backward.solver import Bindings, Conditions
-from whyso.ground.graph import (
-    AND,
-    MEASURED,
-    NOT,
-    OR,
+from whyso.ground.backward.solver import Conditions
+from whyso.ground.graph import Graph
+from whyso.ground.join_order import Scope
+from whyso.ground.nodes import (
     Claim,
-    Graph,
+    Figure,
+    Gate,
+    Measured,
     Node,
+    Not,
     Operation,
     Site,
     Term,
+    Terms,
     is_uncertain,
 )
-from whyso.ground.join_order import Scope
-from whyso.ground.program import Call, Clause
+from whyso.ground.program import Bindings, Call, Clause
 from whyso.ground.tabling import Task
 from whyso.language.expressions import Apply, Expression
 from whyso.language.graphs import components, reachable
 from whyso.language.model import Attribute, Measure
 from whyso.language.source import Span
 from whyso.language.values import Instance, Kind, Type, Value, values_in_order
-from whyso.measures.calculus import Calculus, Figure, Firing, MeasuredTable, amount_of, values_of
+from whyso.measures.calculus import Calculus, Firing, MeasuredTable, amount_of, values_of
 
 if TYPE_CHECKING:
     from whyso.ground.backward.grounder import Grounder
@@ -43,15 +44,30 @@ class Source(NamedTuple):
     """A bit for each value of the frame."""
 
 
-class Frame(NamedTuple):
-    """The data of a MEASURED node whose children are the masses of each source's sets, 0 if it is silent."""
+class Frame(Measured):
+    """An attribute's frame. The children are the masses of each source's sets, 0 if it is silent."""
 
-    instance: Instance
+    __slots__ = ("instance", "most_sets", "sources", "span")
     values: tuple[Value, ...]
-    sources: tuple[Source, ...]
-    span: Span
-    most_sets: int
-    measure: Measure = Measure.MASS
+
+    def __init__(
+        self,
+        children: Terms,
+        instance: Instance,
+        values: tuple[Value, ...],
+        sources: tuple[Source, ...],
+        span: Span,
+        most_sets: int,
+    ) -> None:
+        super().__init__(children, Measure.MASS, values)
+        self.instance = instance
+        self.sources = sources
+        self.span = span
+        self.most_sets = most_sets
+
+    @property
+    def details(self) -> tuple[Hashable, ...]:
+        return self.instance, self.values, self.sources, self.span, self.most_sets
 
 
 class Question(NamedTuple):
@@ -59,7 +75,7 @@ class Question(NamedTuple):
 
     nodes: tuple[Node, ...]
     """Those that depend on a frame, children first. The last is what is asked about."""
-    frames: tuple[Node, ...]
+    frames: tuple[Frame, ...]
     leaves: tuple[Node, ...]
     """The certain nodes that they read."""
     values: tuple[Value, ...]
@@ -75,14 +91,14 @@ def _uncertain_under(term: Term) -> list[Node]:
     return sorted(nodes, key=lambda node: node.number)
 
 
-def frames_under(term: Term) -> list[Node]:
-    return [node for node in _uncertain_under(term) if node.op == MEASURED]
+def frames_under(term: Term) -> list[Frame]:
+    return [node for node in _uncertain_under(term) if isinstance(node, Frame)]
 
 
 def _weighed(graph: Graph, term: Node, values: tuple[Value, ...]) -> Term:
     nodes = _uncertain_under(term)
-    frames = [node for node in nodes if node.op == MEASURED]
-    below = (child for node in nodes if node.op != MEASURED for child in node.below)
+    frames = [node for node in nodes if isinstance(node, Frame)]
+    below = (child for node in nodes if not isinstance(node, Frame) for child in node.below)
     leaves = tuple(dict.fromkeys(child for child in below if not is_uncertain(child)))
     # An unknown leaf widens the answer without withholding it. Its watch tells that it is missing.
     watches = [graph.silent(graph.apply("has_value", (leaf,)), False) for leaf in leaves]
@@ -100,13 +116,17 @@ def _of_condition(graph: Graph, field: str, term: Term, depth: int = 0) -> Term:
     if not (isinstance(term, Node) and is_uncertain(term)):
         number = graph.apply("indicator", (graph.truth(term),))
         return number if field == "pignistic" else graph.silent(number, int(field == "plausibility"))
-    if depth < DEEPEST_SPLIT and term.op == NOT:
+    if depth < DEEPEST_SPLIT and isinstance(term, Not):
         dual = {"belief": "plausibility", "plausibility": "belief"}.get(field, field)
         opposite = _of_condition(graph, dual, term.children[0], depth + 1)
         return graph.apply("+", (1, graph.apply("negative", (opposite,))))
-    if depth < DEEPEST_SPLIT and term.op in (AND, OR) and len(groups := _independent(term.below)) > 1:
-        joined = map(graph.all_of if term.op == AND else graph.any_of, groups)
-        return _operate(graph, term.op, [_of_condition(graph, field, part, depth + 1) for part in joined])
+    if depth < DEEPEST_SPLIT and isinstance(term, Gate) and len(groups := _independent(term.below)) > 1:
+        joined = [graph.gate(type(term), group) for group in groups]
+        return _operate(
+            graph,
+            "or" if term.decisive else "and",
+            [_of_condition(graph, field, part, depth + 1) for part in joined],
+        )
     return _figure(graph, _weighed(graph, term, (True,)), field)
 
 
@@ -125,10 +145,8 @@ def _independent(parts: Sequence[Node]) -> list[list[Node]]:
 
 
 def _conflict(graph: Graph, term: Term) -> Term:
-    each = [
-        _figure(graph, _weighed(graph, frame, frame.data.values), "conflict") for frame in frames_under(term)
-    ]
-    return _operate(graph, OR, each) if len(each) > 1 else next(iter(each), 0)
+    each = [_figure(graph, _weighed(graph, frame, frame.values), "conflict") for frame in frames_under(term)]
+    return _operate(graph, "or", each) if len(each) > 1 else next(iter(each), 0)
 
 
 class Reading(NamedTuple):
@@ -202,10 +220,8 @@ class Mass(Calculus):
         graph, attribute = table.grounder.graph, table.definition.attribute
         sources = tuple([Source(firing.claim(attribute), firing.value) for firing in firings])
         most = table.grounder.tables.limits.focal_sets
-        frame = Frame(instance, attribute.type.values, sources, attribute.span, most)
-        return graph.node(
-            MEASURED, tuple([mass for firing in firings for mass in masses(graph, firing)]), frame
-        )
+        children = tuple([mass for firing in firings for mass in masses(graph, firing)])
+        return graph.node(Frame, children, instance, attribute.type.values, sources, attribute.span, most)
 
     def readout(self, graph: Graph, name: str, term: Term) -> Term:
         return graph.read(Reading(name), term)

@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from whyso.ground.backward.solver import Bindings, Conditions
-from whyso.ground.graph import AND, Claim, Graph, Operation, Term
+from whyso.ground.backward.solver import Conditions
+from whyso.ground.graph import Graph
 from whyso.ground.join_order import Scope
-from whyso.ground.program import Call, Clause
+from whyso.ground.nodes import And, Claim, Figure, Operation, Term
+from whyso.ground.program import Bindings, Call, Clause
 from whyso.ground.tabling import Task
 from whyso.language.model import Measure
 from whyso.language.values import Instance, Kind, Type, Value, written
-from whyso.measures.calculus import Calculus, Figure, Firing, MeasuredTable, amount_of, values_of
+from whyso.measures.calculus import Calculus, Firing, MeasuredTable, amount_of, values_of
 from whyso.measures.grades import Grading, by_value, graded
 
 if TYPE_CHECKING:
@@ -58,7 +59,7 @@ class Reading(NamedTuple):
     def __call__(self, graph: Graph, term: Term) -> Term:
         factors = Factors(graph)
         return (
-            _operate(graph, "premise", factors.parts(term, AND)) if self.is_premise else factors.grade(term)
+            _operate(graph, "premise", factors.parts(term, And)) if self.is_premise else factors.grade(term)
         )
 
 
@@ -75,7 +76,7 @@ def contribution(graph: Graph, firing: Firing) -> Term:
 
 def _said(grounder: Grounder, instance: Instance, value: Value) -> Term:
     place = grounder.program.knowledge.attributes[instance.name].type.values.index(value)
-    return _operate(grounder.graph, "said", [grounder.input(instance)], (instance, place, value))
+    return _operate(grounder.graph, "said", [grounder.graph.input(instance)], (instance, place, value))
 
 
 class Certainty(Calculus):

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from whyso.explain.tree import Explanation, Role
-from whyso.ground.backward.solver import Bindings
-from whyso.ground.program import Clause
+from whyso.ground.program import Bindings, Clause
 from whyso.ground.tabling import run
 from whyso.language.errors import listed
 from whyso.language.expressions import Apply, Atom, walk

@@ -5,17 +5,19 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from whyso.ground.backward.answer_tables import AttributeTable, Support
-from whyso.ground.backward.solver import Bindings, Conditions
-from whyso.ground.graph import GIVEN, Claim, Graph, Node, Operation, Ranking, Site, Term, is_uncertain
+from whyso.ground.backward.answer_tables import AttributeTable
+from whyso.ground.backward.solver import Conditions
+from whyso.ground.graph import Graph
 from whyso.ground.join_order import Scope
-from whyso.ground.program import Call, Clause
+from whyso.ground.nodes import Claim, Contest, Figure, Node, Operation, Site, Term, has_nodes, is_uncertain
+from whyso.ground.program import Bindings, Call, Clause
+from whyso.ground.standings import Support
 from whyso.ground.tabling import Task
 from whyso.language.expressions import Apply, Atom, parts, variables_in
 from whyso.language.fuzzy import WEIGHTED
 from whyso.language.model import Attribute, Fuzziness, Measure, Rule
 from whyso.language.values import NUMBER, Instance, Kind, Type
-from whyso.measures.calculus import Calculus, Figure, Firing, MeasuredTable, amount_of, values_of
+from whyso.measures.calculus import Calculus, Firing, MeasuredTable, amount_of, values_of
 from whyso.measures.fuzzy.terms import (
     GroundTerm,
     Outline,
@@ -163,8 +165,8 @@ def _concluded(grounder: Grounder, instance: Instance, name: str) -> Task[Term]:
     by_rules = tables.term(tables.by_call[instance, name], key)
     if instance not in grounder.stated:
         return by_rules
-    stated = yield from membership(grounder, instance, name, grounder.input(instance))
-    given, degrees = graph.node(GIVEN, (), instance), Degrees(graph)
+    stated = yield from membership(grounder, instance, name, grounder.graph.input(instance))
+    given, degrees = graph.given(instance), Degrees(graph)
     either = (given, stated), (graph.negation(given), by_rules)
     return degrees.any_of([degrees.all_of([degrees.of_certain(holds), degree]) for holds, degree in either])
 
@@ -177,7 +179,7 @@ def term_test(grounder: Grounder, test: Apply, bindings: Bindings, scope: Scope)
     name, hedges = words(constants)[0], words(constants)[1:]
     arguments = yield from grounder.arguments(atom, bindings, scope)
     instance = Instance(atom.name, arguments)
-    if None in arguments or Node in map(type, arguments):
+    if None in arguments or has_nodes(arguments):
         return None not in arguments and (yield from grounder.instance(*instance))
     if test.operator == "concluded":
         degree = yield from _concluded(grounder, instance, name)
@@ -237,8 +239,9 @@ class Fuzzy(Calculus):
         degree = _aggregated(graph, fuzziness, [firing for firing in firings if firing.value is not False])
         if denials := [firing for firing in firings if firing.value is False and firing.source]:
             denied = graph.any_of(self.fires(graph, firing) for firing in denials)
-            ranking = Ranking(instance, (_claim(attribute), denials[0].claim(attribute)))
-            degree = graph.priority(ranking, [(graph.apply(">", (degree, 0)), degree), (denied, 0)], 0)
+            contest = Contest(instance, (_claim(attribute), denials[0].claim(attribute)))
+            offers = [graph.offer(degree, graph.apply(">", (degree, 0))), graph.offer(0, denied)]
+            degree = graph.verdict(contest, offers, 0)
         return graded(graph, Measure.FUZZY, instance, degree)
 
     def readout(self, graph: Graph, name: str, term: Term) -> Term:

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from itertools import product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from whyso.ground.backward.solver import Bindings
-from whyso.ground.graph import CHOICE, Choice, Graph, Operation, Site, Term, may_lack
+from whyso.ground.graph import Graph
 from whyso.ground.join_order import Scope
+from whyso.ground.nodes import Choice, ChoiceDraw, Operation, Site, Term, may_lack
+from whyso.ground.program import Bindings
 from whyso.ground.tabling import Task
 from whyso.language.expressions import Constant, Expression
 from whyso.language.model import FuzzyTerm, Measure
@@ -101,7 +102,7 @@ def _under(graph: Graph, level: Term, earlier: dict[Term, Term], span: Span) -> 
         high = graph.apply("min", (1, *(other for (other, _), is_under in tests if is_under)))
         chance = operate(graph, "share", [level, low, high]) if earlier else level
         rest = graph.apply("+", (1, graph.apply("negative", (chance,))))
-        falls = graph.apply("=", (graph.node(CHOICE, (chance, rest), Choice(span)), 0))
+        falls = graph.apply("=", (graph.node(ChoiceDraw, (chance, rest), Choice(span)), 0))
         seen = [test if is_under else graph.negation(test) for (_, test), is_under in tests]
         ways.append(graph.all_of((*seen, falls)))
     return graph.any_of(ways)

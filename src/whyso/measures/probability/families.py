@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from whyso.ground.graph import AND, CHOICE, OR, Node, Term, is_random
+from whyso.ground.nodes import And, ChoiceDraw, Node, Or, Term, is_call, is_random
 from whyso.language.graphs import components
 
 # The entries that a table may have for each rule that it replaces. Noisy-OR needs more, and stays a chain.
@@ -32,7 +32,7 @@ class Family:
         self.heads = heads
         self.number = heads[0].number
         rules = [(place, rule) for place, head in enumerate(heads) for rule in head.below]
-        inner = {rule: None for _, rule in rules if rule.op == AND}
+        inner = {rule: None for _, rule in rules if isinstance(rule, And)}
         private = _private_choices([rule for _, rule in rules], inner, uses)
         self.size = len(rules)
         self.rows: dict[tuple[Body, Node | int], dict[int, Term]] = {}
@@ -103,9 +103,8 @@ def _in_order(nodes: Body) -> list[Node]:
 
 
 def _choice_of(literal: Node) -> Node | None:
-    choice = literal.children[0] if literal.op == "=" else None
-    is_fixed = isinstance(choice, Node) and choice.op == CHOICE and not (choice.below or choice.data.is_open)
-    return choice if is_fixed and isinstance(choice, Node) else None
+    choice = literal.children[0] if is_call(literal, "=") else None
+    return choice if isinstance(choice, ChoiceDraw) and not (choice.below or choice.choice.is_open) else None
 
 
 def _private_choices(rules: Iterable[Node], inner: Iterable[Node], uses: Counter[Node]) -> set[Node]:
@@ -127,7 +126,7 @@ def lowering_order(
     uses.update(roots)
     kin: dict[Hashable, list[Node]] = {}
     for node in nodes:
-        if atoms.get(node) and node.op == OR:
+        if atoms.get(node) and isinstance(node, Or):
             kin.setdefault(atoms[node], []).append(node)
     families = (Family(heads, uses) for heads in kin.values())
     family_of = {head: family for family in families if family.is_candidate for head in family.heads}

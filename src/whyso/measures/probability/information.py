@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whyso.evaluate.evaluation import Evaluation
-from whyso.ground.graph import Node, Term, identity, is_fault
+from whyso.ground.nodes import Node, Term, identity, is_fault
 from whyso.language.values import Instance, Value
 from whyso.measures.probability.lowering import View, is_open
 from whyso.measures.probability.network import Network
@@ -35,7 +35,9 @@ class Replies:
         views = {
             o.instance: view
             for o in network.evidence.observations
-            if type(o.term) is Node and (view := network.lowered.get(o.term)) and view.variable is not None
+            if isinstance(o.term, Node)
+            and (view := network.lowered.get(o.term))
+            and view.variable is not None
         }
         self.is_fixed = not any(is_open(outcome) for view in views.values() for outcome in view.outcomes)
         self.instances = list(views)

@@ -14,20 +14,31 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from whyso.ground import graph as ops
-from whyso.ground.graph import (
+from whyso.ground.graph import Graph
+from whyso.ground.nodes import (
+    And,
+    ChoiceDraw,
     Claim,
-    Graph,
+    Contest,
+    Fault,
+    FreeVariable,
+    FunctionCall,
     Node,
-    Ranking,
+    Not,
+    Or,
+    TableDraw,
     Term,
-    candidates_of,
+    Verdict,
+    When,
     identity,
+    is_call,
+    is_comparison,
     is_fault,
     is_random,
+    may_lack,
 )
 from whyso.language.errors import Problem, listed
-from whyso.language.functions import AGGREGATES, COMPARISONS
+from whyso.language.functions import AGGREGATES
 from whyso.language.graphs import reachable
 from whyso.language.values import Value
 from whyso.measures.probability.junction import Potential, TooLarge
@@ -51,7 +62,7 @@ class Switch(NamedTuple):
 
 
 def is_open(term: Term) -> bool:
-    return type(term) is Node and term.op != ops.FAULT
+    return isinstance(term, Node) and not isinstance(term, Fault)
 
 
 class FactorGraph:
@@ -86,7 +97,7 @@ class FactorGraph:
                     self.view(head)
 
     def view(self, term: Term) -> View:
-        if type(term) is not Node or not is_random(term):
+        if not isinstance(term, Node) or not is_random(term):
             return View(None, (term,))
         return self.views.get(term) or self.views.setdefault(term, self._lower(term))
 
@@ -107,7 +118,7 @@ class FactorGraph:
         if key not in self._decided:
             graph = self.graph
             faults = [outcome for outcome in view.outcomes if is_fault(outcome)]
-            lacking = [None] if any(map(ops.may_lack, view.outcomes)) else []
+            lacking = [None] if any(map(may_lack, view.outcomes)) else []
             states: tuple[Term, ...] = (*values, *lacking, *faults[:1])
 
             def has(outcome: Term, state: Term) -> Term:
@@ -148,44 +159,42 @@ class FactorGraph:
         return len(self.sizes) - 1
 
     def _lower(self, node: Node) -> View:
-        op, graph = node.op, self.graph
-        if op in (ops.AND, ops.OR):
-            return self._gate(op, node.children)
-        if op == ops.CHOICE:
-            return self._choice(node)
-        if op == ops.TABLE:
-            return self._table(node)
-        if op == ops.FREE:
-            return View(self._variable(len(node.data[1])), node.data[1])
-        if op == ops.PRIORITY:
-            return self._priority(node)
+        match node:
+            case And() | Or():
+                return self._gate(type(node), node.children)
+            case ChoiceDraw():
+                return self._choice(node)
+            case TableDraw():
+                return self._table(node)
+            case FreeVariable():
+                return View(self._variable(len(node.values)), node.values)
+            case Verdict():
+                return self._verdict(node)
         views = [self.view(child) for child in node.children]
-        if op == "=" and type(node.children[0]) is Node and node.children[0].op == ops.CHOICE:
+        if is_call(node, "=") and isinstance(node.children[0], ChoiceDraw):
             (variable, outcomes), chosen = views[0], node.children[1]
             return View(variable, tuple([outcome == chosen for outcome in outcomes]))
-        if op == ops.WHEN:
+        if isinstance(node, When):
             views[0] = self.definite(views[0], TRUTH_VALUES)
 
         def step(*operands: View) -> View:
-            return self._combine((op, node.data), operands, lambda *outcomes: graph.rebuild(node, outcomes))
+            operation = (type(node), *node.details)
+            return self._combine(operation, operands, lambda *outcomes: self.graph.rebuild(node, outcomes))
 
-        is_chain = len(views) > 2 and (op in AGGREGATES or op in ("+", "min", "max"))
-        result = reduce(step, views) if is_chain else step(*views)
-        return self.definite(result, TRUTH_VALUES) if op in COMPARISONS else result
+        is_associative = isinstance(node, FunctionCall) and node.name in (*AGGREGATES, "+", "min", "max")
+        result = reduce(step, views) if is_associative and len(views) > 2 else step(*views)
+        return self.definite(result, TRUTH_VALUES) if is_comparison(node) else result
 
-    def _gate(self, op: str, parts: Sequence[Term]) -> View:
-        join = self.graph.all_of if op == ops.AND else self.graph.any_of
+    def _gate(self, gate: type[And | Or], parts: Sequence[Term]) -> View:
         views = [self.view(part) for part in parts if is_random(part)]
         if len(views) < len(parts):
             # Kleene's logic settles what it can of the certain parts, so they enter as one.
-            views.append(self.view(join(part for part in parts if not is_random(part))))
-        return self._join(op, [self.definite(view, TRUTH_VALUES) for view in views])
+            views.append(self.view(self.graph.gate(gate, (part for part in parts if not is_random(part)))))
+        return self._join(gate, [self.definite(view, TRUTH_VALUES) for view in views])
 
-    def _join(self, op: str, views: Sequence[View]) -> View:
-        join = self.graph.all_of if op == ops.AND else self.graph.any_of
-
+    def _join(self, gate: type[And | Or], views: Sequence[View]) -> View:
         def step(left: View, right: View) -> View:
-            return self._combine(op, (left, right), lambda *outcomes: join(outcomes))
+            return self._combine(gate, (left, right), lambda *outcomes: self.graph.gate(gate, outcomes))
 
         by_variable: dict[int | None, View] = {}
         for view in views:
@@ -203,7 +212,7 @@ class FactorGraph:
                 return View(None, outcomes[:1])
             return View(scope[0], outcomes)
         key: Any = (operation, *[view.outcomes for view in views])
-        if operation not in (ops.AND, ops.OR):
+        if operation not in (And, Or):
             key += tuple(
                 (view.variable in scope and scope.index(view.variable), *map(type, view.outcomes))
                 for view in views
@@ -242,7 +251,7 @@ class FactorGraph:
 
     def _choice(self, node: Node) -> View:
         chances = node.children
-        if any(type(chance) is Node for chance in chances):
+        if any(isinstance(chance, Node) for chance in chances):
             variable = self._variable(len(chances))
             self.switches.append(Switch((variable,), chances))
             return View(variable, tuple(range(len(chances))))
@@ -253,8 +262,8 @@ class FactorGraph:
         self.potentials.append(Potential((variable,), np.array([chances[o] for o in possible], np.float64)))
         return View(variable, possible)
 
-    def _table(self, node: Node) -> View:
-        table = node.data
+    def _table(self, node: TableDraw) -> View:
+        table = node.table
         scope, weights, gaps = self._spread(node.children, table.parent_values, table.weights)
         outcomes = table.values
         if gaps is not None:
@@ -267,9 +276,9 @@ class FactorGraph:
         self.potentials.append(Potential((*scope, variable), weights))
         return View(variable, outcomes)
 
-    def cells(self, node: Node) -> tuple[tuple[int, ...], NDArray[np.intp]]:
+    def cells(self, node: TableDraw) -> tuple[tuple[int, ...], NDArray[np.intp]]:
         """The scope of a table that is lowered, and for each entry the place of its chance there, or -1."""
-        table, (variable, outcomes) = node.data, self.views[node]
+        table, (variable, outcomes) = node.table, self.views[node]
         assert variable is not None
         places = np.arange(table.weights.size, dtype=np.float64).reshape(table.weights.shape)
         scope, places, gaps = self._spread(node.children, table.parent_values, places)
@@ -301,41 +310,30 @@ class FactorGraph:
             index.append(np.maximum(found, 0))
         return scope, np.asarray(weights[tuple(index)]), gaps if gaps.any() else None
 
-    def _priority(self, node: Node) -> View:
-        graph = self.graph
-        ranking: Ranking = node.data
-        owners = list(dict.fromkeys(claim.owner for claim in ranking.claims))
-        cause = f"{listed(owners)} can give {ranking.instance} two different values at once"
+    def _verdict(self, verdict: Verdict) -> View:
+        graph, (instance, claims, _) = self.graph, verdict.contest
+        claim = Claim(listed(dict.fromkeys(each.owner for each in claims)), claims[-1].span)
+        cause = f"{claim.owner} can give {instance} two different values at once"
         hint = "make their conditions exclusive, say which overrides, or declare the values as ordered"
-        conflict = graph.fault(Problem(cause, ranking.claims[-1].span, hint))
-        pair = Ranking(ranking.instance, (Claim(listed(owners), ranking.claims[-1].span),) * 2)
+        conflict = graph.fault(Problem(cause, claim.span, hint))
 
         def agree(a: Term, b: Term) -> Term:
             if a is None or b is None or is_fault(a) or is_fault(b):
                 return b if a is None or (is_fault(b) and not is_fault(a)) else a
-            merged = graph.priority(pair, [(True, a), (True, b)], None)
-            return conflict if is_fault(merged) else merged
+            both = graph.verdict(Contest(instance, (claim, claim)), [graph.offer(a), graph.offer(b)], None)
+            return conflict if is_fault(both) else both
 
-        def otherwise(value: Term, default: Term) -> Term:
-            return (
-                graph.priority(pair._replace(claims=pair.claims[:1]), [(True, value)], default)
-                if not is_fault(value)
-                else value
-            )
+        def or_else(value: Term, otherwise: Term) -> Term:
+            return graph.or_else(value, otherwise, instance, claim)
 
-        def mapped(view: View, function: Callable[[Term], Term]) -> View:
-            return self.definite(self._combine(None, [view], function), TRUTH_VALUES)
-
-        overridden = {other for claim in ranking.claims for other in claim.overridden_by}
-        silences: dict[int, View] = {}
         result = View(None, (None,))
-        for place, (condition, value) in enumerate(candidates_of(node.children)):
-            holds, offered = self.definite(self.view(condition), TRUTH_VALUES), self.view(value)
-            above = [silences[other] for other in ranking.claims[place].overridden_by]
-            if place in overridden:
-                fires = self._join(ops.AND, [holds, mapped(offered, graph.has_value)])
-                silences[place] = self._join(ops.OR, [fires, *above])
-            holds = self._join(ops.AND, [holds, *(mapped(view, graph.negation) for view in above)])
-            offered = self._combine(ops.WHEN, (holds, offered), graph.when)
-            result = self._combine(("agree", node), (result, offered), agree)
-        return self._combine(("otherwise", node), (result, self.view(node.children[0])), otherwise)
+        for fires, beaten, value in verdict.candidates:
+            stands = self.definite(self.view(fires), TRUTH_VALUES)
+            if beaten is not False:
+                unbeaten = self._combine(
+                    Not, [self.definite(self.view(beaten), TRUTH_VALUES)], graph.negation
+                )
+                stands = self._join(And, [stands, self.definite(unbeaten, TRUTH_VALUES)])
+            offered = self._combine(When, (stands, self.view(value)), graph.when)
+            result = self._combine((agree, verdict), (result, offered), agree)
+        return self._combine((or_else, verdict), (result, self.view(verdict.otherwise)), or_else)

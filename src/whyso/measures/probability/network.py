@@ -9,9 +9,9 @@ import numpy as np
 
 from whyso.evaluate import logic
 from whyso.evaluate.evaluation import Evaluation
-from whyso.ground import graph as ops
 from whyso.ground.backward.goals import Evidence, Observation
-from whyso.ground.graph import Graph, Node, Term, identity, is_fault, is_random
+from whyso.ground.graph import Graph
+from whyso.ground.nodes import Distribution, Node, Term, identity, is_fault, is_random
 from whyso.language.limits import Limits
 from whyso.measures.probability.junction import TooLarge
 from whyso.measures.probability.lowering import FactorGraph, Switch, View
@@ -67,7 +67,7 @@ class Network:
         """`nodes` are all the random nodes that it is about, in order, the barren ones too."""
         self.nodes = nodes
         self.evidence = evidence
-        self.numeric_readouts = [readout for readout in readouts if readout.op != ops.DISTRIBUTION]
+        self.numeric_readouts = [readout for readout in readouts if not isinstance(readout, Distribution)]
         self.factors = factors = FactorGraph(graph, limits.memory_mb << 20)
         ends = [*(readout.children[0] for readout in readouts), *evidence.terms]
         try:
@@ -97,7 +97,7 @@ class Network:
         outputs = list(dict.fromkeys((view.variable,) for view in views if view.variable is not None))
         self.output_slices = dict(zip([v for (v,) in outputs], _slices(outputs, factors.sizes), strict=True))
         self.fragile = {
-            r: None for r, view in self.views.items() if any(type(o) is Node for o in view.outcomes)
+            r: None for r, view in self.views.items() if any(isinstance(o, Node) for o in view.outcomes)
         }
         self.trees = Trees(
             factors.sizes, factors.potentials, assumed, inputs, self._input_slices, outputs, limits
@@ -107,13 +107,13 @@ class Network:
             *ends,
             *(o.applies for o in evidence.observations),
         ]
-        self.conditions = list(dict.fromkeys(t for t in below if type(t) is Node and not is_random(t)))
+        self.conditions = list(dict.fromkeys(t for t in below if isinstance(t, Node) and not is_random(t)))
         """The certain nodes that the chances depend on."""
         entries = [
             *(e for s in self.switches for e in s.entries),
             *(o for view in views for o in view.outcomes),
         ]
-        self.needs = [*self.conditions, *(entry for entry in entries if type(entry) is Node)]
+        self.needs = [*self.conditions, *(entry for entry in entries if isinstance(entry, Node))]
 
     def _observe(self, factors: FactorGraph, observation: Observation) -> tuple[int] | None:
         graph, values = factors.graph, observation.type.values
@@ -125,10 +125,10 @@ class Network:
         if values:
             self.likelihoods.append(Likelihood(observation, view))
             return (view.variable,)
-        silent = graph.negation(graph.node(ops.GIVEN, (), observation.instance))
+        silent = graph.negation(graph.given(observation.instance))
         inapplicable = graph.all_of((graph.known(observation.applies), graph.negation(observation.applies)))
         silent = graph.any_of((silent, inapplicable))
-        stated = graph.node(ops.INPUT, (), observation.instance)
+        stated = graph.input(observation.instance)
         fits = [is_fault(o) or graph.any_of((silent, graph.apply("=", (stated, o)))) for o in view.outcomes]
         self._numeric_evidence.append(len(factors.switches))
         factors.switches.append(Switch((view.variable,), fits))

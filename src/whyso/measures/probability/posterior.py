@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 
 from whyso.evaluate import arithmetic, logic
 from whyso.evaluate.evaluation import Evaluation
-from whyso.ground import graph as ops
-from whyso.ground.graph import Node, Term
+from whyso.ground.nodes import Expected, Node, Term
 from whyso.language.functions import as_printed
 from whyso.language.values import Kind, Type, Value, values_in_order
 from whyso.measures.probability.lowering import View
@@ -66,7 +65,7 @@ class Posterior:
     def faults(self, view: View) -> Iterator[tuple[Node, Mask]]:
         """Each outcome that can be a fault, and the rows where it has a chance."""
         for outcome, column, chance in self.outcomes(view):
-            if type(outcome) is Node:
+            if isinstance(outcome, Node):
                 yield outcome, column.where(FAULT) & (chance > 0)
 
     def state(self, readout: Node) -> States | None:
@@ -84,13 +83,13 @@ class Posterior:
         """A probability or an expectation. There is none where the value itself may be lacking."""
         total = logic.constant(0)
         for _, column, chance in self.outcomes(self.network.views[readout]):
-            if readout.op != ops.EXPECTED:
+            if not isinstance(readout, Expected):
                 share = Column(Form.NUMBER, chance * logic.holds(column))
             else:
                 share = arithmetic.apply("*", (Column(Form.NUMBER, chance), column))
                 share = logic.select(chance > 0, share, logic.constant(0))
             total = arithmetic.apply("+", (total, share))
-        if readout.op != ops.EXPECTED:
+        if not isinstance(readout, Expected):
             total = Column(Form.NUMBER, np.minimum(total.data, 1))
         state = self.state(readout)
         return (

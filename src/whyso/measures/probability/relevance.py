@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import pairwise
 
-from whyso.ground import graph as ops
-from whyso.ground.graph import Node, Term, candidates_of, is_random
+from whyso.ground.nodes import And, Gate, Logic, Node, Not, RandomSource, Term, Verdict, When, is_random
 from whyso.language.graphs import reachable
 
 UNSETTLED = object()
@@ -40,7 +39,7 @@ class Relevance:
         self._observed = set(self._varying(observed))
         for node, parents in self.parents.items():
             # A function of what is observed is as good as observed.
-            if node.op not in ops.RANDOM_SOURCES and parents and self._observed.issuperset(parents):
+            if not isinstance(node, RandomSource) and parents and self._observed.issuperset(parents):
                 self._observed.add(node)
         families = [self._varying(scope) for scope in weighed]
         roots = [*self._observed, *(node for family in families for node in family)]
@@ -66,7 +65,7 @@ class Relevance:
                 self._sources[node] = inherited or self._new_source()
 
     def sources(self, term: Term) -> int:
-        if type(term) is not Node or self._value(term) is not UNSETTLED:
+        if not isinstance(term, Node) or self._value(term) is not UNSETTLED:
             return 0
         if term not in self._sources:
             self._sources[term] = self._new_source()
@@ -77,25 +76,25 @@ class Relevance:
         return 1 << self._count
 
     def _value(self, term: Term) -> object:
-        if type(term) is not Node:
+        if not isinstance(term, Node):
             return term
         return self._fixed.get(term, UNSETTLED) if is_random(term) else self._certain(term)
 
     def _varying(self, terms: Iterable[Term]) -> list[Node]:
-        return [term for term in terms if type(term) is Node and self._value(term) is UNSETTLED]
+        return [term for term in terms if isinstance(term, Node) and self._value(term) is UNSETTLED]
 
     def _simplify(self, node: Node) -> None:
         """A rule that the case has switched off connects nothing."""
         children: Sequence[Term] = node.children
-        if node.op == ops.PRIORITY:
-            live = [pair for pair in candidates_of(children) if self._value(pair[0]) is not False]
-            children = [children[0], *(term for pair in live for term in pair)]
-        values = [self._seen.get(c, self._value(c)) if type(c) is Node else c for c in children]
-        if node.op in (ops.AND, ops.OR) and any(value is (node.op == ops.OR) for value in values):
-            self._fixed[node] = node.op == ops.OR
-        elif node.op == ops.WHEN and values[0] is False:
+        if isinstance(node, Verdict):
+            live = [each for each in node.candidates if self._value(each.fires) is not False]
+            children = [node.otherwise, *(term for candidate in live for term in candidate)]
+        values = [self._seen.get(c, self._value(c)) if isinstance(c, Node) else c for c in children]
+        if isinstance(node, Gate) and any(value is node.decisive for value in values):
+            self._fixed[node] = node.decisive
+        elif isinstance(node, When) and values[0] is False:
             self._fixed[node] = None
-        elif node.op in ops.LOGIC and UNSETTLED not in values:
-            self._fixed[node] = not values[0] if node.op == ops.NOT else node.op == ops.AND
+        elif isinstance(node, Logic) and UNSETTLED not in values:
+            self._fixed[node] = not values[0] if isinstance(node, Not) else isinstance(node, And)
         else:
             self.parents[node] = self._varying(children)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from whyso.ground.graph import CHOICE, TABLE, Node, identity
+from whyso.ground.nodes import ChoiceDraw, Node, TableDraw, identity
 from whyso.language.values import Value
 from whyso.measures.probability.posterior import Posterior, Weights
 
@@ -16,14 +16,14 @@ from whyso.measures.probability.posterior import Posterior, Weights
 class Slopes(NamedTuple):
     """One table or rule, over all its instances. Each array has a row a distribution and a column a value."""
 
-    node: Node
+    node: TableDraw | ChoiceDraw
     chances: Weights
     by_log_odds: Weights
     """The derivative of the posterior, as the other chances of the row keep their proportions."""
 
 
 class _Family(NamedTuple):
-    node: Node
+    node: TableDraw | ChoiceDraw
     source: Hashable
     scope: tuple[int, ...]
     chances: Weights
@@ -60,10 +60,10 @@ def _families(posterior: Posterior) -> Iterator[_Family]:
     for node, view in factors.views.items():
         if view.variable is None:
             continue
-        if node.op == TABLE:
-            table = node.data.weights
+        if isinstance(node, TableDraw):
+            table = node.table.weights
             scope, cells = factors.cells(node)
             yield _Family(node, id(table), scope, table.reshape(-1, table.shape[-1]), cells.ravel())
-        elif node.op == CHOICE and not node.below:
-            source, chances = (node.data.span, node.children), np.array([node.children], np.float64)
+        elif isinstance(node, ChoiceDraw) and not node.below:
+            source, chances = (node.choice.span, node.children), np.array([node.children], np.float64)
             yield _Family(node, source, (view.variable,), chances, np.array(view.outcomes, np.intp))

@@ -4,12 +4,41 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from datetime import date
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, assert_never
 
-from whyso.engine.schedule import cone
-from whyso.ground import graph
-from whyso.ground.graph import Node, Ranking, Term, candidates_of, may_lack
-from whyso.language import functions
+from whyso.ground.nodes import (
+    And,
+    AtFault,
+    ChoiceDraw,
+    DeferredRead,
+    Distribution,
+    Expected,
+    Fault,
+    FreeVariable,
+    FunctionCall,
+    Given,
+    Input,
+    Known,
+    Measured,
+    Node,
+    Not,
+    Operate,
+    Or,
+    Placeholder,
+    Probability,
+    Report,
+    Silent,
+    Stated,
+    Surely,
+    TableDraw,
+    Term,
+    Undecided,
+    Verdict,
+    When,
+    cone,
+    has_nodes,
+    may_lack,
+)
 from whyso.language.values import Instance, Kind, Type, Value
 from whyso.verify.symbolic import arithmetic, dates, grades
 from whyso.verify.symbolic.formulas import BOOL, FALSE, INT, REAL, TRUE, Formula
@@ -22,7 +51,7 @@ from whyso.verify.symbolic.values import (
     Values,
     constant,
 )
-from whyso.verify.world import FAULTY, SURELY, World
+from whyso.verify.world import World
 
 USUAL_DATES = date(1920, 1, 1), date(2060, 1, 1)
 
@@ -50,8 +79,10 @@ class Encoder:
         if not isinstance(term, Node):
             return Encoded(constant(term))
         for node in cone([term], self._nodes):
-            is_input = node.op == graph.INPUT and self.world.can_give(node.data)
-            self._nodes[node] = self._input(node.data) if is_input else self._encode(node)
+            if isinstance(node, Input) and self.world.can_give(node.instance):
+                self._nodes[node] = self._input(node.instance)
+            else:
+                self._nodes[node] = self._encode(node)
         return self._nodes[term]
 
     def can_fail(self, node: Node) -> bool:
@@ -85,10 +116,10 @@ class Encoder:
     def _encode(self, node: Node) -> Encoded:
         values = self.values
         children: tuple[Any, ...] = node.children
-        parts = [self.encoded(child) for child in children if type(child) is not Type]
-        if node.op == graph.GIVEN and self.world.can_give(node.data):
-            parts = [self._input(node.data)]
-        values.premises, values.is_exact, values.can_fail = [], True, node.op in (graph.FAULT, graph.PRIORITY)
+        parts = [self.encoded(child) for child in children if not isinstance(child, Type)]
+        if isinstance(node, Given) and self.world.can_give(node.instance):
+            parts = [self._input(node.instance)]
+        values.premises, values.is_exact, values.can_fail = [], True, isinstance(node, Fault | Verdict)
         is_vague = any(part.is_vague for part in parts)
         try:
             value = self._value(node, [part.value for part in parts], is_vague)
@@ -105,110 +136,85 @@ class Encoder:
         )
 
     def _value(self, node: Node, parts: list[Symbolic], is_vague: bool) -> Symbolic:
-        values, op = self.values, node.op
-        if op in functions.FUNCTIONS:
-            children: tuple[Any, ...] = node.children
-            return arithmetic.apply(values, op, parts, children[1] if op == "within" else None)
-        if op in (graph.KNOWN, graph.SILENT, FAULTY, SURELY):
-            definite = self._definite(op, *parts)
-            # What is unknown only for want of a formula may well be known to the engine.
-            return values.select([(parts[0].unknown, UNDECIDED)], definite) if is_vague else definite
-        match op:
-            case graph.AND | graph.OR:
-                settled = values.any(*map(values.holds if op == graph.OR else values.fails, parts))
-                return values.unless(
-                    settled, parts, values.truth(settled if op == graph.OR else values.none(settled))
+        values = self.values
+        match node:
+            case FunctionCall():
+                children: tuple[Any, ...] = node.children
+                return arithmetic.apply(
+                    values, node.name, parts, children[1] if node.name == "within" else None
                 )
-            case graph.NOT:
+            case Known() | Silent() | AtFault() | Surely():
+                definite = self._definite(node, *parts)
+                # What is unknown only for want of a formula may well be known to the engine.
+                return values.select([(parts[0].unknown, UNDECIDED)], definite) if is_vague else definite
+            case And() | Or():
+                settled = values.any(*map(values.holds if node.decisive else values.fails, parts))
+                truth = values.truth(settled if node.decisive else values.none(settled))
+                return values.unless(settled, parts, truth)
+            case Not():
                 return values.truth(values.none(parts[0].having(True))).in_state_of(parts[0])
-            case graph.WHEN:
+            case When():
                 condition, value = parts
                 absent = values.any(values.fails(condition), value.lacks)
                 waiting = Symbolic().in_state_of(condition)
                 return values.select([(absent, NO_VALUE), (values.known(condition), value)], waiting)
-            case graph.STATED:
+            case Stated():
                 return values.select([(values.known(parts[0]), parts[0])], parts[1])
-            case graph.GIVEN if parts:
+            case Given() if parts:
                 return values.truth(values.known(parts[0]))
-            case graph.PRIORITY:
-                lacking = [may_lack(value) for _, value in candidates_of(node.children)]
-                return self._priority(node.data, candidates_of(parts), lacking, parts[0])
-            case graph.FAULT if not self.world.is_made_up(node.data):
+            case Verdict():
+                return self._verdict(list(zip(parts[1::3], parts[2::3], parts[3::3], strict=True)), parts[0])
+            case Fault() if not self.world.is_made_up(node.problem):
                 return AT_FAULT
-            case graph.OPERATE:
-                return grades.operate(values, node.data, parts)
-        return self._uncertain(node, parts)
-
-    def _definite(self, op: str, value: Symbolic, otherwise: Symbolic = NO_VALUE) -> Symbolic:
-        values = self.values
-        if op == graph.SILENT:
-            return values.select([(values.any(value.unknown, value.lacks), otherwise)], value)
-        if op == graph.KNOWN:
-            return values.truth(values.known(value))._replace(fault=value.fault)
-        return values.truth(value.fault if op == FAULTY else values.holds(value))
-
-    def _uncertain(self, node: Node, parts: list[Symbolic]) -> Symbolic:
-        """Any outcome is taken to be possible, unless it has a fixed chance of 0."""
-        values = self.values
-        outcomes: Sequence[Value]
-        match node.op:
-            case graph.CHOICE:
-                outcomes = [place for place, chance in enumerate(node.children) if chance != 0]
-            case graph.TABLE:
-                outcomes = node.data.values
-            case graph.FREE:
-                outcomes = node.data[1]
-            case graph.MEASURED if node.data.values:
-                outcomes = node.data.values
-            case graph.PROBABILITY:
+            case Operate():
+                return grades.operate(values, node.operation, parts)
+            case Report():
+                return values.after([part._replace(lacks=FALSE) for part in parts], constant(True))
+            case Probability():
                 return values.unless(FALSE, parts, Symbolic(amount=values.some_number(0, 1)))
-            case graph.EXPECTED:
+            case Expected():
                 lacks = values.free(BOOL) if may_lack(node.children[0]) else FALSE
                 waiting = values.unless(lacks, parts, Symbolic(amount=values.some_number()))
                 return waiting._replace(lacks=lacks)
-            case graph.REPORT:
-                return values.after([part._replace(lacks=FALSE) for part in parts], constant(True))
-            case _:
+            case ChoiceDraw() | TableDraw() | FreeVariable() | Measured():
+                return values.after(parts, values.one_of(_outcomes(node)))
+            case Input() | Given() | Fault() | Undecided() | Distribution() | Placeholder() | DeferredRead():
                 raise Inexpressible
-        return values.after(parts, values.one_of(outcomes))
+        assert_never(node)
 
-    def _priority(
-        self,
-        ranking: Ranking,
-        candidates: Sequence[tuple[Symbolic, Symbolic]],
-        lacking: Sequence[bool],
-        default: Symbolic,
-    ) -> Symbolic:
+    def _definite(self, node: Node, value: Symbolic, otherwise: Symbolic = NO_VALUE) -> Symbolic:
         values = self.values
-        silences: list[Formula] = []
-        threatens: list[Formula] = []
-        live, firing, secure = [], [], []
-        for claim, (condition, value), may_be_none in zip(ranking.claims, candidates, lacking, strict=True):
-            beaten = values.any(*(silences[other] for other in claim.overridden_by))
-            threatened = values.any(*(threatens[other] for other in claim.overridden_by))
-            is_live = values.none(values.fails(condition), value.lacks, beaten)
-            fires = values.all(
-                is_live, values.holds(condition), values.none(value.unknown if may_be_none else FALSE)
-            )
-            silences.append(values.any(beaten, fires))
-            threatens.append(values.any(threatened, is_live))
+        if isinstance(node, Silent):
+            return values.select([(values.any(value.unknown, value.lacks), otherwise)], value)
+        if isinstance(node, Known):
+            return values.truth(values.known(value))._replace(fault=value.fault)
+        return values.truth(value.fault if isinstance(node, AtFault) else values.holds(value))
+
+    def _verdict(
+        self, offers: Sequence[tuple[Symbolic, Symbolic, Symbolic]], otherwise: Symbolic
+    ) -> Symbolic:
+        """As `evaluate.verdicts`, for each candidate's `fires`, `beaten` and `value`."""
+        values = self.values
+        live, firing, standing, waits = [], [], [], []
+        for fires, beaten, value in offers:
+            is_live = values.none(values.fails(fires), values.holds(beaten))
             live.append((is_live, value))
-            firing.append((values.all(fires, values.known(value)), value))
-            secure.append((values.all(fires, values.none(threatened)), value))
+            firing.append((values.all(is_live, values.holds(fires), values.known(value)), value))
+            standing.append((values.all(values.holds(fires), values.fails(beaten)), value))
+            waits.append(values.all(is_live, values.any(fires.unknown, value.unknown)))
+
         winner, dissent = self._agreement(firing, live)
-        waiting = values.any(
-            *(
-                values.all(is_live, values.any(c.unknown, v.unknown))
-                for (is_live, v), (c, _) in zip(live, candidates, strict=True)
-            )
-        )
+        waiting = values.any(*waits)
         if waiting != FALSE:
-            offers = [(values.all(when, values.known(value)), value) for when, value in secure]
-            broken = [self._agreement(offers, offers)[1], *(values.all(when, v.fault) for when, v in secure)]
+            sure = [(values.all(stands, values.known(value)), value) for stands, value in standing]
+            broken = [
+                self._agreement(sure, sure)[1],
+                *(values.all(stands, v.fault) for stands, v in standing),
+            ]
             waiting = values.all(waiting, values.none(*broken))
         undecided = Symbolic(unknown=waiting, fault=values.none(waiting))
         return values.select(
-            [(dissent, undecided), (values.any(*(when for when, _ in live)), winner)], default
+            [(dissent, undecided), (values.any(*(when for when, _ in live)), winner)], otherwise
         )
 
     def _agreement(
@@ -222,3 +228,13 @@ class Encoder:
             values.all(when, values.none(same)) for (when, _), same in zip(others, agrees, strict=True)
         )
         return first._replace(lacks=FALSE), values.any(*dissent)
+
+
+def _outcomes(node: ChoiceDraw | TableDraw | FreeVariable | Measured) -> Sequence[Value]:
+    """Any outcome is taken to be possible, unless it has a fixed chance of 0."""
+    if isinstance(node, ChoiceDraw):
+        return [place for place, chance in enumerate(node.children) if chance != 0]
+    listed = node.table.values if isinstance(node, TableDraw) else node.values
+    if not listed or has_nodes(listed):
+        raise Inexpressible
+    return [value for value in listed if isinstance(value, Value)]

@@ -7,7 +7,7 @@ from datetime import date
 from math import inf
 from typing import NamedTuple
 
-from whyso.ground.graph import identity
+from whyso.ground.nodes import identity
 from whyso.language.functions import equal
 from whyso.language.values import Kind, Value, kind_of
 from whyso.verify.symbolic.dates import exists, stamp

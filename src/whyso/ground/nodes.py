@@ -1,0 +1,573 @@
+"""The kinds of node in the ground graph. `Graph` makes them, and they do not change afterwards."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Hashable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, TypeAlias, TypeGuard
+
+from whyso.language import functions
+from whyso.language.errors import Problem, Undefined
+from whyso.language.graphs import reachable
+from whyso.language.model import Measure
+from whyso.language.source import Span
+from whyso.language.values import Instance, Value, written
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+CERTAIN = Measure.CERTAIN
+
+
+class _Node:
+    __slots__ = ("children", "may_lack", "measure", "number", "pending")
+
+    own_measure: ClassVar[Measure | None] = None
+    """If None, the node has the measure of its children."""
+    own_lack: ClassVar[bool | None] = None
+    """Whether it may have no value. If None, it may wherever a child may."""
+
+    number: int
+    """Children have lower numbers than their parents."""
+    pending: bool
+    """It rests on a placeholder, and will be rebuilt when the recursion is complete."""
+
+    def __init__(self, children: Terms) -> None:
+        measure, pending, lacks = CERTAIN, False, False
+        for child in children:
+            if isinstance(child, _Node):
+                if child.pending:
+                    pending = True
+                if child.may_lack:
+                    lacks = True
+                if child.measure is not CERTAIN:
+                    measure = child.measure
+            elif child is None:
+                lacks = True
+        self.children = children
+        self.pending = pending
+        self.measure: Measure = self.own_measure or measure
+        self.may_lack: bool = lacks if self.own_lack is None else self.own_lack
+
+    @property
+    def below(self) -> list[Node]:
+        return [child for child in self.children if isinstance(child, Node)]
+
+    @property
+    def details(self) -> tuple[Hashable, ...]:
+        """What its class takes after the children, so that it can be made again on other children."""
+        return ()
+
+    def __repr__(self) -> str:
+        parts = (f"#{child.number}" if isinstance(child, _Node) else repr(child) for child in self.children)
+        return f"#{self.number} {type(self).__name__}({', '.join(parts)})"
+
+
+# The case
+
+
+class _Entry(_Node):
+    __slots__ = ("instance",)
+
+    def __init__(self, children: Terms, instance: Instance) -> None:
+        super().__init__(children)
+        self.instance = instance
+
+
+class Input(_Entry):
+    """The value that the case gives an instance."""
+
+    __slots__ = ()
+
+
+class Given(_Entry):
+    """Whether the case says anything of an instance."""
+
+    __slots__ = ()
+    own_lack = False
+
+
+class Stated(_Node):
+    """(input, what the rules conclude): the input wins where the case gives it."""
+
+    __slots__ = ("can_be_asked",)
+
+    def __init__(self, children: Terms, can_be_asked: bool) -> None:
+        super().__init__(children)
+        self.can_be_asked = can_be_asked
+        self.may_lack = may_lack(children[1])
+
+    @property
+    def details(self) -> tuple[Hashable, ...]:
+        return (self.can_be_asked,)
+
+
+# Certain rules
+
+
+class Logic(_Node):
+    """`and`, `or` or `not`, in Kleene's three-valued logic."""
+
+    __slots__ = ()
+    own_lack = False
+
+
+class Gate(Logic):
+    __slots__ = ()
+    decisive: ClassVar[bool]
+    """One child with this value settles the gate."""
+
+
+class And(Gate):
+    __slots__ = ()
+    decisive = False
+
+
+class Or(Gate):
+    __slots__ = ()
+    decisive = True
+
+
+class Not(Logic):
+    __slots__ = ()
+
+
+class Known(_Node):
+    """Whether the child has a value in the case as it stands."""
+
+    __slots__ = ()
+    own_lack = False
+
+
+class When(_Node):
+    """(condition, value): no value where the condition is no."""
+
+    __slots__ = ()
+    own_lack = True
+
+
+class Site(NamedTuple):
+    """Where a function is applied, for the error if it has no result."""
+
+    owner: str
+    span: Span
+
+    def problem(self, undefined: Undefined) -> Problem:
+        return undefined.problem._replace(cause=f"{undefined} in {self.owner}", span=self.span)
+
+
+class FunctionCall(_Node):
+    """A built-in function of the children."""
+
+    __slots__ = ("name", "site")
+
+    def __init__(self, children: Terms, name: str, site: Site | None) -> None:
+        super().__init__(children)
+        self.name = name
+        self.site = site
+        if name in functions.COMPARISONS or name in functions.AGGREGATES:
+            self.may_lack = name in functions.AGGREGATES and name != "sum_of"
+
+    @property
+    def details(self) -> tuple[Hashable, ...]:
+        return self.name, self.site
+
+
+class Claim(NamedTuple):
+    """Who proposes a value, for the error if two disagree."""
+
+    owner: str
+    span: Span
+
+
+class Contest(NamedTuple):
+    """What a verdict is about, and the claim behind each of its candidates."""
+
+    instance: Instance
+    claims: tuple[Claim, ...]
+    has_default: bool = False
+    """What holds when no claim does was written as a `default`."""
+
+    def conflict(self, first: int, a: Value, second: int, b: Value) -> Problem:
+        one, other = self.claims[first], self.claims[second]
+        if one.span == other.span:
+            cause = f"{one.owner} gives {self.instance} two values, {written(a)} and {written(b)}"
+            return Problem(
+                cause, one.span, "narrow its condition, or combine the values with sum, min or max"
+            )
+        cause = f"{one.owner} makes {self.instance} {written(a)}, but {other.owner} makes it {written(b)}"
+        return Problem(cause, other.span, 'say which wins with "rule NAME overrides OTHER"')
+
+
+class Candidate(NamedTuple):
+    """A value in a verdict. `ground.standings` says where it fires and where it is beaten."""
+
+    fires: Term
+    beaten: Term
+    value: Term
+
+
+class Verdict(_Node):
+    """(otherwise, fires, beaten, value, fires, beaten, value...): the value that the candidates agree on.
+
+    A candidate is out if it does not fire or is beaten. If all are out, the first child holds. The others
+    must all have the value of one that fires, or else the verdict is undecided or a conflict.
+    """
+
+    __slots__ = ("contest",)
+
+    def __init__(self, children: Terms, contest: Contest) -> None:
+        super().__init__(children)
+        self.contest = contest
+        self.may_lack = may_lack(children[0]) and not any(fires is True for fires in children[1::3])
+
+    @property
+    def otherwise(self) -> Term:
+        return self.children[0]
+
+    @property
+    def candidates(self) -> list[Candidate]:
+        return candidates_of(self.children)
+
+
+class Undecided(_Node):
+    """Stands for what cannot be grounded until its children are known."""
+
+    __slots__ = ()
+
+
+class Fault(_Node):
+    """An error, which is reported only if it reaches an answer."""
+
+    __slots__ = ("problem",)
+
+    def __init__(self, children: Terms, problem: Problem) -> None:
+        super().__init__(children)
+        self.problem = problem
+
+
+class Surely(_Node):
+    """Yes if the child is, and otherwise no, even while it is undecided. `check` asks this."""
+
+    __slots__ = ()
+    own_lack = False
+
+
+class AtFault(_Node):
+    """Whether the child ends in an error. `check` asks this."""
+
+    __slots__ = ()
+    own_lack = False
+
+
+# Chance
+
+
+class RandomSource(_Node):
+    """A random variable. Any other random node is a function of these."""
+
+    __slots__ = ()
+    own_measure = Measure.CHANCE
+
+
+class Choice:
+    """One independent choice of a rule. `outcomes` says what each makes true, for as many as are grounded."""
+
+    __slots__ = ("is_open", "outcomes", "span")
+
+    def __init__(self, span: Span, is_open: bool = False) -> None:
+        self.span = span
+        self.is_open = is_open
+        """Its chances will be replaced, so it must keep a variable of its own."""
+        self.outcomes: dict[int, Any] = {}
+
+
+class ChoiceDraw(RandomSource):
+    """(chance of each outcome..., chance of none): the number of the outcome that is drawn."""
+
+    __slots__ = ("choice",)
+    own_lack = False
+
+    def __init__(self, children: Terms, choice: Choice) -> None:
+        super().__init__(children)
+        self.choice = choice
+
+    @property
+    def details(self) -> tuple[Hashable, ...]:
+        return (self.choice,)
+
+
+class GroundTable:
+    """A table of chances for one instance: the values along each axis, and the weights."""
+
+    __slots__ = ("instance", "parent_values", "values", "weights")
+
+    def __init__(
+        self,
+        instance: Instance,
+        parent_values: Sequence[Sequence[Value]],
+        values: tuple[Value, ...],
+        weights: NDArray[np.float64],
+    ) -> None:
+        self.instance = instance
+        self.parent_values = parent_values
+        self.values = values
+        self.weights = weights
+
+
+class TableDraw(RandomSource):
+    """(parents...): a value drawn from the row of the table that they select."""
+
+    __slots__ = ("table",)
+
+    def __init__(self, children: Terms, table: GroundTable) -> None:
+        super().__init__(children)
+        self.table = table
+
+    @property
+    def details(self) -> tuple[Hashable, ...]:
+        return (self.table,)
+
+
+class FreeVariable(RandomSource):
+    """An instance whose values only factors weigh."""
+
+    __slots__ = ("instance", "values")
+
+    def __init__(self, children: Terms, instance: Instance, values: tuple[Value, ...]) -> None:
+        super().__init__(children)
+        self.instance = instance
+        self.values = values
+
+
+class Readout(_Node):
+    """What inference says of its one child."""
+
+    __slots__ = ()
+    own_measure = CERTAIN
+
+
+class Probability(Readout):
+    __slots__ = ()
+    own_lack = False
+
+
+class Expected(Readout):
+    __slots__ = ()
+    own_lack = True
+
+
+class Distribution(Readout):
+    """The readout that answers a goal. It has no column, since it is a number for each value."""
+
+    __slots__ = ()
+
+
+# Certainty, degree and mass
+
+
+class Measured(_Node):
+    """(plain numbers...): an attribute or a condition under one of these measures. Each has a subclass."""
+
+    __slots__ = ("values",)
+    own_lack = False
+
+    def __init__(self, children: Terms, measure: Measure, values: Terms) -> None:
+        super().__init__(children)
+        self.measure = measure
+        self.values = values
+        """Those that the attribute can have; none for a condition with one number."""
+
+
+class Operation(NamedTuple):
+    """A step that the calculus of a measure evaluates, from certain operands to a certain result."""
+
+    measure: Measure
+    name: str
+    detail: Any = None
+    obstacle: str = ""
+    """What to call it in the error, if it may not stand in a cycle."""
+    may_lack: bool = False
+
+
+class Operate(_Node):
+    __slots__ = ("operation",)
+
+    def __init__(self, children: Terms, operation: Operation) -> None:
+        super().__init__(children)
+        self.operation = operation
+        self.may_lack |= operation.may_lack
+
+    @property
+    def details(self) -> tuple[Hashable, ...]:
+        return (self.operation,)
+
+
+class Silent(_Node):
+    """(term, constant): the constant where the term is unknown or has no value."""
+
+    __slots__ = ()
+    own_lack = False
+
+
+Figure: TypeAlias = tuple[str, "Term"]
+"""A field of an answer, and the value that it is for unless it is a single number.
+
+A node holds the place of a value that is not decided, so that the answer knows what it waits for.
+"""
+
+
+class Report(_Node):
+    """(the number for each figure...): the answer to a goal under one of these measures."""
+
+    __slots__ = ("figures",)
+
+    def __init__(self, children: Terms, figures: tuple[Figure, ...]) -> None:
+        super().__init__(children)
+        self.figures = figures
+
+    @property
+    def details(self) -> tuple[Hashable, ...]:
+        return (self.figures,)
+
+
+# Recursion. None of these outlives its grounding.
+
+
+class OpenAnswer(Protocol):
+    """An answer of a table that is not complete."""
+
+    @property
+    def is_condition(self) -> bool: ...
+
+    @property
+    def height(self) -> int:
+        """How often its value can rise while a cycle is followed round."""
+
+    def definition(self) -> Term:
+        """Its term on the supports found so far."""
+
+    def describe(self) -> tuple[str, Span | None]:
+        """Its name and place, for showing a cycle. A subquery has no name."""
+
+
+class Placeholder(_Node):
+    __slots__ = ("answer",)
+
+    def __init__(self, children: Terms, answer: OpenAnswer) -> None:
+        super().__init__(children)
+        self.answer = answer
+        self.pending = True
+        self.may_lack = not answer.is_condition
+
+
+class Reader(Protocol):
+    """Turns a condition under some measure into the term of a plain number. It is hashable."""
+
+    @property
+    def obstacle(self) -> str: ...
+
+    def __call__(self, graph: Any, term: Term) -> Term: ...
+
+
+class DeferredRead(_Node):
+    """A reader waiting for a pending child, since it must see what the child is made of."""
+
+    __slots__ = ("reader",)
+    own_measure = CERTAIN
+    own_lack = False
+
+    def __init__(self, children: Terms, reader: Reader) -> None:
+        super().__init__(children)
+        self.reader = reader
+
+
+# mypy sees the union, so it checks that a `match` covers every kind. `isinstance` is quicker on the base.
+if TYPE_CHECKING:
+    Node: TypeAlias = (
+        Input
+        | Given
+        | Stated
+        | And
+        | Or
+        | Not
+        | Known
+        | When
+        | FunctionCall
+        | Verdict
+        | Undecided
+        | Fault
+        | Surely
+        | AtFault
+        | ChoiceDraw
+        | TableDraw
+        | FreeVariable
+        | Probability
+        | Expected
+        | Distribution
+        | Measured
+        | Operate
+        | Silent
+        | Report
+        | Placeholder
+        | DeferredRead
+    )
+else:
+    Node = _Node
+
+Term: TypeAlias = Node | Value | None
+"""A node, or the constant that it would be. None is no value."""
+Terms: TypeAlias = tuple[Term, ...]
+
+
+def candidates_of(children: Terms) -> list[Candidate]:
+    return list(map(Candidate, children[1::3], children[2::3], children[3::3]))
+
+
+def is_random(term: Term) -> bool:
+    return isinstance(term, Node) and term.measure is Measure.CHANCE
+
+
+def is_uncertain(term: Term) -> bool:
+    return isinstance(term, Node) and term.measure is not CERTAIN
+
+
+def is_fault(term: Term) -> TypeGuard[Fault]:
+    return type(term) is Fault
+
+
+def is_call(term: Term, name: str) -> TypeGuard[FunctionCall]:
+    return type(term) is FunctionCall and term.name == name
+
+
+def is_comparison(term: Term) -> bool:
+    return type(term) is FunctionCall and term.name in functions.COMPARISONS
+
+
+def is_condition(node: Node) -> bool:
+    """Whether it is yes or no by its very kind."""
+    return isinstance(node, Logic) or is_comparison(node)
+
+
+def has_nodes(terms: Iterable[object]) -> bool:
+    """Of arguments: whether any is not a plain value yet."""
+    for term in terms:  # noqa: SIM110  # A generator would double the cost of each call of an attribute.
+        if isinstance(term, Node):
+            return True
+    return False
+
+
+def may_lack(term: Term) -> bool:
+    return term.may_lack if isinstance(term, Node) else term is None
+
+
+def identity(term: Term) -> tuple[type, Term]:
+    """A key that keeps yes apart from 1, which Python takes for equal."""
+    return type(term), term
+
+
+def cone(terms: Iterable[Term], done: Container[Node] = ()) -> list[Node]:
+    """The nodes under the terms that are not yet done, children first."""
+    roots = [term for term in terms if isinstance(term, Node) and term not in done]
+    nodes = reachable(roots, lambda node: [c for c in node.children if isinstance(c, Node) and c not in done])
+    return sorted(nodes, key=lambda node: node.number)
