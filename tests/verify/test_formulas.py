@@ -8,8 +8,7 @@ import pytest
 from builtin_operands import ENTRIES, UNDEFINED, exact, pools_for, random_dates, rows_of
 
 import whyso
-from whyso.engine.schedule import cone
-from whyso.ground.graph import REPORT, is_uncertain
+from whyso.ground.nodes import Report, cone, is_uncertain
 from whyso.language.builtins import BUILTINS, Builtin
 from whyso.language.values import Kind
 from whyso.tables.columns import FAULT, KNOWN, NO_VALUE, UNKNOWN
@@ -98,7 +97,7 @@ def test_the_formulas_admit_what_the_engine_gives(text):
                     random.randrange(40)
                 )
     trial, solver = Trial(world, cases), Solver(values)
-    nodes = [n for n in cone(world.terms.values(), ()) if not is_uncertain(n) and n.op != REPORT]
+    nodes = [n for n in cone(world.terms.values(), ()) if not is_uncertain(n) and not isinstance(n, Report)]
     assert not any(encoder.encoded(node).is_vague for node in nodes)
     for row in range(len(cases)):
         agreement = []

@@ -255,7 +255,13 @@ def resume(
     engine: Engine, content: Mapping[str, Any], supplied: Mapping[str, object], replay: bool
 ) -> Consultation:
     """Changed knowledge is refused, unless the answers are to be replayed on it."""
-    saved = saved_form.read(content)
+    with saved_form.record_in_errors(content):
+        return _resumed(engine, saved_form.read(content), supplied, replay)
+
+
+def _resumed(
+    engine: Engine, saved: saved_form.Saved, supplied: Mapping[str, object], replay: bool
+) -> Consultation:
     if not replay and saved.knowledge != saved_form.fingerprint(engine):
         hint = "replay the answers on the new knowledge (--replay, or replay=True) to see what differs"
         raise CaseError("the knowledge has changed since this consultation was saved", hint=hint)

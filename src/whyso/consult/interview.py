@@ -66,7 +66,7 @@ class Interview:
         askable = {n: a.asking for n, a in attributes.items() if a.asking and a.measure is Measure.CHANCE}
         named = [atom.name for atom in atoms_in(*(goal.expression for goal in self.goals.goals))]
         if askable.keys().isdisjoint(named) and not any(
-            attributes[name].measure is Measure.CHANCE for name in reachable(named, program.uses)
+            attributes[name].measure is Measure.CHANCE for name in program.dependencies.behind(named)
         ):
             return ()
         none_written = all(asking.implied for asking in askable.values())
@@ -166,7 +166,7 @@ class Chooser:
         if not asking.is_list:
             return instance
         named = (atom.name for atom in atoms_in(*conjuncts(asking.only_if)))
-        behind = set(reachable(named, self._interview.engine.program.uses))
+        behind = set(self._interview.engine.program.dependencies.behind(named))
         return next((other for other in useful if other.name in behind), instance)
 
     def _finding(self, goals: Sequence[GroundGoal]) -> Choice | Ending:

@@ -34,7 +34,6 @@ from whyso.ground.nodes import (
     is_call,
     is_comparison,
 )
-from whyso.language.functions import AGGREGATES
 from whyso.language.graphs import reachable
 from whyso.language.values import Instance
 from whyso.tables.columns import FAULT, UNKNOWN
@@ -161,7 +160,7 @@ class Settling:
 
     def _function(self, node: Node, below: list[Node], ways: list[Ways]) -> Ways:
         sets = self._all(*map(self._settled, below)) if below else NEVER
-        if isinstance(node, FunctionCall) and node.name in AGGREGATES:
+        if isinstance(node, FunctionCall) and node.function.skips_lacking:
             return Ways(sets, sets, sets if node.may_lack else NEVER)
         lacking = self._either(*(w.lacking for w in ways))
         if not is_comparison(node):

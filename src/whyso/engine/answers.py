@@ -12,7 +12,7 @@ from whyso.engine.plans import Plan
 from whyso.engine.readings import READINGS
 from whyso.engine.runs import Run
 from whyso.ground.backward.goals import GroundGoal
-from whyso.ground.graph import Node
+from whyso.ground.nodes import Node
 from whyso.ground.program import Program
 from whyso.language.errors import Error, listed, suggestion
 from whyso.language.functions import as_printed

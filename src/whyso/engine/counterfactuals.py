@@ -117,7 +117,7 @@ class Options:
                     found[instance] = others
         return found
 
-    def _values(self, declared: Type, node: Node | None, held: Value | None) -> Sequence[Value]:
+    def _values(self, declared: Type, node: Input | None, held: Value | None) -> Sequence[Value]:
         if declared.values or node is None:
             if declared.kind is not Kind.ORDERED or held is None:
                 return declared.values

@@ -93,7 +93,7 @@ class MissingInputs:
 
     def inputs_under(self, terms: list[Term], skipped: Container[Node] = ()) -> Iterator[Instance]:
         for item in self._under(terms, skipped):
-            if isinstance(item, Finding) or isinstance(item, Input):
+            if isinstance(item, Finding | Input):
                 yield item.instance
 
     def _under(self, terms: list[Term], skipped: Container[Node]) -> Iterator[Node | Finding]:

@@ -131,7 +131,7 @@ class Figures(Reading):
         assert isinstance(goal.term, Report)
         columns = (arithmetic.as_printed(run.column(term)) for term in goal.term.children)
         figures = zip(goal.term.figures, columns, strict=True)
-        return {figure: column for figure, column in figures if not isinstance(figure[1], Node)}
+        return {(field, value): column for (field, value), column in figures if not isinstance(value, Node)}
 
     def layout(self, key: str, declared: Type, occurring: Collection[Value]) -> dict[str, Figure]:
         """Any field but the first is named as its readout would be written."""

@@ -12,7 +12,7 @@ from whyso.explain.phrases import statement
 from whyso.explain.proofs import Explainer
 from whyso.explain.tree import Explanation, Role
 from whyso.ground.backward.goals import GroundGoal, goal_scope
-from whyso.ground.graph import Node, Term
+from whyso.ground.nodes import Node, Term
 from whyso.ground.program import Program
 from whyso.language.errors import Error
 from whyso.language.limits import Limits

@@ -12,7 +12,7 @@ from whyso.engine.faults import faults
 from whyso.engine.plans import Plan, Planner, Rows
 from whyso.engine.readings import READINGS
 from whyso.engine.runs import Run
-from whyso.ground.graph import identity
+from whyso.ground.nodes import identity
 from whyso.language.functions import TOLERANCE
 from whyso.language.model import Goal, Knowledge
 from whyso.language.values import Instance, Kind, Type, Value

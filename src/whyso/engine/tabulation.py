@@ -12,7 +12,7 @@ from whyso.engine.engine import Engine
 from whyso.engine.faults import faults
 from whyso.engine.runs import Run
 from whyso.formats.networks.network import Network, Variable
-from whyso.ground.graph import Node
+from whyso.ground.nodes import Node
 from whyso.language.checks.chances import MOST_AXES
 from whyso.language.checks.problems import Problems
 from whyso.language.errors import ModelError, listed

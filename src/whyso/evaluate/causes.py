@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from itertools import combinations
-from typing import Any
 
 from whyso.evaluate.evaluation import Evaluation
 from whyso.evaluate.logic import EVERYWHERE, anywhere, at, fails, holds
 from whyso.ground.nodes import Fault, FunctionCall, Node, Operate, Stated, Term, Verdict
 from whyso.language import functions
 from whyso.language.errors import Problem, Undefined
-from whyso.language.values import Type
 from whyso.tables.columns import FAULT, UNKNOWN, Mask
 
 
@@ -60,13 +58,10 @@ def own_fault(evaluation: Evaluation, node: Node, row: int) -> Problem | None:
             parts = [evaluation.column(child).take(slice(row, row + 1)) for child in node.children]
             return operators(measure)[name].fault(detail, parts)
         case FunctionCall() if not undecided_parts(evaluation, node, row):
-            children: tuple[Any, ...] = node.children
-            operands = tuple(
-                c if isinstance(c, Type) else evaluation.column(c).value_at(row) for c in children
-            )
+            operands = [evaluation.column(child).value_at(row) for child in node.children]
             failure = Undefined("the result is too large")
             try:
-                functions.call(node.name, operands)
+                node.function(*operands)
             except Undefined as undefined:
                 failure = undefined
             return node.site.problem(failure) if node.site else failure.problem

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, assert_never
+from typing import assert_never
 
 from whyso.evaluate import arithmetic, logic
 from whyso.evaluate.logic import BLANK
@@ -33,7 +33,6 @@ from whyso.ground.nodes import (
     Verdict,
     When,
 )
-from whyso.language.values import Type
 from whyso.tables.batch import Batch
 from whyso.tables.columns import FAULT, KNOWN, NO_VALUE, UNKNOWN, Column, Form
 
@@ -57,11 +56,10 @@ class Evaluation:
     def _compute(self, node: Node) -> Column:
         if type(node) is Input:
             return self.batch.columns.get(node.instance) or BLANK[UNKNOWN]
-        children: tuple[Any, ...] = node.children
-        parts: list[Any] = [child if isinstance(child, Type) else self.column(child) for child in children]
+        parts = list(map(self.column, node.children))
         match node:
             case FunctionCall():
-                return arithmetic.apply(node.name, parts)
+                return arithmetic.apply(node.function, parts)
             case And() | Or():
                 return logic.gate(parts, node.decisive)
             case Not():

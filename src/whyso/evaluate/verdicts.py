@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from whyso.evaluate.arithmetic import apply
 from whyso.evaluate.logic import BLANK, NOWHERE, anywhere, constant, fails, holds, select
+from whyso.language.builtins import BUILTINS
 from whyso.tables.columns import FAULT, KNOWN, NO_VALUE, UNKNOWN, Column, Mask
 
 NO = constant(False)
@@ -36,7 +37,7 @@ def resolve(offers: Sequence[Offer], otherwise: Column) -> Column:
     standing = [(o.value, holds(o.fires) & fails(o.beaten)) for o in offers]
     _, conflict = _first((value, stands & value.where(KNOWN)) for value, stands in standing)
     broken = conflict | anywhere(stands & value.where(FAULT) for value, stands in standing)
-    dissent = anywhere(live & ~holds(apply("=", (o.value, winner))) for o, live in rows)
+    dissent = anywhere(live & ~holds(apply(BUILTINS["="], (o.value, winner))) for o, live in rows)
     waiting = anywhere(live & (o.fires.where(UNKNOWN) | o.value.where(UNKNOWN)) for o, live in rows)
     undecided = select(waiting & ~broken, BLANK[UNKNOWN], BLANK[FAULT])
     return select(dissent, undecided, select(any_live, winner, otherwise))
@@ -49,7 +50,7 @@ def _first(offers: Iterable[tuple[Column, Mask]]) -> tuple[Column, Mask]:
         if not offered.any():
             continue
         if (again := offered & taken).any():
-            differs = differs | (again & ~holds(apply("=", (value, first))))
+            differs = differs | (again & ~holds(apply(BUILTINS["="], (value, first))))
         first = select(offered & ~taken, value, first)
         taken = taken | offered
     return first, differs

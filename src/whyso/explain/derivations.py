@@ -131,24 +131,18 @@ class Derivations:
         facts = self.program.knowledge.attributes[instance.name].facts
         if value is None or self.is_stated(instance) or instance.arguments in facts:
             return
-        groups = self.program.recursion_group
+        dependencies = self.program.dependencies
         for derivation in self.live(instance):
             if derivation.holds and functions.equal(self.witness.see(derivation.value).value, value):
                 clause, bindings = derivation.clause, derivation.bindings
                 assert clause.rule is not None
-                is_recursive = instance.name not in self.program.decisions and any(
-                    groups[atom.name] == groups[instance.name] for atom in clause.atoms
-                )
+                is_recursive = instance.name not in self.program.decisions and clause.is_recursive
+                value_read = clause.rule.conclusions[clause.outcome].value
                 for conditions in self._branches(derivation.conditions, bindings, clause.scope):
-                    used = (
-                        atoms_in(*conditions, clause.rule.conclusions[clause.outcome].value)
-                        if is_recursive
-                        else []
-                    )
+                    used = atoms_in(*conditions, value_read) if is_recursive else []
                     needed = (
-                        self.instance(a, bindings, clause.scope)
-                        for a in used
-                        if groups[a.name] == groups[instance.name]
+                        self.instance(atom, bindings, clause.scope)
+                        for atom in dependencies.leading_back(instance.name, used)
                     )
                     yield derivation._replace(conditions=conditions), {other for other in needed if other}
 
@@ -171,9 +165,9 @@ class Derivations:
         """The nearest instances under the payoffs of a decision that do not depend on it."""
         grounder, graph_roots = self.grounder, [term for term in terms if isinstance(term, Node)]
         attributes = self.program.knowledge.attributes
-        uses, decisions = self.program.uses, self.program.decisions
-        for name in reachable(decisions, uses):
-            if not attributes[name].parameters and decisions.isdisjoint(reachable([name], uses)):
+        behind, decisions = self.program.dependencies.behind, self.program.decisions
+        for name in behind(decisions):
+            if not attributes[name].parameters and decisions.isdisjoint(behind([name])):
                 run(grounder.instance(name, ()))
         named = grounder.named_terms()
         nearest = reachable(graph_roots, lambda node: () if node in named else node.below)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from whyso.explain.phrases import chances_text, entry_text, probability_text
 from whyso.explain.tree import Explanation, Role
 from whyso.explain.witness import Witness
-from whyso.ground.graph import Term
+from whyso.ground.nodes import Term
 from whyso.language.errors import listed
 from whyso.language.model import Measure
 from whyso.language.values import Type, Value

@@ -92,7 +92,7 @@ def _names(knowledge: Knowledge, node: TableDraw | ChoiceDraw, row: int) -> tupl
     table = next(t for t in knowledge.attributes[ground.instance.name].tables if t.weights is ground.weights)
     picks = np.unravel_index(row, table.weights.shape[:-1])
     cells = zip(table.parents, ground.parent_values, picks, strict=True)
-    given = ", ".join(statement(parent.name, values[pick]) for parent, values, pick in cells)
+    given = ", ".join(statement(parent.name, values[int(pick)]) for parent, values, pick in cells)
     return {
         place: statement(ground.instance.name, value) + (f" given {given}" if given else "")
         for place, value in enumerate(ground.values)

@@ -36,7 +36,6 @@ from whyso.language.expressions import (
     parts,
     variables_in,
 )
-from whyso.language.graphs import reachable
 from whyso.language.model import Attribute, Measure
 from whyso.language.values import YES_NO, Instance, Kind, Type, Value
 from whyso.measures import CALCULI
@@ -106,12 +105,10 @@ class Explainer:
     def _recurses(self, expression: Expression) -> bool:
         """Following the rules down is no way to understand a recursion; its proofs are."""
         program = self.grounder.program
-        groups = program.recursion_group
-        behind = reachable((atom.name for atom in atoms_in(expression)), program.uses)
-        decided = {groups[name] for name in program.decisions}
-        return any(
-            groups[used] == groups[name] not in decided for name in behind for used in program.uses(name)
-        )
+        dependencies = program.dependencies
+        behind = dependencies.behind(atom.name for atom in atoms_in(expression))
+        cycles = (dependencies.recursive[name] for name in behind if name in dependencies.recursive)
+        return any(program.decisions.isdisjoint(cycle) for cycle in cycles)
 
     def proofs(self, term: Term) -> Iterator[Explanation]:
         if proofs := proofs_of(term, self.witness.evidence.can_clash):

@@ -122,7 +122,7 @@ class Rules:
         """The rules through which an option bears on the payoff. A table is one line, and not one a row."""
         program = self.grounder.program
         lines: dict[str, Explanation] = {}
-        groups = program.recursion_group
+        groups = program.dependencies.group_of
         for name in self.knowledge.attributes:
             if name != decision and groups[name] == groups[decision]:
                 for clause in program.definition(name).clauses:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from whyso.ground.backward.goals import Evidence
 from whyso.ground.backward.grounder import Grounder
 from whyso.ground.backward.pins import Pinned
-from whyso.ground.graph import Term
+from whyso.ground.nodes import Term
 from whyso.language.values import Instance, Type, Value
 from whyso.tables.batch import Batch
 

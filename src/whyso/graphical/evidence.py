@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from whyso.engine.answers import Answers
 from whyso.engine.engine import Engine, Goals
-from whyso.ground.graph import Node, is_random
+from whyso.ground.nodes import Node, is_random
 from whyso.language.errors import CaseError, listed
 from whyso.language.graphs import reachable
 from whyso.measures.probability.methods.log_tables import written as from_logarithm

@@ -10,7 +10,7 @@ import numpy as np
 from whyso.engine.answers import Answers
 from whyso.engine.runs import Run
 from whyso.ground.backward.goals import GroundGoal
-from whyso.ground.graph import Node, identity
+from whyso.ground.nodes import Node, identity
 from whyso.language.errors import CaseError, ModelError, listed
 from whyso.language.functions import as_printed
 from whyso.language.model import Measure

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from whyso.engine.answers import Answers
 from whyso.engine.engine import Engine, Goals
-from whyso.graphical.dependencies import Dependencies
+from whyso.graphical.dependencies import Influences
 from whyso.language.errors import ModelError
 from whyso.language.expressions import Atom, Variable
 from whyso.language.model import Attribute, Goal
@@ -17,7 +17,7 @@ class Selection:
     def __init__(self, engine: Engine, texts: tuple[str, ...], given: Mapping[str, object]) -> None:
         self.engine = engine
         self.knowledge = engine.knowledge
-        self.dependencies = Dependencies(engine.knowledge)
+        self.dependencies = Influences(engine.knowledge)
         self.is_narrowed = bool(texts)
         try:
             self.goals = engine.goals(texts)
@@ -43,7 +43,7 @@ class Selection:
     def names(self) -> list[str]:
         """The attributes and predicates in view, in the order of writing."""
         behind = set(self.dependencies.behind(self.sought))
-        return [name for name in self.dependencies.sources if name in behind or not self.is_narrowed]
+        return [name for name in self.dependencies.names if name in behind or not self.is_narrowed]
 
     @property
     def attributes(self) -> list[Attribute]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from whyso.engine.engine import Engine
 from whyso.graphical.selection import Selection, every_instance
 from whyso.graphical.variables import Variable, ground_model
-from whyso.ground.graph import Node
+from whyso.ground.nodes import Node
 from whyso.language.errors import LimitError, ModelError, listed
 from whyso.language.graphs import reachable, shortest_path
 from whyso.language.model import Goal, Knowledge, Measure, Origin

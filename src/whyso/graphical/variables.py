@@ -15,7 +15,7 @@ from whyso.ground.nodes import Choice, ChoiceDraw, Logic, Node, Term, is_random
 from whyso.ground.prolog.resolution import CallTable
 from whyso.language.errors import LimitError, ModelError
 from whyso.language.expressions import Atom
-from whyso.language.graphs import components, reachable
+from whyso.language.graphs import reachable
 from whyso.language.model import Attribute, Goal, Measure
 from whyso.language.terms import AGAINST
 from whyso.language.values import YES_NO, Instance, Type, Value
@@ -44,7 +44,7 @@ class GroundModel:
         self.probe = Probe(engine.program, goals, subject.case, engine.limits)
         self.probe.ground_evidence()
         grounded = [(goal, ground) for goal in goals for ground in ground_goal(self.probe.grounder, goal)]
-        self._behind = cache(lambda family: set(dependencies.behind(dependencies.of(family))))
+        self._behind = cache(lambda family: set(dependencies.behind(dependencies.uses(family))))
         self._named = self._name_nodes()
         self.goals: dict[Variable, None] = {}
         """Those that the subject seeks, or that its certain goals read."""
@@ -116,7 +116,7 @@ class GroundModel:
             else:
                 continue
             named.setdefault(term, {})[variable] = None
-        order = (name for group in components(dependencies.sources, dependencies.of) for name in group)
+        order = dependencies.order
         rank = {name: place for place, name in enumerate(order)}
         return {node: sorted(found, key=lambda v: rank.get(v.family, 0)) for node, found in named.items()}
 
@@ -176,7 +176,7 @@ class GroundModel:
     def _mentioned(self, variable: Variable, candidates: Sequence[Variable]) -> Variable | None:
         if not variable.family:
             return next(iter(candidates), None)
-        direct = self.subject.dependencies.of(variable.family)
+        direct = self.subject.dependencies.uses(variable.family)
         found = [candidate for candidate in candidates if candidate.family in direct]
         found = found or [other for other in candidates if other.family in self._behind(variable.family)]
         return next(iter(found), None)

@@ -8,7 +8,7 @@ from whyso.engine.engine import Engine, Goals
 from whyso.engine.runs import Probe, Run
 from whyso.engine.schedule import schedule
 from whyso.ground.backward.goals import ground_goal
-from whyso.ground.graph import Node, Term
+from whyso.ground.nodes import Node, Term
 from whyso.language.values import shown
 from whyso.measures.probability import methods
 from whyso.measures.probability.junction import TooLarge

@@ -29,7 +29,6 @@ from whyso.ground.nodes import (
     is_condition,
 )
 from whyso.language.errors import ErrorKind, ModelError
-from whyso.language.functions import AGGREGATES
 from whyso.language.graphs import components, shortest_path
 
 Sum = dict[frozenset[Node], Term]
@@ -164,7 +163,7 @@ def _obstacle(node: Node, members: set[Node]) -> str:
             return node.operation.obstacle
         case Verdict():
             return _verdict_obstacle(node, members)
-        case FunctionCall() if node.name in AGGREGATES - {"highest"}:
+        case FunctionCall() if node.function.skips_lacking and not node.function.is_monotone:
             return "an aggregate"
     if is_comparison(node) and any(child in members and _is_condition(child) for child in node.below):
         return "" if is_call(node, "=") and node.children[1] is True else "negation"

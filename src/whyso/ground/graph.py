@@ -39,12 +39,16 @@ from whyso.ground.nodes import (
     is_uncertain,
     may_lack,
 )
-from whyso.language import functions
+from whyso.language.builtins import BUILTINS
+from whyso.language.builtins.entry import Builtin
 from whyso.language.errors import Problem, Undefined
+from whyso.language.functions import equal
 from whyso.language.values import Instance, Value
 
 N = TypeVar("N", bound=Node)
 Details = TypeVarTuple("Details")
+EQUALS = BUILTINS["="]
+INFALLIBLE = frozenset({EQUALS, BUILTINS["!="], BUILTINS["has_value"]})
 
 
 class Graph:
@@ -113,27 +117,31 @@ class Graph:
         """A yes/no value as a condition: having no value counts as no."""
         if not isinstance(term, Node):
             return term is True
-        return self.node(FunctionCall, (term, True), "=", None) if term.may_lack else term
+        return self.node(FunctionCall, (term, True), EQUALS, None) if term.may_lack else term
 
     def has_value(self, term: Term) -> Term:
         return self.apply("has_value", (term,)) if may_lack(term) else True
 
-    def apply(self, op: str, operands: tuple[Any, ...], site: Site | None = None) -> Term:
+    def apply(self, name: str, operands: Terms, site: Site | None = None) -> Term:
+        return self.call(BUILTINS[name], operands, site)
+
+    def call(self, function: Builtin, operands: Terms, site: Site | None = None) -> Term:
         nodes = [operand for operand in operands if isinstance(operand, Node)]
         if not nodes:
             try:
-                return functions.call(op, operands)
+                return function(*operands)
             except Undefined as undefined:
                 return self.fault(site.problem(undefined) if site else undefined.problem)
-        if op in functions.AGGREGATES:
+        if function.skips_lacking:
             constants = tuple(operand for operand in operands if not isinstance(operand, Node))
-            folded = self.apply(op, constants, site)
+            folded = self.call(function, constants, site)
             operands = (*nodes, folded) if folded is not None else tuple(nodes)
         elif None in operands:
-            return False if op in functions.COMPARISONS else None
+            return False if function.is_comparison else None
         if type(nodes[0]) is Fault and all(map(is_fault, nodes)):
             return nodes[0]
-        return self.node(FunctionCall, operands, op, None if op in ("=", "!=", "has_value") else site)
+        # What cannot fail needs no site, and is then shared among all the rules that ask it.
+        return self.node(FunctionCall, operands, function, None if function in INFALLIBLE else site)
 
     def fault(self, problem: Problem) -> Fault:
         return self.node(Fault, (), problem)
@@ -192,7 +200,7 @@ class Graph:
             return self.node(Verdict, (otherwise, *children), contest)
         values = [value for _, _, value in candidates if isinstance(value, Value)]
         for place, value in enumerate(values):
-            if not functions.equal(values[0], value):
+            if not equal(values[0], value):
                 return self.fault(contest.conflict(0, values[0], place, value))
         return first
 
@@ -208,7 +216,7 @@ class Graph:
         """The same operation on other children."""
         match node:
             case FunctionCall():
-                return self.apply(node.name, children, node.site)
+                return self.call(node.function, children, node.site)
             case And() | Or():
                 return self.gate(type(node), children)
             case Not():

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Container, Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, TypeAlias, TypeGuard
 
-from whyso.language import functions
+from whyso.language.builtins.entry import Builtin
 from whyso.language.errors import Problem, Undefined
 from whyso.language.graphs import reachable
 from whyso.language.model import Measure
@@ -159,18 +159,20 @@ class Site(NamedTuple):
 class FunctionCall(_Node):
     """A built-in function of the children."""
 
-    __slots__ = ("name", "site")
+    __slots__ = ("function", "site")
 
-    def __init__(self, children: Terms, name: str, site: Site | None) -> None:
+    def __init__(self, children: Terms, function: Builtin, site: Site | None) -> None:
         super().__init__(children)
-        self.name = name
+        self.function = function
         self.site = site
-        if name in functions.COMPARISONS or name in functions.AGGREGATES:
-            self.may_lack = name in functions.AGGREGATES and name != "sum_of"
+        if function.is_comparison:
+            self.may_lack = False
+        elif function.skips_lacking:
+            self.may_lack = function() is None
 
     @property
     def details(self) -> tuple[Hashable, ...]:
-        return self.name, self.site
+        return self.function, self.site
 
 
 class Claim(NamedTuple):
@@ -537,11 +539,11 @@ def is_fault(term: Term) -> TypeGuard[Fault]:
 
 
 def is_call(term: Term, name: str) -> TypeGuard[FunctionCall]:
-    return type(term) is FunctionCall and term.name == name
+    return type(term) is FunctionCall and term.function.name == name
 
 
 def is_comparison(term: Term) -> bool:
-    return type(term) is FunctionCall and term.name in functions.COMPARISONS
+    return type(term) is FunctionCall and term.function.is_comparison
 
 
 def is_condition(node: Node) -> bool:

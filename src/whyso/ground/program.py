@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Final
 from whyso.ground.join_order import Body, Do, Scope, assigned_variables
 from whyso.ground.nodes import Term
 from whyso.ground.precedence import Precedence
+from whyso.language.dependencies import DependencyGraph
 from whyso.language.expressions import (
     Apply,
     Atom,
@@ -32,7 +33,7 @@ MANY_FACTS = 200
 ANYTHING: Final = ...
 """Stands in a call for an argument that is not bound."""
 Call = tuple[Any, ...]
-Bindings = dict[str | int, Term]
+Bindings = dict[Any, Term]
 """By a variable's name; and by an atom's `id`, the term that was found while listing its instances."""
 
 
@@ -112,6 +113,10 @@ class Clause:
     def atoms(self) -> list[Atom]:
         return atoms_in(*self.conditions, *self.wanted)
 
+    @property
+    def is_recursive(self) -> bool:
+        return bool(self.program.dependencies.leading_back(self.atom.name, self.atoms))
+
     @cached_property
     def scope(self) -> Scope:
         scope = self._scope(self.program.closed)
@@ -172,8 +177,7 @@ class Clause:
 
     def _mark_recursion(self, scope: Scope) -> None:
         program = self.program
-        group = program.recursion_group[self.atom.name]
-        recursive = [atom for atom in self.atoms if program.recursion_group[atom.name] == group]
+        recursive = program.dependencies.leading_back(self.atom.name, self.atoms)
         computed = {
             name
             for name, source in assigned_variables(self.conditions).items()
@@ -259,6 +263,7 @@ class Definition:
 class Program:
     def __init__(self, knowledge: Knowledge) -> None:
         self.knowledge = knowledge
+        self.dependencies = DependencyGraph(knowledge)
         self._definitions: dict[str, Definition] = {}
 
     def definition(self, name: str) -> Definition:
@@ -269,7 +274,7 @@ class Program:
     def inherit(self, earlier: Program, changed: Collection[str]) -> None:
         """Take over what still holds from a program that differs only in the facts of these attributes."""
         self.store = earlier.store.after(changed)
-        self.closed, self.recursion_group = earlier.closed, earlier.recursion_group
+        self.closed, self.dependencies = earlier.closed, earlier.dependencies
         self._definitions = dict(earlier._definitions)
         for name in changed:
             self._definitions[name] = earlier.definition(name).restated(self.knowledge.attributes[name])
@@ -286,16 +291,9 @@ class Program:
         related = (a.name for a in attributes if a.parameters and a.measure is Measure.CERTAIN)
         return sum(self.definition(name).breadth for name in related) >= MANY_FACTS
 
-    def uses(self, name: str) -> list[str]:
-        asking = self.knowledge.attributes[name].asking
-        atoms = [atom for clause in self.definition(name).clauses for atom in clause.atoms]
-        if fuzziness := self.knowledge.attributes[name].fuzziness:
-            atoms += atoms_in(*(parameter for term in fuzziness.terms for parameter in term.parameters))
-        return [atom.name for atom in atoms + atoms_in(*conjuncts(asking.only_if if asking else None))]
-
     def inputs_behind(self, name: str) -> list[Instance]:
         """The inputs that any instance of the attribute may depend on, as far as they can be named."""
-        behind = (self.knowledge.attributes[used] for used in reachable([name], self.uses))
+        behind = (self.knowledge.attributes[used] for used in self.dependencies.behind([name]))
         return [
             Instance(attribute.name)
             for attribute in behind
@@ -308,11 +306,6 @@ class Program:
         return {name for name, attribute in self.knowledge.attributes.items() if attribute.is_decision}
 
     @cached_property
-    def recursion_group(self) -> dict[str, int]:
-        groups = components(self.knowledge.attributes, self.uses)
-        return {name: number for number, group in enumerate(groups) for name in group}
-
-    @cached_property
     def closed(self) -> dict[str, bool]:
         """The attributes whose instances one call lists exactly. Others are tried one by one.
 
@@ -320,7 +313,7 @@ class Program:
         """
         closed: dict[str, bool] = {}
         related = [name for name, attribute in self.knowledge.attributes.items() if attribute.parameters]
-        for group in components(related, self.uses):
+        for group in components(related, self.dependencies.uses):
             doubtful = set()
             for name in group:
                 attribute = self.knowledge.attributes[name]

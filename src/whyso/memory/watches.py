@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Set
 from typing import TYPE_CHECKING, TypeAlias
 
 from whyso.engine.answers import Answers
-from whyso.ground.graph import Node
+from whyso.ground.nodes import Node
 from whyso.language.errors import Error
 from whyso.language.expressions import Expression, atoms_in
 from whyso.language.model import Measure
@@ -93,7 +93,9 @@ def attributes_behind(expressions: Iterable[Expression], snapshot: Snapshot) -> 
     """Those whose facts can change what the expressions come to."""
     program = snapshot.engine.program
     attributes, strata = program.knowledge.attributes, program.store.strata
-    behind = [attributes[name] for name in strata.below(atom.name for atom in atoms_in(*expressions))]
+    behind = [
+        attributes[name] for name in strata.dependencies.behind(atom.name for atom in atoms_in(*expressions))
+    ]
     # Evidence flows against the rules too, and a variable that nothing lists stands for whoever is named.
     is_local = all(
         each.measure is Measure.CERTAIN

@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from whyso.engine.runs import Probe
-from whyso.graphical.dependencies import shaping
 from whyso.ground.backward.answer_tables import AttributeTable
 from whyso.ground.backward.goals import ground_goal
-from whyso.ground.nodes import Node, Operate, Term, is_uncertain
+from whyso.ground.nodes import Node, Operate, Term, has_nodes, is_uncertain
 from whyso.ground.tabling import run
+from whyso.language.dependencies import read_by_terms
 from whyso.language.errors import listed
 from whyso.language.expressions import Apply, Atom, Constant, variables_in
 from whyso.language.fuzzy import SHAPES, WEIGHTED
@@ -85,7 +85,7 @@ class Memberships:
             for table in self.probe.grounder.tables.by_call.values()
             if isinstance(table, AttributeTable) and table.definition.attribute is attribute
             for key in table.results or ()
-            if Node not in map(type, key)
+            if not has_nodes(key)
         )
         return [Instance(attribute.name, key) for key in dict.fromkeys(keys) or [()]]
 
@@ -100,7 +100,7 @@ class Memberships:
         step = None if is_given else _defuzzifying(result, attribute)
         shaped = {t.name: self._ground(instance, t, is_generic) for t in fuzziness.terms if t.shape}
         if waiting := [term for term, found in shaped.items() if found is None]:
-            sources = listed(dict.fromkeys(atom.name for atom in shaping(attribute))) or "its arguments"
+            sources = listed(dict.fromkeys(atom.name for atom in read_by_terms(attribute))) or "its arguments"
             self.notes.append(f"Terms of {name} are left out ({listed(waiting)}): they depend on {sources}.")
         terms = {term: found for term, found in shaped.items() if found is not None}
         proposals = self._proposals(step) if step and step.operation.name in WEIGHTED else []

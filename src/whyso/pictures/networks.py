@@ -85,7 +85,7 @@ def _link_settings(model: GroundModel) -> None:
     settings = _settings(model)
     variables = {variable.name: variable for variable in model.parents if variable.name in settings}
     for child, parents in model.parents.items() if variables else ():
-        sources = model.subject.dependencies.of(child.family or child.name)
+        sources = model.subject.dependencies.uses(child.family or child.name)
         parents += [
             variables[name] for name in sources if name in variables and variables[name] not in parents
         ]

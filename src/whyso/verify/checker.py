@@ -33,7 +33,7 @@ def check(engine: Engine, seconds: float) -> CheckReport:
         raise Error(f"a check cannot take {seconds!r} seconds", hint="give a number above 0")
     knowledge = engine.knowledge
     checker = _Checker(engine, monotonic() + seconds)
-    findings = [*unused_inputs(knowledge, checker.reach), *checker.findings()]
+    findings = [*unused_inputs(knowledge, checker.dependencies), *checker.findings()]
     distinct = {(f.kind, f.span, f.related, f.message): f for f in findings}.values()
     order = list(Severity)
     return CheckReport(
@@ -48,9 +48,10 @@ class _Checker:
         self.engine = engine
         self.attributes = engine.knowledge.attributes
         self.deadline = deadline
+        self.dependencies = engine.program.dependencies
         self.reach = Reach(engine.program)
         self._neural = [a for a in self.attributes.values() if any(table.network for table in a.tables)]
-        self._skipped = self.reach.resting_on(attribute.name for attribute in self._neural)
+        self._skipped = self.dependencies.resting_on(attribute.name for attribute in self._neural)
         self._unlisted: set[str] = set()
         self._doubted: set[Span] | None = None
         """The rules that the first round could not show to matter."""
@@ -59,7 +60,7 @@ class _Checker:
         knowledge = self.engine.knowledge
         if not (knowledge.requirements or any(a.rules or a.defaults for a in self.attributes.values())):
             return []
-        first = list(self._round(FEW_INDIVIDUALS, False, self.reach.order))
+        first = list(self._round(FEW_INDIVIDUALS, False, self.dependencies.order))
         sure = [finding for finding in first if finding.severity is not Severity.UNDECIDED]
         doubts = self._untested([finding for finding in first if finding.severity is Severity.UNDECIDED])
         for attribute in self._neural:
@@ -94,7 +95,7 @@ class _Checker:
     ) -> tuple[list[Finding], list[Finding]]:
         """With more individuals, and a typical value for whatever decides which instances there are."""
         skipped, self._doubted = set(self._skipped), {doubt.span for doubt in doubts}
-        second = list(self._round(MORE_INDIVIDUALS, True, [n for n in self.reach.order if n in names]))
+        second = list(self._round(MORE_INDIVIDUALS, True, [n for n in self.dependencies.order if n in names]))
         known = {_subject(finding) for finding in sure}
         shown = (f for f in second if f.case is not None and f.kind not in ABOUT_IDLENESS)
         new = {_subject(finding): finding for finding in shown if _subject(finding) not in known}
@@ -108,7 +109,7 @@ class _Checker:
     def _feedback(self, found: list[Finding]) -> Iterator[Finding]:
         """A cycle through a readout appears only when the chances that it feeds are asked for."""
         spans = {finding.span for finding in found}
-        fed = self.reach.resting_on(name for name in self.attributes if self.reach.reads_chances(name))
+        fed = self.dependencies.resting_on(name for name in self.attributes if self.reach.reads_chances(name))
         for name, attribute in self.attributes.items():
             if name in fed and name not in self._skipped and attribute.measure is Measure.CHANCE:
                 outcome = outcome_of(self.engine, name, {}) if monotonic() < self.deadline else None
@@ -190,7 +191,7 @@ class _Checker:
             is_partial = name in world.partial and name in world.claims and name not in self._unlisted
             return is_partial or any(encoder.encoded(world.terms[i]).is_vague for i in instances)
 
-        return is_in_doubt(name) and not any(map(is_in_doubt, set(self.reach.uses[name]) - {name}))
+        return is_in_doubt(name) and not any(map(is_in_doubt, set(self.dependencies.uses(name)) - {name}))
 
     def _no_case(self) -> Finding:
         first, *others = (requirement.span for requirement in self.engine.knowledge.requirements)
@@ -203,7 +204,7 @@ class _Checker:
         """An error in grounding, such as a cycle, is a fault if an ordinary query meets it too."""
         name = stopped.subject
         attribute = self.attributes[name] if name else next(iter(self.attributes.values()))
-        above = self.reach.resting_on([name] if name else []) - self._skipped
+        above = self.dependencies.resting_on([name] if name else []) - self._skipped
         self._skipped |= above
         cause, span, hint, *_ = stopped.error.problems[0]
         span = span or attribute.span
@@ -219,7 +220,7 @@ class _Checker:
         else:
             message = f"{name or 'the model'} could not be examined: {cause}"
             yield Finding(Severity.UNDECIDED, Topic.UNEXAMINED, name, message, span, hint)
-        if waiting := above - set(self.reach.under([name] if name else [])):
+        if waiting := above - set(self.dependencies.behind([name] if name else [])):
             message = f"what rests on {name} was not examined: {listed(sorted(waiting))}"
             yield _unexamined(attribute, message, "check again once that is mended")
 

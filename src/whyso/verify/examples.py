@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from whyso.engine.answers import Answers
 from whyso.engine.engine import Engine
-from whyso.ground.graph import Node, Term, is_uncertain
+from whyso.ground.nodes import Node, Term, is_uncertain
 from whyso.language.errors import Error, ModelError
 from whyso.language.functions import as_printed
 from whyso.language.values import Instance, Value

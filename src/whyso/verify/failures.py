@@ -42,7 +42,10 @@ class Failures:
         if isinstance(node, Verdict):
             # Conflicts among plain rules have a search of their own, which cannot see into a recursion.
             attribute = self.world.attribute(node.contest.instance)
-            return attribute.by_measure is not None or attribute.name in self.world.reach.recursive
+            return (
+                attribute.by_measure is not None
+                or attribute.name in self.world.program.dependencies.recursive
+            )
         if isinstance(node, Fault):
             return not self.world.is_made_up(node.problem)
         if isinstance(node, Operate):
@@ -54,7 +57,11 @@ class Failures:
 
     def _is_sought(self, name: str) -> bool:
         """A step towards a goal may fail where it is not needed, as `total / n` does beside `n > 0`."""
-        return not self._goals or name in self._goals or not set(self.world.reach.users[name]) - {name}
+        return (
+            not self._goals
+            or name in self._goals
+            or not set(self.world.program.dependencies.users(name)) - {name}
+        )
 
     def _examine(self, node: Node, first: Instance) -> Finding | None:
         world, graph = self.world, self.world.graph
@@ -91,7 +98,7 @@ class Failures:
     def _sought(self, node: Node, first: Instance) -> Iterator[Instance]:
         if self._is_sought(first.name):
             yield first
-        above = self.world.reach.resting_on([first.name])
+        above = self.world.program.dependencies.resting_on([first.name])
         for instance, term in self.world.terms.items():
             if instance != first and instance.name in above and self._is_sought(instance.name):
                 if node in cone([term]):

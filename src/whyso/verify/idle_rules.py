@@ -52,11 +52,7 @@ class IdleRules:
 
     def _can_stand_in(self, rule: Rule) -> bool:
         """A recursive rule may owe what it concludes to the very rule that it seems to repeat."""
-        groups = self.world.program.recursion_group
-        is_recursive = any(
-            groups[a.name] == groups[self.attribute.name] for a in self.clauses[rule.number].atoms
-        )
-        return self._is_plain(rule) and not is_recursive
+        return self._is_plain(rule) and not self.clauses[rule.number].is_recursive
 
     def _is_plain(self, rule: Rule) -> bool:
         """Under a measure, saying a thing twice counts for more than saying it once."""
@@ -102,7 +98,7 @@ class IdleRules:
         world = self.world
         used = [self.attribute.name, *(atom.name for atom in self.clauses[rule.number].atoms)]
         is_settled = any(value is not None for _, value in world.settled.values())
-        return is_settled or not world.reach.resting_on(world.partial).isdisjoint(used)
+        return is_settled or not world.program.dependencies.resting_on(world.partial).isdisjoint(used)
 
     def _lacking(self, conditions: Iterable[Term]) -> Term:
         """Where another rule is undecided or at fault, it is no substitute for this one."""

@@ -1,4 +1,4 @@
-"""What each attribute rests on, and so whether a few individuals show all that its rules can do."""
+"""Whether a few individuals show all that an attribute's rules can do."""
 
 from __future__ import annotations
 
@@ -17,37 +17,20 @@ from whyso.language.expressions import (
     variables_in,
     walk,
 )
-from whyso.language.graphs import components, reachable
 
 
 class Reach:
     def __init__(self, program: Program) -> None:
         self.program = program
         attributes = program.knowledge.attributes
-        self.uses = {name: list(dict.fromkeys(program.uses(name))) for name in attributes}
-        groups = list(components(attributes, self.uses.__getitem__))
-        self.recursive = {name for group in groups for name in group if group[1:] or name in self.uses[name]}
-        self.order = [name for group in groups for name in group]
-        """Each attribute after those that it uses."""
-        self.users: dict[str, list[str]] = {name: [] for name in attributes}
-        for name, used in self.uses.items():
-            for other in used:
-                self.users[other].append(name)
+        resting_on = program.dependencies.resting_on
         related = [attribute for attribute in attributes.values() if attribute.parameters]
-        self.open = self.resting_on(a.name for a in related if a.asking)
+        self.open = resting_on(a.name for a in related if a.asking)
         """These rest on inputs about individuals, of whom a case may name any number."""
-        self.on_relations = self.resting_on(
-            a.name for a in related if a.predicate or (a.facts and not a.asking)
-        )
+        self.on_relations = resting_on(a.name for a in related if a.predicate or (a.facts and not a.asking))
         """These rest on relations that are stated, and that a case may add to."""
-        self.ranging = self.resting_on(name for name in self.open if self._ranges(name))
+        self.ranging = resting_on(name for name in self.open if self._ranges(name))
         """What these come to may depend on how many individuals there are, or on which."""
-
-    def resting_on(self, names: Iterable[str]) -> set[str]:
-        return set(reachable(names, self.users.__getitem__))
-
-    def under(self, names: Iterable[str]) -> list[str]:
-        return reachable(names, self.uses.__getitem__)
 
     def reads_chances(self, name: str) -> bool:
         clauses = self.program.definition(name).clauses

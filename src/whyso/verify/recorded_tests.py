@@ -16,7 +16,7 @@ from whyso.formats.kb_text import LINE_WIDTH, cannot_spell, quoted
 from whyso.formats.loader import suffix_of
 from whyso.formats.output import atomic_output
 from whyso.ground.backward.goals import filled_in
-from whyso.ground.nodes import Node
+from whyso.ground.nodes import has_nodes
 from whyso.ground.program import Bindings
 from whyso.language.checks.goals import check_tests
 from whyso.language.checks.problems import Problems
@@ -46,7 +46,7 @@ def write_test(engine: Engine, name: str, goals: tuple[str, ...], given: Mapping
     expected: list[str] = []
     for key, answer in answers.items():
         ground = answers.plan.goals[key]
-        if Node not in map(type, ground.bindings.values()):
+        if not has_nodes(ground.bindings.values()):
             expected += _expectations(
                 _subject(ground.goal.expression, ground.bindings, spelling), answer, spelling
             )

@@ -5,19 +5,19 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from whyso.language.dependencies import DependencyGraph
 from whyso.language.expressions import atoms_in
 from whyso.language.model import Knowledge
 from whyso.verify.findings import Finding, Severity, Topic
-from whyso.verify.reach import Reach
 
 
-def unused_inputs(knowledge: Knowledge, reach: Reach) -> Iterator[Finding]:
+def unused_inputs(knowledge: Knowledge, dependencies: DependencyGraph) -> Iterator[Finding]:
     """An input that has chances is evidence for its causes, and so is used."""
     conditions = [*(g.expression for g in knowledge.goals), *(r.condition for r in knowledge.requirements)]
     read = {atom.name for atom in atoms_in(*conditions)} | _named_in_sentences(knowledge)
     for name, attribute in knowledge.attributes.items():
         if attribute.asking and not attribute.asking.implied and not attribute.concluded:
-            if name not in read and not set(reach.users[name]) - {name}:
+            if name not in read and not set(dependencies.users(name)) - {name}:
                 message = f"nothing uses the input {name}, so it is never asked"
                 hint = "use it in a rule, or remove it"
                 yield Finding(Severity.FAULT, Topic.UNUSED_INPUT, name, message, attribute.span, hint)

@@ -144,7 +144,7 @@ class World:
         attributes, grounder = self.knowledge.attributes, self.grounder
         names = [
             n
-            for n in self.reach.order
+            for n in self.program.dependencies.order
             if n not in skipped and (attributes[n].rules or attributes[n].defaults)
         ]
         keys: dict[str, dict[Call, None]] = {name: {} for name in names}

@@ -19,6 +19,7 @@ from whyso.ground.nodes import Node, Term, is_uncertain
 from whyso.ground.program import Bindings, Clause
 from whyso.ground.standings import Standing
 from whyso.ground.tabling import run as ground
+from whyso.language.builtins import BUILTINS
 from whyso.language.expressions import Atom
 from whyso.language.model import Knowledge, Measure, Origin, Rule
 from whyso.language.values import Instance
@@ -107,8 +108,8 @@ class DecidingRules:
         recursive = []
         for way, rows in unbeaten:
             if not way.is_default and (rows & left).any():
-                rows = rows & logic.holds(arithmetic.apply("=", (run.column(way.value), answer)))
-                if self._is_recursive(way):
+                rows = rows & logic.holds(arithmetic.apply(BUILTINS["="], (run.column(way.value), answer)))
+                if isinstance(way.source, Clause) and way.source.is_recursive:
                     recursive.append((way, rows))
                 else:
                     yield way, rows
@@ -131,11 +132,6 @@ class DecidingRules:
             for way in self._ways:
                 if proof and way.rule is proof.clause.rule and _plain(way.bindings) == _plain(proof.bindings):
                     yield way, alike
-
-    def _is_recursive(self, way: Standing) -> bool:
-        groups = self._grounder.program.recursion_group
-        atoms = way.source.atoms if isinstance(way.source, Clause) else []
-        return any(groups[atom.name] == groups[way.instance.name] for atom in atoms)
 
     def _ground(self, instance: Instance) -> None:
         grounder = self._grounder

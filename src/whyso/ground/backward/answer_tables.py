@@ -42,12 +42,8 @@ class AttributeTable(Table):
         return len(declared.values) if declared.kind is Kind.ORDERED else 1
 
     def describe(self, key: Any) -> tuple[str, Span | None]:
-        attribute, groups = self.definition.attribute, self.program.recursion_group
-        recursive = (
-            clause.source.span
-            for clause in self.definition.clauses
-            if any(groups[atom.name] == groups[attribute.name] for atom in clause.atoms)
-        )
+        attribute = self.definition.attribute
+        recursive = (clause.source.span for clause in self.definition.clauses if clause.is_recursive)
         return str(Instance(attribute.name, key)), next(recursive, attribute.span)
 
     def conclude(self, graph: Graph, key: Any, supports: list[Any]) -> Term:

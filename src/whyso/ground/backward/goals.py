@@ -12,6 +12,7 @@ from whyso.ground.join_order import Body, Scope
 from whyso.ground.nodes import Distribution, Node, Term, has_nodes, is_random
 from whyso.ground.program import ANYTHING, Bindings, Call
 from whyso.ground.tabling import Task, run
+from whyso.language.builtins import BUILTINS
 from whyso.language.checks import mixtures
 from whyso.language.expressions import (
     READOUTS,
@@ -23,13 +24,23 @@ from whyso.language.expressions import (
     conjuncts,
     walk,
 )
-from whyso.language.functions import COMPARISONS
 from whyso.language.model import Factor, Goal, Knowledge, Measure, Requirement
 from whyso.language.source import Span
 from whyso.language.values import ANY, NUMBER, YES_NO, Instance, Kind, Type, written_argument
 from whyso.measures import CALCULI, calculus_of
 
-CONDITIONS = frozenset({"and", "or", "not", "known", "in", "between", *ABOUT_ATTRIBUTES, *COMPARISONS})
+CONDITIONS = frozenset(
+    {
+        "and",
+        "or",
+        "not",
+        "known",
+        "in",
+        "between",
+        *ABOUT_ATTRIBUTES,
+        *(name for name, function in BUILTINS.items() if function.is_comparison),
+    }
+)
 
 
 class GroundGoal(NamedTuple):

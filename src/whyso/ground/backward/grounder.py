@@ -20,6 +20,7 @@ from whyso.ground.nodes import Node, Site, Term, may_lack
 from whyso.ground.program import ANYTHING, Bindings, Call, Clause, Definition, Index, Program
 from whyso.ground.standings import Standing, Support, merged, rule_of, standings
 from whyso.ground.tabling import Consumer, Table, Tables, Task, in_order, run
+from whyso.language.builtins.values import fitting
 from whyso.language.expressions import Aggregate, Apply, Atom, Constant
 from whyso.language.limits import Limits
 from whyso.language.model import Attribute, Fact, Measure, Origin, Rule
@@ -332,7 +333,7 @@ class Grounder(Solver):
         declared = self.program.knowledge.attributes[clause.atom.name].type
         if declared == Type(declared.kind) or declared.kind is Kind.YES_NO:
             return value
-        return self.graph.apply("within", (value, declared), Site(clause.owner, clause.source.span))
+        return self.graph.call(fitting(declared), (value,), Site(clause.owner, clause.source.span))
 
     def about_attribute(self, test: Apply, bindings: Bindings, scope: Scope) -> Task[Term]:
         if test.operator != "answered":

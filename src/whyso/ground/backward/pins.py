@@ -30,7 +30,7 @@ from whyso.ground.nodes import (
 from whyso.ground.tabling import Tables
 from whyso.language.checks.mixtures import READ_AS
 from whyso.language.errors import ErrorKind, ModelError
-from whyso.language.functions import AGGREGATES, as_printed
+from whyso.language.functions import as_printed
 from whyso.language.graphs import reachable
 from whyso.language.values import Value
 from whyso.tables.columns import KNOWN, NO_VALUE
@@ -146,7 +146,7 @@ class Settler:
                 found[identity(self.graph.rebuild(node, operands))] = None
             return [result for _, result in found]
 
-        if not (isinstance(node, FunctionCall) and (node.name == "+" or node.name in AGGREGATES)):
+        if not (isinstance(node, FunctionCall) and node.function.is_associative):
             return results(each)
         so_far = results(each[:1])
         for outcomes in each[1:]:

@@ -23,6 +23,7 @@ from whyso.ground.forward.solver import Frame, Solver, frame_of, size_of, sound,
 from whyso.ground.forward.store import Store
 from whyso.ground.join_order import Body
 from whyso.ground.program import Call, Clause, Definition, Program
+from whyso.language.builtins.values import fitting
 from whyso.language.expressions import Constant, Expression, Variable
 from whyso.language.model import Fact
 from whyso.language.values import Kind, Type
@@ -56,7 +57,7 @@ class Chaining(Solver):
         )
         if is_listed and (not places or name in self.store.concluded):
             return self.whole(name)
-        if name not in self.strata.recursive:
+        if name not in self.strata.dependencies.recursive:
             return self._for_keys(definition, places, keys)
         if not is_listed:
             raise Unsuited
@@ -68,7 +69,7 @@ class Chaining(Solver):
         if name in store.unsuited:
             raise Unsuited
         if name not in store.concluded:
-            stratum = self.strata.recursive.get(name)
+            stratum = self.strata.dependencies.recursive.get(name)
             try:
                 if stratum:
                     store.concluded |= self._fixpoint(stratum)
@@ -179,7 +180,7 @@ class Chaining(Solver):
         declared = self.program.knowledge.attributes[clause.atom.name].type
         if not (isinstance(expression, Constant) or declared == Type(declared.kind)):
             if declared.kind is not Kind.YES_NO:
-                values = arithmetic.apply(self.book, "within", (values, self.constant(declared, frame)))
+                values = arithmetic.apply(self.book, fitting(declared), (values,))
         return sound(values)
 
     def _derive(self, clause: Clause, body: Body, frame: Frame, relation: Relation) -> None:

@@ -12,6 +12,7 @@ from whyso.ground.forward.effort import Unsuited
 from whyso.ground.forward.relations import Relation
 from whyso.ground.forward.rows import Codes, Rows, RowSet, stacked
 from whyso.ground.program import Clause, Definition, Program
+from whyso.ground.standings import rule_of
 
 
 class Claims:
@@ -31,7 +32,7 @@ class Claims:
         return said.size - before
 
     def settle(self, relation: Relation) -> None:
-        rules = [source and source.rule for source in self._said]
+        rules = [rule_of(source) for source in self._said]
         firing = [said.rows[:, said.rows[1] != NOTHING] for said in self._said.values()]
         beaten = self.program.precedence.beaten(rules, lambda place: firing[place][0], _union)
         standing = [

@@ -36,7 +36,7 @@ class Chooser:
         self.tables = tables
         self.store = program.store
         self.strata = self.store.strata
-        self._open = self.strata.above(entered)
+        self._open = self.strata.dependencies.resting_on(entered)
         self._calls: Counter[str] = Counter()
         self._credit_used = 0
         self._declined: set[str] = set()
@@ -85,7 +85,7 @@ class Chooser:
 
     def _is_large(self, names: Iterable[str]) -> bool:
         size = 0.0
-        for name in self.strata.below(names):
+        for name in self.strata.dependencies.behind(names):
             size += self.program.definition(name).breadth
             if size >= MANY_FACTS:
                 return True

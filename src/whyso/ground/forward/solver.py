@@ -14,7 +14,7 @@ from whyso.ground.forward.effort import Effort, Unsuited
 from whyso.ground.forward.relations import Places, Relation
 from whyso.ground.forward.rows import Codes, Numbers, Rows, RowSet, distinct, spans, stacked
 from whyso.ground.join_order import Body, Do, Scope, Step
-from whyso.language import functions
+from whyso.language.builtins import BUILTINS
 from whyso.language.expressions import Aggregate, Apply, Atom, Constant, Expression, Variable, variables_in
 
 Frame = dict[Any, Any]
@@ -205,13 +205,15 @@ class Solver(ABC):
             case "known":
                 return truths(sound(first) != NOTHING)
             case "in":
-                return _gate([arithmetic.apply(book, "=", (first, member)) for member in others], YES)
+                return _gate(
+                    [arithmetic.apply(book, BUILTINS["="], (first, member)) for member in others], YES
+                )
             case "between":
                 ends = zip((">=", "<="), others, strict=True)
-                return _gate([arithmetic.apply(book, sign, (first, end)) for sign, end in ends], NO)
-        if operator not in functions.FUNCTIONS:
+                return _gate([arithmetic.apply(book, BUILTINS[sign], (first, end)) for sign, end in ends], NO)
+        if operator not in BUILTINS:
             raise Unsuited
-        return arithmetic.apply(book, operator, operands)
+        return arithmetic.apply(book, BUILTINS[operator], operands)
 
     def _short_circuit(self, gate: Apply, frame: Frame, scope: Scope) -> Codes:
         decisive = YES if gate.operator == "or" else NO

@@ -41,13 +41,13 @@ class Store:
     def after(self, changed: Iterable[str]) -> Store:
         """The store for the same rules, once the facts of these attributes have changed."""
         names = set(changed)
-        stale, successor = self.strata.above(names), copy(self)
+        stale, successor = self.strata.dependencies.resting_on(names), copy(self)
         with self.lock:
             held = (*self.stated.values(), *self.concluded.values())
             if len(self.book.values) > SPARE_CODES + 4 * sum(len(r) + r.arguments.rows.size for r in held):
                 # Codes are never taken back, so values that have come and gone would pile up.
                 successor.book = Codebook()
-                names = stale = set(self.strata.uses)
+                names = stale = set(self.strata.dependencies.names)
             successor.stated = {name: r for name, r in self.stated.items() if name not in names}
             successor.concluded = {name: r for name, r in self.concluded.items() if name not in stale}
             successor.aggregates = {

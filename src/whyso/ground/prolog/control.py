@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 
-from whyso.ground.graph import Node, Term
+from whyso.ground.nodes import Node, Term
 from whyso.ground.prolog import clauses
 from whyso.ground.prolog.builtins import items_of
 from whyso.ground.prolog.clauses import Step

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from whyso.ground.graph import Node, Term
+from whyso.ground.nodes import Node, Term
 from whyso.ground.tabling import Tables
 from whyso.language.source import Span
 from whyso.language.terms import CONS, NIL, Compound, LogicTerm

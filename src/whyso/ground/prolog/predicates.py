@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from whyso.ground.graph import Node, Term
+from whyso.ground.nodes import Node, Term
 from whyso.ground.program import ANYTHING, Call
 from whyso.ground.prolog.control import Control
 from whyso.ground.prolog.resolution import Answer

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable
 from math import isfinite
 from typing import Any, NamedTuple
 
-from whyso.ground.graph import Graph
+from whyso.ground.graph import EQUALS, Graph
 from whyso.ground.nodes import Choice, ChoiceDraw, FunctionCall, Node, Or, Term
 from whyso.ground.prolog import clauses
 from whyso.ground.prolog.arithmetic import evaluate
@@ -281,7 +281,7 @@ class Resolution(ABC):
             self._choices[id(clause), values] = choice
         if choice.children[entry.outcome] in (0, 1) and sum(map(bool, choice.children)) == 1:
             return choice.children[entry.outcome] == 1
-        return self.graph.node(FunctionCall, (choice, entry.outcome), "=", None)
+        return self.graph.node(FunctionCall, (choice, entry.outcome), EQUALS, None)
 
 
 class placed:

@@ -17,7 +17,7 @@ from whyso.engine.answers import Answers
 from whyso.engine.faults import faults
 from whyso.engine.plans import Plan
 from whyso.engine.runs import Run
-from whyso.ground.graph import Node
+from whyso.ground.nodes import Node
 from whyso.language.errors import CaseError, Error, ModelError, listed, suggestion
 from whyso.language.values import Value, shown
 from whyso.learn.neural.circuit import Circuit, Pass

@@ -13,13 +13,13 @@ from whyso.evaluate import arithmetic, causes, logic
 from whyso.evaluate.evaluation import Evaluation
 from whyso.evaluate.operations import Numbers, Operator, folded, highest_state, numeric, with_state
 from whyso.evaluate.threads import stop_if_abandoned
-from whyso.ground.forward.solver import Frame
 from whyso.ground.nodes import Node
+from whyso.language.builtins import BUILTINS
 from whyso.language.errors import LimitError, Problem, listed
 from whyso.language.graphs import reachable
 from whyso.language.limits import past_limit
 from whyso.measures.belief.dempster import Combined, Masses, TooManySets, combine, memberships
-from whyso.measures.belief.grounding import FIELDS, Question
+from whyso.measures.belief.grounding import FIELDS, Frame, Question
 from whyso.tables.batch import Batch, Shape
 from whyso.tables.columns import FAULT, KNOWN, UNKNOWN, Column, Form, States
 
@@ -155,7 +155,10 @@ def _outcomes(question: Question, leaves: Sequence[Column], row: int) -> Numbers
     """For each value, then for undecided and for faulty: a table over the worlds, with 1 where that holds."""
     worlds = _worlds(question, leaves, row)
     result = worlds.columns[question.nodes[-1]]
-    masks = [logic.holds(arithmetic.apply("=", (result, logic.constant(value)))) for value in question.values]
+    masks = [
+        logic.holds(arithmetic.apply(BUILTINS["="], (result, logic.constant(value))))
+        for value in question.values
+    ]
     masks += [result.where(UNKNOWN), result.where(FAULT)]
     table = np.array([np.broadcast_to(mask, worlds.batch.size) for mask in masks], np.float64)
     return table.reshape(len(masks), *(len(frame.values) for frame in question.frames))

@@ -8,6 +8,7 @@ import numpy as np
 
 from whyso.evaluate import arithmetic, logic
 from whyso.evaluate.operations import Numbers, Operator, checked, folded, highest_state, numeric
+from whyso.language.builtins import BUILTINS
 from whyso.language.errors import Problem
 from whyso.language.functions import TOLERANCE
 from whyso.language.values import Instance, Value
@@ -75,7 +76,7 @@ def _contradiction(tally: Tally, parts: Sequence[Column]) -> Problem | None:
 def _said(detail: tuple[Instance, int, Value], parts: Sequence[Column], batch: Batch) -> Column:
     """A plain answer is certain of its value, and so rules out the others."""
     instance, place, value = detail
-    plain = _sign(arithmetic.apply("=", (parts[0], logic.constant(value))))
+    plain = _sign(arithmetic.apply(BUILTINS["="], (parts[0], logic.constant(value))))
     if instance not in batch.weights:
         return plain
     certainties = batch.weights[instance][:, place]

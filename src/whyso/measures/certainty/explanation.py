@@ -8,7 +8,7 @@ import numpy as np
 
 from whyso.explain.phrases import probability_text
 from whyso.explain.tree import Explanation, Role
-from whyso.ground.graph import Node
+from whyso.ground.nodes import Node
 from whyso.ground.program import Clause
 from whyso.language.errors import listed
 from whyso.language.model import Attribute

@@ -10,7 +10,7 @@ import numpy as np
 
 from whyso.evaluate import logic
 from whyso.evaluate.operations import Numbers, Operator, checked, folded, highest_state, numeric, with_state
-from whyso.ground.graph import Site
+from whyso.ground.nodes import Site
 from whyso.language.errors import Problem
 from whyso.language.fuzzy import SHAPES
 from whyso.language.values import shown

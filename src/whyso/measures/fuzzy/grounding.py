@@ -13,6 +13,7 @@ from whyso.ground.nodes import Claim, Contest, Figure, Node, Operation, Site, Te
 from whyso.ground.program import Bindings, Call, Clause
 from whyso.ground.standings import Support
 from whyso.ground.tabling import Task
+from whyso.language.builtins.values import fitting
 from whyso.language.expressions import Apply, Atom, parts, variables_in
 from whyso.language.fuzzy import WEIGHTED
 from whyso.language.model import Attribute, Fuzziness, Measure, Rule
@@ -313,7 +314,7 @@ def defuzzified(graph: Graph, attribute: Attribute, firings: Sequence[Firing]) -
     is_inside = not is_weighted and fuzziness.range == (attribute.type.low, attribute.type.high)
     if is_inside or attribute.type == NUMBER:
         return number
-    return graph.apply("within", (number, attribute.type), Site(claim.owner, claim.span))
+    return graph.call(fitting(attribute.type), (number,), Site(claim.owner, claim.span))
 
 
 def proposed(graph: Graph, term: GroundTerm, strength: Term) -> Term:

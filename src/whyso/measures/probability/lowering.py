@@ -28,6 +28,7 @@ from whyso.ground.nodes import (
     Or,
     TableDraw,
     Term,
+    Terms,
     Verdict,
     When,
     identity,
@@ -38,7 +39,6 @@ from whyso.ground.nodes import (
     may_lack,
 )
 from whyso.language.errors import Problem, listed
-from whyso.language.functions import AGGREGATES
 from whyso.language.graphs import reachable
 from whyso.language.values import Value
 from whyso.measures.probability.junction import Potential, TooLarge
@@ -181,7 +181,7 @@ class FactorGraph:
             operation = (type(node), *node.details)
             return self._combine(operation, operands, lambda *outcomes: self.graph.rebuild(node, outcomes))
 
-        is_associative = isinstance(node, FunctionCall) and node.name in (*AGGREGATES, "+", "min", "max")
+        is_associative = isinstance(node, FunctionCall) and node.function.is_associative
         result = reduce(step, views) if is_associative and len(views) > 2 else step(*views)
         return self.definite(result, TRUTH_VALUES) if is_comparison(node) else result
 
@@ -265,7 +265,7 @@ class FactorGraph:
     def _table(self, node: TableDraw) -> View:
         table = node.table
         scope, weights, gaps = self._spread(node.children, table.parent_values, table.weights)
-        outcomes = table.values
+        outcomes: Terms = table.values
         if gaps is not None:
             # A parent with no value selects no row, and one at fault passes its fault on.
             fault = next((o for p in node.children for o in self.view(p).outcomes if is_fault(o)), None)
@@ -280,7 +280,9 @@ class FactorGraph:
         """The scope of a table that is lowered, and for each entry the place of its chance there, or -1."""
         table, (variable, outcomes) = node.table, self.views[node]
         assert variable is not None
-        places = np.arange(table.weights.size, dtype=np.float64).reshape(table.weights.shape)
+        places: NDArray[np.float64] = np.arange(table.weights.size, dtype=np.float64).reshape(
+            table.weights.shape
+        )
         scope, places, gaps = self._spread(node.children, table.parent_values, places)
         cells = np.full((*places.shape[:-1], len(outcomes)), -1)
         cells[..., : places.shape[-1]] = places if gaps is None else np.where(gaps[..., None], -1, places)

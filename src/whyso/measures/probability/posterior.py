@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from whyso.evaluate import arithmetic, logic
 from whyso.evaluate.evaluation import Evaluation
 from whyso.ground.nodes import Expected, Node, Term
+from whyso.language.builtins import BUILTINS
 from whyso.language.functions import as_printed
 from whyso.language.values import Kind, Type, Value, values_in_order
 from whyso.measures.probability.lowering import View
@@ -86,9 +87,9 @@ class Posterior:
             if not isinstance(readout, Expected):
                 share = Column(Form.NUMBER, chance * logic.holds(column))
             else:
-                share = arithmetic.apply("*", (Column(Form.NUMBER, chance), column))
+                share = arithmetic.apply(BUILTINS["*"], (Column(Form.NUMBER, chance), column))
                 share = logic.select(chance > 0, share, logic.constant(0))
-            total = arithmetic.apply("+", (total, share))
+            total = arithmetic.apply(BUILTINS["+"], (total, share))
         if not isinstance(readout, Expected):
             total = Column(Form.NUMBER, np.minimum(total.data, 1))
         state = self.state(readout)

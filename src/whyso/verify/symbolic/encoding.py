@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from datetime import date
-from typing import Any, NamedTuple, assert_never
+from typing import NamedTuple, assert_never
 
 from whyso.ground.nodes import (
     And,
@@ -39,7 +39,7 @@ from whyso.ground.nodes import (
     has_nodes,
     may_lack,
 )
-from whyso.language.values import Instance, Kind, Type, Value
+from whyso.language.values import Instance, Kind, Value
 from whyso.verify.symbolic import arithmetic, dates, grades
 from whyso.verify.symbolic.formulas import BOOL, FALSE, INT, REAL, TRUE, Formula
 from whyso.verify.symbolic.values import (
@@ -115,8 +115,7 @@ class Encoder:
 
     def _encode(self, node: Node) -> Encoded:
         values = self.values
-        children: tuple[Any, ...] = node.children
-        parts = [self.encoded(child) for child in children if not isinstance(child, Type)]
+        parts = list(map(self.encoded, node.children))
         if isinstance(node, Given) and self.world.can_give(node.instance):
             parts = [self._input(node.instance)]
         values.premises, values.is_exact, values.can_fail = [], True, isinstance(node, Fault | Verdict)
@@ -139,10 +138,7 @@ class Encoder:
         values = self.values
         match node:
             case FunctionCall():
-                children: tuple[Any, ...] = node.children
-                return arithmetic.apply(
-                    values, node.name, parts, children[1] if node.name == "within" else None
-                )
+                return arithmetic.apply(values, node.function, parts)
             case Known() | Silent() | AtFault() | Surely():
                 definite = self._definite(node, *parts)
                 # What is unknown only for want of a formula may well be known to the engine.

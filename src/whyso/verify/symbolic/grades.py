@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from whyso.ground.graph import Operation
+from whyso.ground.nodes import Operation
 from whyso.language.fuzzy import IN_ORDER, SHAPES, WEIGHTED
 from whyso.language.model import Measure
 from whyso.measures.certainty.evaluation import THRESHOLD
