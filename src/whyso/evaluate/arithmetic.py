@@ -11,7 +11,7 @@ import numpy as np
 
 from whyso.evaluate.logic import BLANK, coded, constant, select
 from whyso.language import functions
-from whyso.language.builtins import BUILTINS, Builtin, arrays, fitting
+from whyso.language.builtins import Builtin, arrays
 from whyso.language.builtins.entry import Relation
 from whyso.language.errors import Undefined
 from whyso.language.functions import DIGITS
@@ -21,13 +21,7 @@ from whyso.tables.columns import FAULT, KNOWN, NO_VALUE, Column, Form, SmallWhol
 _FORMS = {Kind.YES_NO: Form.TRUTH, Kind.NUMBER: Form.NUMBER, Kind.DATE: Form.DATE}
 
 
-def apply(function: Builtin | str, operands: Sequence[Column]) -> Column:
-    # TRANSITIONAL
-    if isinstance(function, str):
-        if function == "within":
-            declared: Any = operands[1]
-            return apply(fitting(declared), operands[:1])
-        function = BUILTINS[function]
+def apply(function: Builtin, operands: Sequence[Column]) -> Column:
     relation = function.relation
     if relation and relation.lean and (compared := _against_limit(relation, *operands)):
         return compared

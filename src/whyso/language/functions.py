@@ -74,8 +74,6 @@ def __getattr__(name: str) -> Any:
     globals().update(
         call=lambda operator, operands: BUILTINS[operator](*operands),
         FUNCTIONS=BUILTINS,
-        COMPARISONS={key: entry.meaning for key, entry in BUILTINS.items() if entry.is_comparison},
-        AGGREGATES=frozenset(key for key, entry in BUILTINS.items() if entry.skips_lacking),
         chance=BUILTINS["chance"].meaning,
         chance_of_none=BUILTINS["chance_of_none"].meaning,
     )

@@ -21,10 +21,7 @@ from whyso.language.functions import TOLERANCE
 from whyso.language.values import LARGEST_EXACT_FLOAT, tidy
 
 
-def apply(book: Codebook, function: Builtin | str, operands: Sequence[Codes]) -> Codes:
-    # TRANSITIONAL
-    if isinstance(function, str):
-        function = BUILTINS[function]
+def apply(book: Codebook, function: Builtin, operands: Sequence[Codes]) -> Codes:
     if function.relation:
         return _compare(book, function, function.relation, *operands)
     if operation := function.on_wholes:

@@ -82,6 +82,4 @@ ENTRIES = (
     ),
     # The first operand is a function that the caller handed to `load`.
     Builtin("python", Signature((ANY,), ANY, repeats=True), lambda function, *values: function(*values)),
-    # TRANSITIONAL
-    Builtin("within", Signature((ANY, ANY), ANY), lambda value, declared: fitting(declared)(value)),
 )

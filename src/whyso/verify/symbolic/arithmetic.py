@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import product
 from math import prod
 
-from whyso.language.builtins import BUILTINS, Builtin, fitting
+from whyso.language.builtins import Builtin
 from whyso.language.errors import Undefined
 from whyso.language.values import Kind, Type, Value, kind_of
 from whyso.verify.symbolic import dates
@@ -17,12 +17,7 @@ MOST_COMBINATIONS = 256
 ZERO, ONE = real(0), real(1)
 
 
-def apply(
-    values: Values, function: Builtin | str, operands: Sequence[Symbolic], declared: Type | None = None
-) -> Symbolic:
-    # TRANSITIONAL, with `declared`
-    if isinstance(function, str):
-        function = BUILTINS[function] if declared is None else fitting(declared)
+def apply(values: Values, function: Builtin, operands: Sequence[Symbolic]) -> Symbolic:
     if function.step:
         return _aggregate(values, function.step, function(), operands)
     result = values.after(operands, _of_known(values, function, operands))
