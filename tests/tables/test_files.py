@@ -56,9 +56,10 @@ def test_ordinary_input_imports_nothing_heavy():
 import pathlib, sys
 from whyso.tables import files
 from whyso.tables import cells
+from whyso.language.types import NUMBER
 before = set(sys.modules)
 files.read_text(pathlib.Path({__file__!r}), files.Limits())
-cells.parse_value("1.5", cells.Type(cells.Kind.NUMBER))
+cells.parse_value("1.5", NUMBER)
 assert not {{"charset_normalizer", "polars", "clevercsv"}} & set(sys.modules)
 assert "numpy" not in set(sys.modules) - before
 """

@@ -103,7 +103,7 @@ def _read_rows(file: FactFile, columns: Mapping[str, Type], limits: Limits) -> l
 def rows_of(
     file: FactFile, on_disk: AbstractContextManager[Path], columns: Mapping[str, Type], limits: Limits
 ) -> list[tuple[Value | None, ...]]:
-    from whyso.tables.notation import Reading, checked
+    from whyso.language.types.notation import Reading, checked
     from whyso.tables.readers import read_rows
 
     options: dict[str, Any] = {

@@ -1,77 +1,28 @@
-"""Values, their types, and how both are written."""
+"""Values and the instances of attributes that have them. The types are in `types`."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
-from datetime import date
-from enum import StrEnum
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
-Value: TypeAlias = bool | int | float | str | date
-"""A symbol is the text with the same letters. A whole number is an `int`: see `tidy`."""
+# TRANSITIONAL: import these from `whyso.language.types`.
+from whyso.language.types import ANY as ANY
+from whyso.language.types import DATE as DATE
+from whyso.language.types import NUMBER as NUMBER
+from whyso.language.types import TEXT as TEXT
+from whyso.language.types import YES_NO as YES_NO
+from whyso.language.types import Type as Type
+from whyso.language.types.base import Kind as Kind
 
-LARGEST_EXACT_FLOAT = 2**53
-WORD = re.compile(r"[^\W\d_]\w*")
-
-
-class Kind(StrEnum):
-    YES_NO = "yes/no"
-    ONE_OF = "one of"
-    ORDERED = "ordered"
-    NUMBER = "number"
-    TEXT = "text"
-    DATE = "date"
-    ANY = "any value"
-
-
-class Type(NamedTuple):
-    kind: Kind
-    values: tuple[Value, ...] = ()
-    """The values of a `one of` or `ordered` type as declared, and (no, yes) for yes/no."""
-    whole: bool = False
-    low: float | None = None
-    high: float | None = None
-    pattern: str = ""
-    """What the whole of a text must match."""
-
-    def admits(self, value: Value) -> bool:
-        if self.kind is Kind.ANY:
-            return True
-        if self.kind in (Kind.ONE_OF, Kind.ORDERED):
-            return value in self.values
-        if kind_of(value) is not self.kind:
-            return False
-        if self.pattern:
-            from whyso.language.text_patterns import text_pattern
-
-            return text_pattern(self.pattern).matches(str(value))
-        if not isinstance(value, int | float):
-            return True
-        inside = (self.low is None or value >= self.low) and (self.high is None or value <= self.high)
-        return inside and (isinstance(value, int) or not self.whole)
-
-    def __str__(self) -> str:
-        if self.kind in (Kind.ONE_OF, Kind.ORDERED):
-            return f"{self.kind} {', '.join(map(written, self.values))}"
-        if self.pattern:
-            return f"text of the pattern {self.pattern}"
-        low = "" if self.low is None else f" from {shown(self.low)}"
-        high = "" if self.high is None else f" to {shown(self.high)}"
-        return f"{'whole ' * self.whole}{self.kind}{low}{high}"
-
-
-YES_NO = Type(Kind.YES_NO, (False, True))
-NUMBER = Type(Kind.NUMBER)
-TEXT = Type(Kind.TEXT)
-DATE = Type(Kind.DATE)
-ANY = Type(Kind.ANY)
-
-
-class Phrase(str):
-    """A compound term of a logic program, as a value. It is written as it stands, without quotes."""
-
-    term: object
+# isort: split
+from whyso.language.types import Value as Value
+from whyso.language.types import shown as shown
+from whyso.language.types import type_of_value
+from whyso.language.types import written as written
+from whyso.language.types.notation import LARGEST_EXACT_FLOAT as LARGEST_EXACT_FLOAT
+from whyso.language.types.notation import tidy as tidy
+from whyso.language.types.text import WORD as WORD
+from whyso.language.types.text import Phrase as Phrase
 
 
 class Instance(NamedTuple):
@@ -112,42 +63,15 @@ class Spellings:
         return found[0] if len(found) == 1 else word
 
 
+# TRANSITIONAL
 def kind_of(value: Value) -> Kind:
-    if isinstance(value, bool):
-        return Kind.YES_NO
-    if isinstance(value, int | float):
-        return Kind.NUMBER
-    return Kind.DATE if isinstance(value, date) else Kind.TEXT
+    found = type_of_value(value)
+    return Kind.TEXT if found is ANY else found.kind
 
 
 def values_in_order(declared: Type, found: Iterable[Value]) -> tuple[Value, ...]:
     """Every value of a type that lists them, or else those that were found, sorted."""
-    return declared.values or tuple(sorted(found, key=lambda value: (kind_of(value), value)))
-
-
-def tidy(number: float) -> int | float:
-    """A whole float as an int, so that 2.0 and 2 are one value and print alike."""
-    if isinstance(number, float) and number.is_integer() and abs(number) < LARGEST_EXACT_FLOAT:
-        return int(number)
-    return number
-
-
-def shown(value: Value) -> str:
-    """A value as it reads in a sentence."""
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    return f"{value:.12g}" if isinstance(value, float) else str(value)
-
-
-def written(value: Value) -> str:
-    """A value as it is typed in a `.kb` file or a goal."""
-    if (
-        not isinstance(value, str)
-        or type(value) is Phrase
-        or (WORD.fullmatch(value) and not value[0].isupper())
-    ):
-        return shown(value)
-    return '"' + value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
+    return declared.values or tuple(sorted(found, key=lambda value: (type_of_value(value).name, value)))
 
 
 def written_argument(value: Value) -> str:

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from whyso.formats.networks.network import figure
 from whyso.language.functions import TOLERANCE
+from whyso.language.types.ranges import range_names
 from whyso.language.values import Kind, Type, Value
 from whyso.learn.features import MISSING, Codes, Feature
-from whyso.tables.ranges import range_names
 
 # The language takes nearly equal numbers for equal, so no threshold may come near a number above it.
 LEAST_GAP = 100 * TOLERANCE

@@ -14,6 +14,8 @@ import numpy as np
 
 from whyso.language.errors import CaseError, Error, listed, suggestion
 from whyso.language.limits import Limits
+from whyso.language.types.base import quoted
+from whyso.language.types.notation import NO_OPTIONS, Reading
 from whyso.language.values import ANY, NUMBER, TEXT, Kind, Type, Value, shown
 from whyso.learn.features import (
     MISSING,
@@ -30,10 +32,8 @@ from whyso.learn.features import (
     tally,
 )
 from whyso.learn.learned import Progress, counted, unwatched
-from whyso.tables.cells import quoted
 from whyso.tables.columns import KNOWN, Column, Form
 from whyso.tables.conventions import NOTHING, distinct
-from whyso.tables.notation import NO_OPTIONS, Reading
 from whyso.tables.readers.grid import folded
 
 # Few enough to stay in the processor's cache while each column is picked out.

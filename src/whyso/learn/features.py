@@ -12,11 +12,11 @@ from unicodedata import normalize
 import numpy as np
 from numpy.typing import NDArray
 
+from whyso.language.types.notation import number_readings
+from whyso.language.types.yes_no import TRUTHS
 from whyso.language.values import DATE, LARGEST_EXACT_FLOAT, NUMBER, YES_NO, Kind, Type, Value, shown, tidy
-from whyso.tables.cells import TRUTHS
 from whyso.tables.columns import KNOWN, Column, Form
 from whyso.tables.conventions import NOTHING
-from whyso.tables.notation import number_readings
 
 Codes: TypeAlias = NDArray[np.intp]
 Numbers: TypeAlias = NDArray[np.float64]

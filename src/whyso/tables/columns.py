@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from datetime import date
-from enum import Enum
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from whyso.language.types import Form as Form
 from whyso.language.values import LARGEST_EXACT_FLOAT, Value, tidy
 
 Mask: TypeAlias = NDArray[np.bool_]
@@ -17,13 +17,6 @@ States: TypeAlias = NDArray[np.uint8]
 
 # Arithmetic takes the highest state of its operands.
 KNOWN, UNKNOWN, FAULT, NO_VALUE = range(4)
-
-
-class Form(Enum):
-    TRUTH = "bool"
-    NUMBER = "float64, finite; whole numbers are below 2**53, so they are exact"
-    DATE = "int64, as `date.toordinal` counts"
-    CODED = "indices into `labels`, which may hold any values: symbols, huge whole numbers, a mixture"
 
 
 class Column:

@@ -12,9 +12,7 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from whyso.language.errors import CaseError
-from whyso.language.values import DATE, NUMBER, Kind, Type, Value
-from whyso.tables.cells import parse_value, unclear_number
-from whyso.tables.notation import (
+from whyso.language.types.notation import (
     CURRENCY,
     ISO_DATE,
     Reading,
@@ -23,7 +21,9 @@ from whyso.tables.notation import (
     pattern,
     plain_number,
 )
-from whyso.tables.ranges import ranges_of
+from whyso.language.types.numbers import unclear_number
+from whyso.language.values import ANY, DATE, NUMBER, Kind, Type, Value
+from whyso.tables.cells import parse_value
 
 # What R, spreadsheets and databases write in place of an empty cell.
 NOTHING = frozenset({"na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n", "?", "-", "–", "—"})
@@ -65,11 +65,9 @@ class ColumnParser:
         self.evidence = Evidence()
         self._reading = reading
         self._mark_in_doubt = False
-        self._untyped = type.kind is Kind.ANY and origin.saved
-        numeric_states = type.kind is not Kind.YES_NO and any(isinstance(v, int | float) for v in type.values)
-        kind = ranges.members.kind if (ranges := ranges_of(type)) else type.kind
-        self._numeric = kind is Kind.NUMBER or numeric_states
-        self.has_conventions = self._numeric or self._untyped or kind is Kind.DATE
+        self._untyped = type is ANY and origin.saved
+        self._numeric = type.notation is NUMBER
+        self.has_conventions = self._untyped or type.notation is not None
 
     def is_ambiguous(self, cells: Iterable[object]) -> bool:
         """Whether the rest of the column could change what any of these cells means."""

@@ -11,12 +11,12 @@ import numpy as np
 from narwhals.exceptions import DuplicateError
 
 from whyso.language.errors import CaseError, Error, listed, suggestion
+from whyso.language.types.notation import NO_OPTIONS, Reading
 from whyso.language.values import LARGEST_EXACT_FLOAT, Kind, Type
 from whyso.tables.columns import UNKNOWN, Column, Form, Mask, SmallWholes, States
 from whyso.tables.conventions import ColumnParser, Evidence, Origin, distinct
 from whyso.tables.distinct_cells import Codes, spread
 from whyso.tables.frame_output import BUILDERS, EPOCH, Output
-from whyso.tables.notation import NO_OPTIONS, Reading
 
 __all__ = ["Frame", "Reading"]
 

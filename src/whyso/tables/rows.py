@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 
 from whyso.language.errors import CaseError, Error
 from whyso.language.model import Attribute, Measure
+from whyso.language.types.base import quoted
 from whyso.language.values import ANY, TEXT, Instance, Kind, Spellings, Type, Value
 from whyso.tables.batch import Batch, Members, Shape
-from whyso.tables.cells import parse_value, quoted
+from whyso.tables.cells import parse_value
 from whyso.tables.columns import KNOWN, Column, Form
 from whyso.tables.distinct_cells import spread
 from whyso.tables.given import UNSTATED, CaseReader, takes_certainties

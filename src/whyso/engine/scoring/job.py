@@ -11,8 +11,8 @@ from whyso.engine.engine import Engine
 from whyso.language.errors import CaseError, Error, Problem, listed, suggestion
 from whyso.language.expressions import Atom, Constant, variables_in
 from whyso.language.model import Measure
+from whyso.language.types.notation import NO_OPTIONS, Reading, checked
 from whyso.language.values import Instance
-from whyso.tables.notation import NO_OPTIONS, Reading, checked
 from whyso.tables.rows import RowReader
 
 DETAILS = ("rule", "missing", "why")

@@ -15,6 +15,7 @@ from whyso.formats.loader import suffix_of
 from whyso.formats.problog.marks import read_examples
 from whyso.language.errors import CaseError, listed, suggestion
 from whyso.language.source import Source as Text
+from whyso.language.types.notation import NO_OPTIONS
 from whyso.language.values import Instance, Type, shown
 from whyso.learn.examples import TableOptions
 from whyso.learn.learned import unwatched
@@ -22,7 +23,6 @@ from whyso.tables import files
 from whyso.tables.batch import Batch, Shape
 from whyso.tables.columns import KNOWN, UNKNOWN, Column
 from whyso.tables.frames import Frame
-from whyso.tables.notation import NO_OPTIONS
 from whyso.tables.readers import Table
 from whyso.tables.readers.bulk import bulk_chunks
 from whyso.tables.readers.grid import folded

@@ -13,11 +13,11 @@ from whyso import formats
 from whyso.language.errors import CaseError, listed, suggestion
 from whyso.language.graphs import reachable
 from whyso.language.limits import Limits
+from whyso.language.types.yes_no import TRUTHS
 from whyso.language.values import ANY, YES_NO, Instance, Kind, Value, shown
 from whyso.learn.examples import Source, TableOptions
 from whyso.learn.features import Feature
 from whyso.learn.relational.world import SAME, Members, Relation
-from whyso.tables.cells import TRUTHS
 from whyso.tables.readers.grid import folded
 
 Statement: TypeAlias = tuple[Instance, bool, str]

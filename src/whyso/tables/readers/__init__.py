@@ -1,6 +1,6 @@
 """Table files as people save them: CSV and its kin, workbooks, Parquet and JSON Lines."""
 
-from whyso.tables.notation import Reading
+from whyso.language.types.notation import Reading
 from whyso.tables.readers.reader import Chunk, Table, read_rows
 
 __all__ = ["Chunk", "Reading", "Table", "read_rows"]

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from whyso.language.errors import Error
 from whyso.language.limits import Limits
-from whyso.tables.notation import Reading
+from whyso.language.types.notation import Reading
 from whyso.tables.readers.grid import (
     HEADER_WITHIN,
     Grid,

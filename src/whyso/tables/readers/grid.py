@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 from unicodedata import normalize
 
 from whyso.language.errors import Error
+from whyso.language.types.notation import number_readings
 from whyso.language.values import tidy
-from whyso.tables.notation import number_readings
 
 if TYPE_CHECKING:
     import polars as pl

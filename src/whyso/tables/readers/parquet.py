@@ -10,8 +10,8 @@ import polars as pl
 
 from whyso.language.errors import Error
 from whyso.language.limits import Limits, past_limit
+from whyso.language.types.notation import Reading
 from whyso.tables.files import MEGABYTE, blocks, open_bytes
-from whyso.tables.notation import Reading
 from whyso.tables.readers.grid import Block, Grid
 
 # A small file can hold billions of rows, so its size is checked as it unfolds, this many rows at a time.

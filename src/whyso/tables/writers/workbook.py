@@ -13,7 +13,7 @@ from xlsxwriter import Workbook  # type: ignore[import-untyped]
 from xlsxwriter.exceptions import FileCreateError  # type: ignore[import-untyped]
 
 from whyso.language.errors import Error
-from whyso.tables.notation import plain_number
+from whyso.language.types.notation import plain_number
 from whyso.tables.readers.grid import cell_text
 from whyso.tables.writers.fields import Field, Parts, Writer
 

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from datetime import date
-from functools import lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from whyso.language.functions import less
-from whyso.language.values import DATE, NUMBER, Type, Value
-from whyso.tables.notation import plain_number
+from whyso.language.types.any_value import type_of_value
+from whyso.language.types.base import Type, Value
+from whyso.language.types.notation import plain_number
 
 
 class Ranges(NamedTuple):
@@ -19,10 +18,10 @@ class Ranges(NamedTuple):
 
     @property
     def members(self) -> Type:
-        return DATE if isinstance(self.limits[0], date) else NUMBER
+        return type_of_value(self.limits[0])
 
     def holding(self, member: Value) -> Value:
-        return self.names[sum(less(limit, member) for limit in self.limits)]
+        return self.names[sum(self.members.less(limit, member) for limit in self.limits)]
 
 
 def range_names(limits: list[str]) -> tuple[str, ...]:
@@ -32,14 +31,10 @@ def range_names(limits: list[str]) -> tuple[str, ...]:
     return tuple(" and ".join(filter(None, side)) or "any" for side in sides)
 
 
-def ranges_of(type: Type) -> Ranges | None:
-    """None unless the values are rising ranges that leave nothing out."""
-    first = type.values[0] if type.values else None
-    return _ranges(type.values) if isinstance(first, str) and first.startswith("<= ") else None
-
-
-@lru_cache(maxsize=1024)
-def _ranges(names: tuple[Value, ...]) -> Ranges | None:
+def ranges_named(names: tuple[Value, ...]) -> Ranges | None:
+    """None unless the names are of rising ranges that leave nothing out."""
+    if not (names and str(names[0]).startswith("<= ")):
+        return None
     spelt = [str(name).rpartition("<= ")[2] for name in names[:-1]]
     if range_names(spelt) != names:
         return None

@@ -1,0 +1,38 @@
+"""The types of values: one class each, which holds everything that depends on the type.
+
+A new type is a subclass of `Type` in a module of its own, and a line in `formats/kb/declarations.py`.
+If its values are of a new Python class, that class is also listed in `any_value.TYPES`.
+"""
+
+from whyso.language.types.any_value import ANY, AnyValue, shown, type_of_value, written
+from whyso.language.types.base import Dtype, Form, Quantity, Type, Value
+from whyso.language.types.dates import DATE, Date
+from whyso.language.types.listed import Listed, OneOf, Ordered
+from whyso.language.types.numbers import NUMBER, Number
+from whyso.language.types.text import TEXT, Text, normalised
+from whyso.language.types.yes_no import YES_NO, YesNo
+
+__all__ = [
+    "ANY",
+    "DATE",
+    "NUMBER",
+    "TEXT",
+    "YES_NO",
+    "AnyValue",
+    "Date",
+    "Dtype",
+    "Form",
+    "Listed",
+    "Number",
+    "OneOf",
+    "Ordered",
+    "Quantity",
+    "Text",
+    "Type",
+    "Value",
+    "YesNo",
+    "normalised",
+    "shown",
+    "type_of_value",
+    "written",
+]

@@ -1,0 +1,133 @@
+"""Numbers, which may be whole and may have bounds."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from whyso.language.errors import CaseError
+from whyso.language.types.base import Dtype, Form, Quantity, Type, Value, quoted
+from whyso.language.types.notation import Reading, number_readings, plain_number, tidy
+
+TOLERANCE = 1e-12
+"""Floats that differ by less than this share of their size are equal."""
+SMALL_NUMBER = 3
+
+
+class Number(Quantity):
+    name = "number"
+    form = Form.NUMBER
+    sort = "Real"
+
+    def __new__(cls, whole: bool = False, low: float | None = None, high: float | None = None) -> Number:
+        return cls._with(whole=whole, low=low, high=high)
+
+    @property
+    def base(self) -> Type:
+        return NUMBER
+
+    def admits(self, value: Value) -> bool:
+        if isinstance(value, bool) or not isinstance(value, int | float):
+            return False
+        inside = (self.low is None or value >= self.low) and (self.high is None or value <= self.high)
+        return inside and (isinstance(value, int) or not self.whole)
+
+    def parse(self, value: Value, reading: Reading | None = None) -> Value:
+        if isinstance(value, str):
+            number = int(value) if value.isdecimal() and len(value) < 20 else number_in(value, reading)
+        elif isinstance(value, (int, float)) and value.__class__ is not bool:
+            number = value
+        else:
+            raise CaseError(f"{quoted(value)} is not a number", hint=f"give a {self}")
+        if self.whole and isinstance(number, float):
+            if number.is_integer():
+                cause = f"{quoted(number)} is too large to be exact in this form"
+                raise CaseError(cause, hint="give all its digits, as an integer or as text")
+            raise CaseError(f"{number!r} is not a whole number", hint=f"give a {self}")
+        if (self.low is not None and number < self.low) or (self.high is not None and number > self.high):
+            raise CaseError(f"{quoted(number)} is out of range", hint=f"give a {self}")
+        return number
+
+    def equal(self, a: float, b: float) -> bool:
+        if type(a) is float or type(b) is float:
+            return abs(a - b) <= TOLERANCE * max(abs(a), abs(b))
+        return a == b
+
+    def less(self, a: float, b: float) -> bool:
+        return a < b and not self.equal(a, b)
+
+    def position(self, value: float) -> float:
+        return value
+
+    def at(self, position: float) -> Value:
+        return tidy(position)
+
+    @property
+    def typical(self) -> Value:
+        numbers = (SMALL_NUMBER, self.low, self.high)
+        return next((n for n in numbers if n is not None and self.admits(n)), SMALL_NUMBER)
+
+    def series(self, count: int) -> list[Value]:
+        start = next(bound for bound in (self.low, self.high, 0) if bound is not None)
+        step = -1 if self.low is None and self.high is not None else 1
+        return [int(start) + step * n for n in range(count)]
+
+    def show(self, value: float) -> str:
+        return f"{value:.12g}" if isinstance(value, float) else str(value)
+
+    def __str__(self) -> str:
+        low = "" if self.low is None else f" from {self.show(self.low)}"
+        high = "" if self.high is None else f" to {self.show(self.high)}"
+        return f"{'whole ' * self.whole}number{low}{high}"
+
+    @property
+    def description(self) -> str:
+        return "a number"
+
+    @property
+    def dtype(self) -> Dtype:
+        return "int64" if self.whole else "float64"
+
+    def json_schema(self) -> dict[str, Any]:
+        return {"type": "integer" if self.whole else "number", **self._bounds("minimum", "maximum")}
+
+    def control(self) -> dict[str, Any]:
+        return {"type": "number", "step": 1 if self.whole else "any", **self._bounds("min", "max")}
+
+    def _bounds(self, *names: str) -> dict[str, float]:
+        return {name: bound for name, bound in zip(names, self.limits, strict=True) if bound is not None}
+
+
+NUMBER = Number()
+
+
+def number_in(text: str, reading: Reading | None) -> int | float:
+    mark = reading.decimal if reading else None
+    if mark != "," and (number := plain_number(text)) is not None:
+        return number
+    readings = number_readings(text)
+    if not readings:
+        if text.endswith("%"):
+            hint = "drop the % sign, and write 12% as 12 or as 0.12, whichever the model expects"
+        else:
+            hint = "write digits, such as 12 or -3.5"
+        raise CaseError(f"{quoted(text)} is not a number", hint=hint)
+    if mark in readings:
+        return readings[mark]
+    if mark:
+        raise CaseError(
+            f'{quoted(text)} is not a number with the decimal mark "{mark}"', hint=f"write 1234{mark}5"
+        )
+    if len(set(readings.values())) > 1 and "," in text:
+        raise unclear_number(text, reading)
+    return next(iter(readings.values()))
+
+
+def unclear_number(text: str, reading: Reading | None) -> CaseError:
+    """The error for a number such as 1,234, whose value depends on the decimal mark."""
+    small, large = sorted(number_readings(text).values(), key=abs)
+    # A fourth decimal cannot be taken for a group of thousands.
+    fraction = f"{small:.4f}" if "." in text else small
+    option = "" if reading is None else ', or set the reading option decimal to "." or ","'
+    return CaseError(
+        f"{quoted(text)} could be {large} or {small}", hint=f"write {large} or {fraction}{option}"
+    )
