@@ -13,7 +13,7 @@ from python_calamine import CalamineWorkbook
 from tables.workbooks import write_workbook
 
 import whyso
-from whyso.language.values import NUMBER, TEXT
+from whyso.language.types import NUMBER, TEXT
 from whyso.tables.readers import Table
 from whyso.tables.readers.bulk import bulk_chunks
 from whyso.tables.writers import workbook

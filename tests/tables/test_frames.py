@@ -11,18 +11,18 @@ import pyarrow as pa
 import pytest
 
 from whyso.language.errors import CaseError, Error
-from whyso.language.values import ANY, DATE, NUMBER, TEXT, YES_NO, Kind, Type
+from whyso.language.types import ANY, DATE, NUMBER, TEXT, YES_NO, Number, OneOf, Ordered
 from whyso.tables.cells import parse_value
 from whyso.tables.columns import FAULT, KNOWN, NO_VALUE, UNKNOWN, Column, Form
 from whyso.tables.frame_output import output_of
 from whyso.tables.frames import Frame, Reading
 
-LEVEL = Type(Kind.ORDERED, ("low", "high", "yes", "5"))
-WHOLE = Type(Kind.NUMBER, whole=True)
+LEVEL = Ordered(("low", "high", "yes", "5"))
+WHOLE = Number(whole=True)
 TYPES = [
     YES_NO,
     LEVEL,
-    Type(Kind.ONE_OF, (0, 1, 2.5)),
+    OneOf((0, 1, 2.5)),
     NUMBER,
     WHOLE,
     WHOLE._replace(low=0, high=5),
@@ -161,7 +161,7 @@ def returned(table, column, declared):
         (NUMBER, 3, nw.Float64),
         (LEVEL, "5", nw.String),
         (TEXT, "a", nw.String),
-        (Type(Kind.ONE_OF, (1, 2)), 2, nw.Int64),
+        (OneOf((1, 2)), 2, nw.Int64),
     ],
 )
 def test_the_dtype_follows_the_type(convert, declared, value, dtype):
@@ -218,7 +218,6 @@ sys.modules["pyarrow"] = None
 import datetime, pandas, polars
 from whyso.tables.frame_output import output_of
 from whyso.tables.frames import Frame
-from whyso.language.values import DATE, NUMBER, TEXT, YES_NO
 types = {"a": TEXT, "b": YES_NO, "c": NUMBER, "d": DATE}
 cells = {"a": ["x", None], "b": [True, None], "c": [1, None], "d": [datetime.date(2026, 1, 2), None]}
 for library in (pandas, polars):

@@ -7,16 +7,16 @@ import pandas as pd
 import pytest
 
 from whyso.language.errors import CaseError
-from whyso.language.values import ANY, DATE, NUMBER, TEXT, YES_NO, Kind, Type
+from whyso.language.types import ANY, DATE, NUMBER, TEXT, YES_NO, Number, OneOf
 from whyso.tables.cells import parse_value
 
 
 def one_of(*values):
-    return Type(Kind.ONE_OF, values)
+    return OneOf(values)
 
 
-AGE = Type(Kind.NUMBER, whole=True, low=0, high=120)
-WHOLE = Type(Kind.NUMBER, whole=True)
+AGE = Number(whole=True, low=0, high=120)
+WHOLE = Number(whole=True)
 LEVEL = one_of("low", "high", "very_high")
 DAY = date(2026, 4, 16)
 

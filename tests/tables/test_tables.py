@@ -10,10 +10,10 @@ from tables.workbooks import write_workbook
 
 from whyso.language.errors import Error, LimitError
 from whyso.language.limits import Limits
-from whyso.language.values import ANY, DATE, NUMBER, TEXT, YES_NO, Kind, Type
+from whyso.language.types import ANY, DATE, NUMBER, TEXT, YES_NO, Number, OneOf
 from whyso.tables.readers import Reading, Table, read_rows
 
-WHOLE = Type(Kind.NUMBER, whole=True)
+WHOLE = Number(whole=True)
 COLUMNS = {"name": TEXT, "birth_date": DATE, "amount": NUMBER, "member": YES_NO}
 ROWS = [("José Müller", date(2008, 3, 4), 1234, True), ("Ann", date(1990, 12, 25), -2.5, False)]
 HEADER = "name,birth_date,amount,member\n"
@@ -116,7 +116,7 @@ def test_any_cells_survive_any_dialect(tmp_path):
         ("x\n03/04/2026\n", DATE, {"date_order": "mdy"}, [date(2026, 3, 4)]),
         ("x\n16-Apr-49\n16-Apr-50\n", DATE, {"first_year": 1950}, [date(2049, 4, 16), date(1950, 4, 16)]),
         ("x\nNA\n#N/A\n-\n1\n", NUMBER, {}, [None, None, None, 1]),
-        ("x\nNone\nNA\n", Type(Kind.ONE_OF, ("none", "some")), {}, ["none", None]),
+        ("x\nNone\nNA\n", OneOf(("none", "some")), {}, ["none", None]),
         (
             "x\nNA\n00123\n10.100.100.100\n555 123 456\n",
             ANY,

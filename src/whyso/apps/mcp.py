@@ -149,12 +149,8 @@ def _schema(question: whyso.Question) -> dict[str, Any]:
         return described | {"type": ["array", "null"], "items": {}}
     if question.with_certainty:
         return described
-    if question.kind == "yes/no":
-        return described | {"type": ["boolean", "null"]}
-    if question.choices:
-        return described | {"enum": [*question.choices, None]}
-    if question.kind == "number":
-        bounds = {"minimum": declared.low, "maximum": declared.high}
-        number = {"type": ["integer" if declared.whole else "number", "null"]}
-        return described | number | {name: bound for name, bound in bounds.items() if bound is not None}
-    return described | {"type": ["string", "null"]} | ({"format": "date"} if question.kind == "date" else {})
+    schema = declared.json_schema()
+    if "enum" in schema:
+        return described | {"enum": [*schema["enum"], None]}
+    kinds = [schema["type"]] if isinstance(schema["type"], str) else schema["type"]
+    return described | schema | {"type": [*kinds, "null"]}

@@ -9,7 +9,8 @@ from typing import Any
 from whyso.engine.answers import as_json
 from whyso.language.errors import CaseError
 from whyso.language.model import Attribute
-from whyso.language.values import Instance, Kind, Spellings, shown
+from whyso.language.types import YES_NO
+from whyso.language.values import Instance, Spellings, shown
 from whyso.tables.cells import parse_value
 from whyso.tables.given import CaseReader
 
@@ -56,7 +57,7 @@ def _plain(cases: CaseReader, instance: Instance, attribute: Attribute, raw: obj
         return [member[0] if len(member) == 1 else member for member in members]
     values = attribute.type.values
     if (certainties := cases.certainties(attribute, raw)) is not None:
-        if attribute.type.kind is Kind.YES_NO:
+        if attribute.type is YES_NO:
             return {"yes": float(certainties[1])}
         return {shown(v): c for v, c in zip(values, certainties.tolist(), strict=True) if c}
     if isinstance(raw, Mapping):

@@ -15,7 +15,8 @@ from whyso.explain.phrases import about
 from whyso.explain.tree import Explanation
 from whyso.ground.tabling import run
 from whyso.language.model import Attribute
-from whyso.language.values import Instance, Kind, Type, shown
+from whyso.language.types import YES_NO, Type
+from whyso.language.values import Instance, shown
 
 
 class Question:
@@ -38,7 +39,7 @@ class Question:
         self.name = str(instance)
         """Its key in a case."""
         self.is_list = self._asking.is_list
-        self.kind = "list" if self.is_list else str(self.attribute.type.kind)
+        self.kind = "list" if self.is_list else self.attribute.type.name
         """`yes/no`, `one of`, `ordered`, `number`, `text`, `date` or `list`."""
         self.with_certainty = self._asking.with_certainty
         self.unit = self.attribute.unit
@@ -77,7 +78,7 @@ class Question:
         """What kind of answer is wanted, in a few words."""
         if not self.with_certainty:
             return self._plain_answers()
-        example = "yes" if self.attribute.type.kind is Kind.YES_NO else self.choices[0]
+        example = "yes" if self.attribute.type is YES_NO else self.choices[0]
         return f'{self._plain_answers()}, with a certainty if unsure, as in "{example} 0.8"'
 
     def read(self, reply: object) -> Any:
@@ -123,10 +124,8 @@ class Question:
                 if len(attribute.parameters) > 1
                 else 'a list with commas, or "none"'
             )
-        if attribute.type.kind is Kind.DATE:
-            return "a date, as 2026-04-06"
-        if attribute.type.kind is Kind.YES_NO or not self.choices:
-            return str(attribute.type) + (f", in {self.unit}" if self.unit else "")
+        if attribute.type is YES_NO or not self.choices:
+            return attribute.type.expects + (f", in {self.unit}" if self.unit else "")
         return " / ".join(f"{c} ({self.labels[c]})" if c in self.labels else c for c in self.choices)
 
     def _witness(self) -> CaseWitness:
@@ -144,9 +143,11 @@ class Question:
 
 def _described(declared: Type, choices: list[str], labels: dict[str, str]) -> dict[str, Any]:
     return {
-        "kind": str(declared.kind),
+        "kind": declared.name,
         "choices": [{"value": choice, "label": labels.get(choice, choice)} for choice in choices],
         "low": declared.low,
         "high": declared.high,
         "whole": declared.whole,
+        "schema": declared.json_schema(),
+        "control": declared.control(),
     }

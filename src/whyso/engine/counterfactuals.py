@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from datetime import date
 from itertools import combinations, product
 from math import ceil, floor
 from typing import NamedTuple
@@ -20,7 +19,8 @@ from whyso.ground.nodes import Input, Node, cone, is_comparison
 from whyso.ground.program import Program
 from whyso.language.functions import equal
 from whyso.language.limits import Limits
-from whyso.language.values import Instance, Kind, Type, Value, kind_of, tidy
+from whyso.language.types import Ordered, Quantity, Type, type_of_value
+from whyso.language.values import Instance, Value
 from whyso.tables.batch import Batch
 from whyso.tables.columns import KNOWN, NO_VALUE
 
@@ -56,7 +56,7 @@ def smallest_changes(program: Program, limits: Limits, case: Batch, goal: Ground
     now = next(outcomes([{}]))
     if now is None:
         return Found([], 0)
-    options = Options(planner, case, goal, is_amount=now[1] is not None and _is_amount(now[1])).of_inputs()
+    options = Options(planner, case, goal, is_amount=isinstance(type_of_value(now[1]), Quantity)).of_inputs()
     # The coefficients of the product of (1 + n x) count the trials of each size.
     counts = [1]
     for values in options.values():
@@ -76,10 +76,6 @@ def smallest_changes(program: Program, limits: Limits, case: Batch, goal: Ground
         if found:
             return Found(list(found.values()), size)
     return Found([], len(options))
-
-
-def _is_amount(value: Value) -> bool:
-    return kind_of(value) in (Kind.NUMBER, Kind.DATE)
 
 
 def _decimals(value: Value | None) -> int:
@@ -119,15 +115,15 @@ class Options:
 
     def _values(self, declared: Type, node: Input | None, held: Value | None) -> Sequence[Value]:
         if declared.values or node is None:
-            if declared.kind is not Kind.ORDERED or held is None:
+            if not isinstance(declared, Ordered) or held is None:
                 return declared.values
-            place = declared.values.index
-            return sorted(declared.values, key=lambda value: abs(place(value) - place(held)))
+            places = declared.positions
+            return sorted(declared.values, key=lambda value: abs(places[value] - places[held]))
         steps = self._steps_above(node)
         tests = [s for s in steps if isinstance(s, Node) and is_comparison(s)]
         operands = [self._run.column(child).value_at(0) for test in tests for child in test.children]
         constants = [operand for operand in dict.fromkeys(operands) if operand is not None]
-        if declared.kind not in (Kind.NUMBER, Kind.DATE):
+        if not isinstance(declared, Quantity):
             return [*constants, *([OTHER_TEXT] if tests or held is None else [])]
         written = [child for test in tests for child in test.children if isinstance(child, int | float)]
         scale = Scale(declared, held, constants, max(map(_decimals, (held, *written))))
@@ -168,13 +164,15 @@ class Options:
 class Scale:
     """Numbers or dates as whole steps: as fine as the entry, and the constants it meets, are written."""
 
-    def __init__(self, declared: Type, held: Value | None, constants: Sequence[Value], decimals: int) -> None:
-        self._is_date = declared.kind is Kind.DATE
-        named = [v for v in (held, *constants) if v is not None and kind_of(v) is declared.kind]
-        self._per_unit = 1 if declared.whole else 10**decimals
-        marks = [round(v.toordinal() if isinstance(v, date) else float(v) * self._per_unit) for v in named]
-        low, high = (1, date.max.toordinal()) if self._is_date else (declared.low, declared.high)
-        start = marks[0] if marks else date(2000, 1, 1).toordinal() * self._is_date
+    def __init__(
+        self, declared: Quantity, held: Value | None, constants: Sequence[Value], decimals: int
+    ) -> None:
+        self._type = declared
+        self._per_unit = 1 if declared.is_discrete else 10**decimals
+        named = [value for value in (held, *constants) if type_of_value(value) is declared.base]
+        marks = [round(declared.position(value) * self._per_unit) for value in named]
+        low, high = declared.limits
+        start = marks[0] if marks else round(declared.origin * self._per_unit)
         self._low = start - FARTHEST_STEPS if low is None else ceil(low * self._per_unit)
         self._high = start + FARTHEST_STEPS if high is None else floor(high * self._per_unit)
         self.origin = min(max(start, self._low), self._high)
@@ -194,6 +192,5 @@ class Scale:
         return sorted({min(max(point, self._low), self._high) for point in (*ladder, *near)})
 
     def values(self, points: Sequence[int]) -> list[Value]:
-        if self._is_date:
-            return [date.fromordinal(point) for point in points if self._low <= point <= self._high]
-        return [point if self._per_unit == 1 else tidy(point / self._per_unit) for point in points]
+        inside = (point for point in points if self._low <= point <= self._high)
+        return [self._type.at(point if self._per_unit == 1 else point / self._per_unit) for point in inside]

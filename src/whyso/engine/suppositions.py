@@ -15,7 +15,8 @@ from whyso.engine.runs import Run
 from whyso.ground.nodes import identity
 from whyso.language.functions import TOLERANCE
 from whyso.language.model import Goal, Knowledge
-from whyso.language.values import Instance, Kind, Type, Value
+from whyso.language.types import Listed, Type
+from whyso.language.values import Instance, Value
 from whyso.tables.batch import Batch
 from whyso.tables.columns import KNOWN, UNKNOWN, Column, Form
 from whyso.tables.given import UNSTATED
@@ -52,7 +53,7 @@ def supposing(knowledge: Knowledge, case: Batch, suppositions: Sequence[Supposit
 
 
 def _column(values: Sequence[Value | None], declared: Type) -> Column:
-    if declared.kind not in (Kind.ONE_OF, Kind.ORDERED):
+    if not isinstance(declared, Listed):
         distinct = {identity(value): value for value in values}
         places = {key: place for place, key in enumerate(distinct)}
         return Column.of(list(distinct.values())).take(np.array([places[identity(v)] for v in values]))

@@ -13,7 +13,8 @@ from whyso.formats.kb.cursor import RESERVED
 from whyso.formats.networks.network import figure
 from whyso.language.checks.signatures import BUILT_IN
 from whyso.language.checks.vocabulary import TRUTHS
-from whyso.language.values import WORD, Kind, Type, Value, shown
+from whyso.language.types import YES_NO, Listed, Type
+from whyso.language.values import WORD, Value, shown
 
 if TYPE_CHECKING:
     import numpy as np
@@ -94,9 +95,9 @@ class Speller:
     def declaration(self, keyword: str, name: str, question: str = "") -> list[str]:
         declared, start = self.types[name], f"{keyword} {self.declared_name(name)}:"
         words = [str(declared)]
-        if declared.kind in (Kind.ONE_OF, Kind.ORDERED):
+        if isinstance(declared, Listed):
             first, *others = _with_commas(map(self.label, declared.values))
-            words = [f"{declared.kind} {first}", *others]
+            words = [f"{declared.name} {first}", *others]
         return _statement([f"{start} {words[0]}", *words[1:], *([quoted(question)] if question else [])])
 
     def chance_table(self, name: str, parents: Sequence[str], weights: NDArray[np.float64]) -> list[str]:
@@ -104,7 +105,7 @@ class Speller:
         declared = self.types[name]
         labels = list(map(self.label, declared.values))
         distributions = self._yes_first(parents, weights).reshape(-1, len(labels)).tolist()
-        if declared.kind is Kind.YES_NO:
+        if declared is YES_NO:
             results = [[figure(yes)] for _, yes in distributions]
         else:
             shows_zeros = len(labels) <= MOST_ZEROS_SHOWN
@@ -130,10 +131,10 @@ class Speller:
 
     def _cells(self, name: str) -> list[str]:
         declared = self.types[name]
-        return ["yes", "no"] if declared.kind is Kind.YES_NO else list(map(self.label, declared.values))
+        return ["yes", "no"] if declared is YES_NO else list(map(self.label, declared.values))
 
     def _yes_first(self, columns: Sequence[str], weights: NDArray[np.float64]) -> NDArray[np.float64]:
-        steps = (-1 if self.types[name].kind is Kind.YES_NO else 1 for name in columns)
+        steps = (-1 if self.types[name] is YES_NO else 1 for name in columns)
         return weights[tuple(slice(None, None, step) for step in steps)]
 
 

@@ -26,7 +26,8 @@ from whyso.language.errors import Error, LimitError, ModelError, listed
 from whyso.language.limits import Limits, past_limit
 from whyso.language.model import Functions, Goal, Knowledge
 from whyso.language.source import Source, Span
-from whyso.language.values import Type, Value
+from whyso.language.types import Type
+from whyso.language.values import Value
 from whyso.tables import files
 
 FORMATS = {

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from whyso.language.errors import CaseError
 from whyso.language.extras import require_extra
-from whyso.language.values import ANY, YES_NO, Kind, Type, Value
+from whyso.language.types import ANY, YES_NO, OneOf, Text
+from whyso.language.values import Value
 from whyso.learn.examples import Examples, Source, TableOptions, useful
 from whyso.learn.features import NO_CODES, NO_LEVELS, Codes, Feature, of_type, tally
 from whyso.learn.learned import Learned, check_choice, unwatched
@@ -123,7 +124,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.classes_, ranks = np.unique(distinct, return_inverse=True)
         values = tuple(map(_as_value, self.classes_))
         is_truth = len(values) == 2 and all(isinstance(value, bool) for value in values)
-        return Feature(name, YES_NO if is_truth else Type(Kind.ONE_OF, values), ranks[codes], values)
+        return Feature(name, YES_NO if is_truth else OneOf(values), ranks[codes], values)
 
     def _deciders(self, table: Any) -> Codes:
         check_is_fitted(self)
@@ -151,7 +152,7 @@ def _as_scored(frame: Frame, heading: str, feature: Feature) -> Feature:
             error: CaseError = errors[min(errors)]
             raise error.at(f'row {min(errors) + 1}, column "{heading}"')
         return of_type(feature.name, feature.type, codes, values)
-    if feature.type.kind is Kind.TEXT:
+    if isinstance(feature.type, Text):
         spellings = {str(value).casefold(): value for value in feature.values}
         values = [spellings.get(str(value).casefold(), value) for value in values]
     codes[list(errors)] = len(values)

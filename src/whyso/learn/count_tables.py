@@ -10,7 +10,8 @@ import numpy as np
 
 from whyso.formats.kb_text import Speller, aligned
 from whyso.language.errors import Error
-from whyso.language.values import Kind, shown
+from whyso.language.types import YES_NO
+from whyso.language.values import shown
 from whyso.learn.features import MISSING, Codes, Feature, Numbers
 from whyso.learn.learned import counted, wrapped
 
@@ -48,7 +49,7 @@ def chance_lines(family: Sequence[Feature], smoothing: float, speller: Speller, 
     for case, seen, weights in zip(cases, counts.sum(axis=1), smoothed(counts, smoothing), strict=True):
         total = weights.sum()
         chances = [fraction(weight, total) if exact else f"{weight / total:.4g}" for weight in weights]
-        outcomes = chances[1:] if child.type.kind is Kind.YES_NO else outcomes_of(child, chances, speller)
+        outcomes = chances[1:] if child.type is YES_NO else outcomes_of(child, chances, speller)
         rows.append([*separated(case), "->", *outcomes, f" # {counted(int(seen), 'row')}"])
     start = f"chance {speller.name(child.name)}"
     if not parents:

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from whyso.formats.networks.network import figure
 from whyso.language.functions import TOLERANCE
+from whyso.language.types import DATE, Number, Ordered
 from whyso.language.types.ranges import range_names
-from whyso.language.values import Kind, Type, Value
+from whyso.language.values import Value
 from whyso.learn.features import MISSING, Codes, Feature
 
 # The language takes nearly equal numbers for equal, so no threshold may come near a number above it.
@@ -30,7 +31,7 @@ def threshold(feature: Feature, level: int) -> Value:
     low = float(feature.levels[level])
     high = float(feature.levels[level + 1])
     middle, room = low / 2 + high / 2, high / 2 - low / 2
-    if feature.type.kind is Kind.DATE or (room == 0.5 and low.is_integer()):
+    if feature.type is DATE or (room == 0.5 and low.is_integer()):
         return feature.value_of(math.floor(middle))
     digits = -math.floor(math.log10(room)) - 1
     while abs(round(middle, digits) - middle) > room / 2:
@@ -88,10 +89,10 @@ def banded(feature: Feature, cuts: Codes) -> Feature:
     spelt = [figure(limit) if isinstance(limit, float) else str(limit) for limit in limits]
     bands = range_names(spelt)
     codes = np.where(feature.codes == MISSING, MISSING, np.searchsorted(cuts, feature.codes))
-    return Feature(feature.name, Type(Kind.ORDERED, bands), codes, bands)
+    return Feature(feature.name, Ordered(bands), codes, bands)
 
 
 def has_few_whole_numbers(feature: Feature) -> bool:
     """Such numbers are often codes for categories, and are best kept apart."""
-    is_whole = feature.type.kind is Kind.NUMBER and not (feature.levels % 1).any()
+    is_whole = isinstance(feature.type, Number) and not (feature.levels % 1).any()
     return is_whole and feature.size <= MOST_CODES

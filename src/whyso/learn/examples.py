@@ -14,9 +14,10 @@ import numpy as np
 
 from whyso.language.errors import CaseError, Error, listed, suggestion
 from whyso.language.limits import Limits
+from whyso.language.types import ANY, NUMBER, TEXT, Type
 from whyso.language.types.base import quoted
 from whyso.language.types.notation import NO_OPTIONS, Reading
-from whyso.language.values import ANY, NUMBER, TEXT, Kind, Type, Value, shown
+from whyso.language.values import Value, shown
 from whyso.learn.features import (
     MISSING,
     MOST_NUMBERED_CATEGORIES,
@@ -123,7 +124,7 @@ class Source:
             column = from_file[heading] if self.path else self._frame_column(heading, declared, as_spelt)
             if isinstance(column, Feature):
                 feature = column._replace(name=name)
-            elif declared.kind is not Kind.ANY:
+            elif declared is not ANY:
                 feature = of_type(name, declared, *column)
             elif heading in categorical:
                 feature = categories(name, *self._without_markers(*column))
@@ -156,7 +157,7 @@ class Source:
     def _frame_column(
         self, heading: str, declared: Type, as_spelt: Collection[str]
     ) -> Feature | tuple[Codes, list[Value]]:
-        is_open = declared.kind is Kind.ANY
+        is_open = declared is ANY
         if (
             is_open
             and heading in as_spelt

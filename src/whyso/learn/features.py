@@ -12,9 +12,10 @@ from unicodedata import normalize
 import numpy as np
 from numpy.typing import NDArray
 
+from whyso.language.types import DATE, NUMBER, YES_NO, OneOf, Quantity, Type
 from whyso.language.types.notation import number_readings
 from whyso.language.types.yes_no import TRUTHS
-from whyso.language.values import DATE, LARGEST_EXACT_FLOAT, NUMBER, YES_NO, Kind, Type, Value, shown, tidy
+from whyso.language.values import LARGEST_EXACT_FLOAT, Value, shown
 from whyso.tables.columns import KNOWN, Column, Form
 from whyso.tables.conventions import NOTHING
 
@@ -46,7 +47,7 @@ class Feature(NamedTuple):
 
     @property
     def is_measured(self) -> bool:
-        return self.type.kind in (Kind.NUMBER, Kind.DATE)
+        return isinstance(self.type, Quantity)
 
     @property
     def size(self) -> int:
@@ -59,13 +60,14 @@ class Feature(NamedTuple):
         return self._replace(codes=self.codes[rows])
 
     def value_of(self, level: float) -> Value:
-        return date.fromordinal(int(level)) if self.type.kind is Kind.DATE else tidy(float(level))
+        assert isinstance(self.type, Quantity)
+        return self.type.at(float(level))
 
     def as_categories(self) -> Feature:
         if not self.is_measured:
             return self
         values = tuple(map(self.value_of, self.levels.tolist()))
-        return Feature(self.name, Type(Kind.ONE_OF, values), self.codes, values)
+        return Feature(self.name, OneOf(values), self.codes, values)
 
     def cells(self) -> list[Value | None]:
         values = [*self.as_categories().values, None]
@@ -105,8 +107,8 @@ def of_type(name: str, declared: Type, codes: Codes, values: Sequence[Value]) ->
         places = {value: place for place, value in enumerate(declared.values)}
         recoded = np.array([*(places.get(value, MISSING) for value in values), MISSING], np.intp)
         return Feature(name, declared, recoded[codes], declared.values)
-    if declared.kind in (Kind.NUMBER, Kind.DATE):
-        amounts = [value.toordinal() if isinstance(value, date) else value for value in values]
+    if isinstance(declared, Quantity):
+        amounts = map(declared.position, values)
         return measured(name, declared, np.array([*amounts, np.nan], np.float64)[codes])
     return categories(name, codes, values)._replace(type=declared)
 
@@ -126,7 +128,7 @@ def inferred(name: str, codes: Codes, values: Sequence[Value], is_saved: bool, a
         return of_type(name, YES_NO, codes, truths)
     amounts = np.array([*map(amount, values), np.nan], np.float64)
     others = [value for value in said if math.isnan(amount(value))]
-    dates = sum(isinstance(value, date) for value in said)
+    dates = sum(map(DATE.admits, said))
     declared = DATE if dates else NUMBER
     if not others and dates in (0, len(said)):
         return measured(name, declared, amounts[codes])
@@ -152,13 +154,13 @@ def categories(name: str, codes: Codes, values: Sequence[Value]) -> Feature:
     places = {key: place for place, key in enumerate(ordered)}
     recoded = np.array([*(places.get(key, MISSING) for key in keys), MISSING], np.intp)
     kept = tuple(commonest[key] for key in ordered)
-    return Feature(name, Type(Kind.ONE_OF, kept), recoded[codes], kept)
+    return Feature(name, OneOf(kept), recoded[codes], kept)
 
 
 def is_identifier(feature: Feature, is_first: bool) -> bool:
     """Whether the column names its rows, so that whatever is learned from it holds for no others."""
     present = int(np.count_nonzero(feature.codes != MISSING))
-    if present < FEWEST_IDENTIFIERS or feature.type.kind is Kind.DATE:
+    if present < FEWEST_IDENTIFIERS or feature.type is DATE:
         return False
     if not feature.is_measured:
         return feature.size == present or feature.size > max(present / 2, MOST_NUMBERED_CATEGORIES)

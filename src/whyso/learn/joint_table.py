@@ -17,7 +17,8 @@ from whyso.language.checks.chances import MOST_AXES
 from whyso.language.errors import CaseError, Error, listed, suggestion
 from whyso.language.functions import CHANCE_SLACK
 from whyso.language.limits import Limits, past_limit
-from whyso.language.values import NUMBER, TEXT, YES_NO, Kind, Type, Value, shown
+from whyso.language.types import TEXT, YES_NO, Number, OneOf, Type
+from whyso.language.values import Value, shown
 from whyso.tables.readers.grid import folded
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ PROBABILITIES = ("probability", "probabilities", "prob", "chance", "joint", "pr"
 COUNTS = ("count", "counts", "frequency", "freq", "weight", "n")
 TRUTHS = {"yes": True, "true": True, "t": True, "no": False, "false": False, "f": False}
 WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,14}")
-AMOUNT = NUMBER._replace(low=0, high=1e200)
+AMOUNT = Number(low=0, high=1e200)
 # The search holds several arrays of the size of the joint table at once.
 BYTES_PER_CASE = 64
 
@@ -150,7 +151,7 @@ def _coded(name: str, cells: Sequence[Value]) -> tuple[Type, list[int]]:
     places = {key: place for place, key in enumerate(spellings)}
     are_numbers = all(map(WHOLE_NUMBER.fullmatch, spellings))
     values = tuple(int(word) if are_numbers else word for word in spellings.values())
-    return Type(Kind.ONE_OF, values), [places[word.casefold()] for word in words]
+    return OneOf(values), [places[word.casefold()] for word in words]
 
 
 def _no_chances(shape: Sequence[int], limits: Limits) -> NDArray[np.float64]:

@@ -11,7 +11,8 @@ from whyso.formats.kb_text import LINE_WIDTH, Speller, cannot_name, cannot_spell
 from whyso.formats.loader import suffix_of
 from whyso.formats.output import write_text
 from whyso.language.errors import CaseError, Error, listed, suggestion
-from whyso.language.values import Kind, shown
+from whyso.language.types import YES_NO, Text
+from whyso.language.values import shown
 
 if TYPE_CHECKING:
     from whyso.api import KnowledgeBase
@@ -93,10 +94,10 @@ def in_words(name: str) -> str:
 
 
 def asking(feature: Feature, speller: Speller) -> list[str]:
-    words, kind = in_words(feature.name).rstrip("?"), feature.type.kind
-    question = f"{words[:1].upper()}{words[1:]}?" if kind is Kind.YES_NO else f"What is the {words}?"
+    words = in_words(feature.name).rstrip("?")
+    question = f"{words[:1].upper()}{words[1:]}?" if feature.type is YES_NO else f"What is the {words}?"
     lines = speller.declaration("ask", feature.name, question)
-    if kind is Kind.TEXT:
+    if isinstance(feature.type, Text):
         lines.append(f"  help {sentence(f'The table has {listed(map(shown, feature.values))}.')}")
     return lines
 

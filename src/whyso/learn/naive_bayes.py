@@ -9,7 +9,8 @@ import numpy as np
 
 from whyso.formats.kb_text import Speller, aligned, comment, quoted
 from whyso.language.errors import listed
-from whyso.language.values import NUMBER, WORD, Kind, shown
+from whyso.language.types import NUMBER, YES_NO
+from whyso.language.values import WORD, shown
 from whyso.learn.count_tables import (
     chance_lines,
     check_smoothing,
@@ -114,7 +115,7 @@ def _prior_given_numbers(
         f"fact {prior}({c}) = {fraction(n, rows)}" for c, n in zip(members, classes.counts(), strict=True)
     ]
     shares = [f"{odds}({member}) / {total}" for member in members]
-    outcomes = shares[1:] if classes.type.kind is Kind.YES_NO else outcomes_of(classes, shares, speller)
+    outcomes = shares[1:] if classes.type is YES_NO else outcomes_of(classes, shares, speller)
     return [
         *(
             _likelihood_table(name, feature, classes, members, smoothing, speller)

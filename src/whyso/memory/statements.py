@@ -12,7 +12,8 @@ from whyso.language.checks.vocabulary import nearest, usage
 from whyso.language.errors import CaseError
 from whyso.language.functions import as_printed
 from whyso.language.model import Attribute, Knowledge
-from whyso.language.values import Instance, Kind, Type, Value
+from whyso.language.types import YES_NO, Type
+from whyso.language.values import Instance, Value
 from whyso.tables.cells import parse_value
 
 Entry: TypeAlias = tuple[Instance, object]
@@ -53,7 +54,7 @@ class StatementReader:
 
     def value(self, instance: Instance, raw: object) -> Value | None:
         declared = self.knowledge.attributes[instance.name].type
-        if raw is True and declared.kind is not Kind.YES_NO and not declared.values:
+        if raw is True and declared is not YES_NO and not declared.values:
             raise CaseError(f"{instance} needs a value", hint=f'tell "{instance} = ..."')
         try:
             return self._parsed(raw, declared)
@@ -111,7 +112,7 @@ class StatementReader:
 
     def _object(self, kind: str, fields: Mapping[str, Any]) -> Statement:
         relation = self._like(kind)
-        if relation is None or relation.type.kind is not Kind.YES_NO:
+        if relation is None or relation.type is not YES_NO:
             near = nearest(kind, self.knowledge.attributes)
             name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", kind).lower()
             hint = f'declare it, as in "ask all {name}(Id)"' + (f'; the nearest is "{near}"' if near else "")
@@ -149,7 +150,7 @@ class StatementReader:
         extra = len(attribute.parameters) - len(identity.arguments)
         if extra == 0:
             return [(self._instance(attribute, identity.arguments), self._key(raw))]
-        if extra == 1 and attribute.type.kind is Kind.YES_NO:
+        if extra == 1 and attribute.type is YES_NO:
             members = raw if _is_many(raw) and _fields(raw) is None else [raw]
             return [(self._instance(attribute, [*identity.arguments, self._key(m)]), True) for m in members]
         hint = f"give it the arguments of {identity.name}, or rename one of the two"

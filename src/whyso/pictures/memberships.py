@@ -20,7 +20,8 @@ from whyso.language.expressions import Apply, Atom, Constant, variables_in
 from whyso.language.fuzzy import SHAPES, WEIGHTED
 from whyso.language.graphs import reachable
 from whyso.language.model import Attribute, FuzzyTerm, Goal, Measure
-from whyso.language.values import Instance, Kind
+from whyso.language.types import Number
+from whyso.language.values import Instance
 from whyso.measures.fuzzy import defuzzifiers, shapes
 from whyso.measures.fuzzy.cells import STRAIGHT, cut
 from whyso.measures.fuzzy.grounding import Output
@@ -54,7 +55,7 @@ class Membership(NamedTuple):
 
 
 def is_fuzzy_number(attribute: Attribute) -> bool:
-    return attribute.fuzziness is not None and attribute.type.kind is Kind.NUMBER
+    return attribute.fuzziness is not None and isinstance(attribute.type, Number)
 
 
 class Memberships:

@@ -11,7 +11,8 @@ from whyso.ground.backward.goals import measure_of, type_of
 from whyso.language.errors import Error, listed
 from whyso.language.expressions import variables_in
 from whyso.language.model import Attribute, Goal, Measure
-from whyso.language.values import Instance, Kind, shown
+from whyso.language.types import YES_NO, AnyValue, Number
+from whyso.language.values import Instance, shown
 from whyso.measures.fuzzy.shapes import Numbers
 from whyso.pictures import svg
 from whyso.pictures.axes import LEFT, WIDTH, Axes, Scale, abreast, number, spanning, without_straights
@@ -57,9 +58,9 @@ def draw_surface(subject: Subject) -> Plot:
 def _is_one_number(subject: Subject, goal: Goal) -> bool:
     if goal.call or variables_in(goal.expression):
         return False
-    kind = type_of(goal.expression, subject.knowledge).kind
+    found = type_of(goal.expression, subject.knowledge)
     is_certain = measure_of(goal.expression, subject.knowledge) is Measure.CERTAIN
-    return kind is Kind.YES_NO or (is_certain and kind in (Kind.NUMBER, Kind.ANY))
+    return found is YES_NO or (is_certain and isinstance(found, Number | AnyValue))
 
 
 def _inputs(subject: Subject, goal: Goal) -> list[Attribute]:
@@ -68,7 +69,7 @@ def _inputs(subject: Subject, goal: Goal) -> list[Attribute]:
     numbers = [
         a
         for a in subject.attributes
-        if a.name in behind and a.asking and a.type.kind is Kind.NUMBER and not (a.parameters or a.concluded)
+        if a.name in behind and a.asking and isinstance(a.type, Number) and not (a.parameters or a.concluded)
     ]
     unstated = [attribute for attribute in numbers if Instance(attribute.name) not in subject.case.columns]
     if len(unstated) > 2:

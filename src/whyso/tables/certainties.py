@@ -11,10 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whyso.language.errors import CaseError
-from whyso.language.values import NUMBER, Kind, Type, Value, shown
+from whyso.language.types import NUMBER, YES_NO, Number, Type
+from whyso.language.values import Value, shown
 from whyso.tables.cells import parse_value
 
-CERTAINTY = NUMBER._replace(low=-1, high=1)
+CERTAINTY = Number(low=-1, high=1)
 PAIR = r"\s*(.+?)[\s:=(]+([-+]?(?:\d+\.?\d*|\.\d+))\)?\s*(?:[,;]|\Z)"
 
 
@@ -22,7 +23,7 @@ def read_certainties(raw: object, declared: Type) -> NDArray[np.float64] | None:
     """A certainty for each value of the type, or None for an answer that gives none."""
     if isinstance(raw, Mapping):
         return _by_value(list(raw.items()), declared)
-    if declared.kind is Kind.YES_NO and _is_number(raw):
+    if declared is YES_NO and _is_number(raw):
         return _by_value([(True, raw)], declared)
     if not isinstance(raw, str):
         return None
@@ -55,7 +56,7 @@ def _by_value(pairs: list[tuple[Any, Any]], declared: Type) -> NDArray[np.float6
             hint = "1 is surely so, 0 is no idea and -1 is surely not"
             raise CaseError(f"a certainty must be from -1 to 1, but this is {shown(certainty)}", hint=hint)
         found[value] = certainty
-    if declared.kind is not Kind.YES_NO:
+    if declared is not YES_NO:
         return np.array([found.get(value, 0) for value in declared.values], np.float64)
     yes = found.get(True, -found.get(False, 0))
     if found.get(False, -yes) != -yes:

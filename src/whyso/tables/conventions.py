@@ -12,6 +12,7 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from whyso.language.errors import CaseError
+from whyso.language.types import ANY, DATE, NUMBER, Text, Type
 from whyso.language.types.notation import (
     CURRENCY,
     ISO_DATE,
@@ -22,7 +23,7 @@ from whyso.language.types.notation import (
     plain_number,
 )
 from whyso.language.types.numbers import unclear_number
-from whyso.language.values import ANY, DATE, NUMBER, Kind, Type, Value
+from whyso.language.values import Value
 from whyso.tables.cells import parse_value
 
 # What R, spreadsheets and databases write in place of an empty cell.
@@ -109,7 +110,7 @@ class ColumnParser:
 
     def parse(self, cells: Sequence[object]) -> tuple[list[Value | None], dict[int, CaseError]]:
         """The value of each cell, and by position the errors of those that have none."""
-        is_free = self._untyped or (self.type.kind is Kind.TEXT and self.origin.saved)
+        is_free = self._untyped or (isinstance(self.type, Text) and self.origin.saved)
         parse = self._parse_free if is_free else self._parse_typed
         values: list[Value | None] = []
         errors: dict[int, CaseError] = {}

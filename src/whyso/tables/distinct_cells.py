@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whyso.language.errors import CaseError
-from whyso.language.values import Kind, Type, Value
+from whyso.language.types import Listed, Type
+from whyso.language.values import Value
 from whyso.tables.columns import KNOWN, UNKNOWN, Column, Form
 
 Codes: TypeAlias = NDArray[np.integer[Any]]
 
-FORMS = {Kind.YES_NO: Form.TRUTH, Kind.NUMBER: Form.NUMBER, Kind.DATE: Form.DATE}
 DTYPES: dict[Form, type] = {Form.TRUTH: np.bool_, Form.NUMBER: np.float64, Form.DATE: np.int64}
 
 
@@ -40,13 +40,12 @@ def spread(
 def _column_of(values: Sequence[Value | None], type: Type) -> Column:
     """Like `Column.of`, but the form follows the type even where no value is known."""
     state = np.array([UNKNOWN if value is None else KNOWN for value in values], np.uint8)
-    if type.kind in (Kind.ONE_OF, Kind.ORDERED):
-        places = {value: place for place, value in enumerate(type.values)}
-        data = np.array([0 if value is None else places[value] for value in values], np.intp)
+    if isinstance(type, Listed):
+        data = np.array([0 if value is None else type.positions[value] for value in values], np.intp)
         return Column(Form.CODED, data, state, type.values)
     if state.all():
-        form = FORMS.get(type.kind)
-        if form is None:
+        form = type.form
+        if form is Form.CODED:
             return Column(Form.CODED, np.zeros(len(values), np.intp), state, ("",))
         # Day 1 is the first valid date.
         return Column(form, np.full(len(values), form is Form.DATE, DTYPES[form]), state)

@@ -6,22 +6,20 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from decimal import Decimal
 from importlib import import_module
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from narwhals import Implementation
 from numpy.typing import NDArray
 
-from whyso.language.values import LARGEST_EXACT_FLOAT, Kind, Type, Value, shown
+from whyso.language.types import Dtype, Type
+from whyso.language.values import LARGEST_EXACT_FLOAT, Value, shown
 from whyso.tables.columns import KNOWN, Column, Form, Mask
-
-Dtype: TypeAlias = Literal["bool", "int64", "float64", "datetime64[D]", "text", "huge"]
 
 EPOCH = date(1970, 1, 1).toordinal()
 DECIMAL_DIGITS = 38
 
 BY_FORM: dict[Form, Dtype] = {Form.TRUTH: "bool", Form.NUMBER: "float64", Form.DATE: "datetime64[D]"}
-BY_KIND: dict[Kind, Dtype] = {Kind.YES_NO: "bool", Kind.DATE: "datetime64[D]", Kind.TEXT: "text"}
 
 
 class Output(NamedTuple):
@@ -40,7 +38,7 @@ def output_of(column: Column, type: Type, size: int, samples: Sequence[Value] | 
     null = None if column.state is None else np.broadcast_to(column.state != KNOWN, size).copy()
     if null is not None and not null.any():
         null = None
-    dtype = _dtype_holding(samples, _declared_dtype(type))
+    dtype = _dtype_holding(type.values or samples, type.dtype)
     if null is not None and column.form is Form.NUMBER:
         data = np.where(null, 0.0, data)
     if column.form is Form.NUMBER and dtype == "int64":
@@ -56,16 +54,16 @@ def output_of(column: Column, type: Type, size: int, samples: Sequence[Value] | 
 
 
 def samples_of(column: Column, type: Type) -> list[Value]:
-    """A few values that call for the same dtype as all the known ones."""
+    """A few values that call for the same dtype as all the known ones, where the type leaves it open."""
     known = column.where(KNOWN)
-    if type.kind in BY_KIND or not known.any():
+    if type.values or type.dtype not in (None, "int64", "float64") or not known.any():
         return []
     data, known = np.broadcast_arrays(column.data, known)
     data = data if known.all() else data[known]
     if column.form is Form.CODED:
         return widest([column.labels[code] for code in np.flatnonzero(np.bincount(data)).tolist()])
     if column.form is Form.NUMBER:
-        return [0] if _declared_dtype(type) != "float64" and _are_exact_integers(data) else [0.5]
+        return [0] if type.dtype != "float64" and _are_exact_integers(data) else [0.5]
     return [column.decode(data[0].item())]
 
 
@@ -88,14 +86,6 @@ def _by_labels(column: Column, data: NDArray[Any], null: Mask | None) -> tuple[N
     else:
         entries, codes[known] = np.unique(data[known], return_inverse=True)
     return codes, [column.decode(entry) for entry in entries.tolist()]
-
-
-def _declared_dtype(type: Type) -> Dtype | None:
-    if type.kind is Kind.NUMBER:
-        return "int64" if type.whole else "float64"
-    if type.kind in (Kind.ONE_OF, Kind.ORDERED):
-        return _dtype_holding(type.values, "int64")
-    return BY_KIND.get(type.kind)
 
 
 def _dtype_holding(values: Sequence[Value], wanted: Dtype | None) -> Dtype:

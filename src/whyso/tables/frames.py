@@ -11,8 +11,9 @@ import numpy as np
 from narwhals.exceptions import DuplicateError
 
 from whyso.language.errors import CaseError, Error, listed, suggestion
+from whyso.language.types import ANY, Type
 from whyso.language.types.notation import NO_OPTIONS, Reading
-from whyso.language.values import LARGEST_EXACT_FLOAT, Kind, Type
+from whyso.language.values import LARGEST_EXACT_FLOAT
 from whyso.tables.columns import UNKNOWN, Column, Form, Mask, SmallWholes, States
 from whyso.tables.conventions import ColumnParser, Evidence, Origin, distinct
 from whyso.tables.distinct_cells import Codes, spread
@@ -50,9 +51,13 @@ class Frame:
         if dtype == nw.Float32:
             series = self._widened(series)
         column = None
-        if self.size and (dtype.is_integer() or dtype.is_float()) and type.kind in (Kind.NUMBER, Kind.ANY):
+        if (
+            self.size
+            and (dtype.is_integer() or dtype.is_float())
+            and (type.form is Form.NUMBER or type is ANY)
+        ):
             column = _numbers(series, type)
-        elif self.size and type.kind is Kind.DATE and dtype in (nw.Date, nw.Datetime):
+        elif self.size and type.form is Form.DATE and dtype in (nw.Date, nw.Datetime):
             column = _dates(series)
         if column is not None:
             return column, {}

@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 
 from whyso.language.errors import CaseError, Problem, listed
 from whyso.language.model import Attribute, Knowledge, Measure
-from whyso.language.values import NUMBER, Instance, Kind, Spellings, Type, Value, shown, written
+from whyso.language.types import YES_NO, Listed, Number, Type
+from whyso.language.values import Instance, Spellings, Value, shown, written
 from whyso.tables.batch import Batch, Members, Shape
 from whyso.tables.cells import parse_value
 from whyso.tables.columns import KNOWN, UNKNOWN, Column, Form
 
 UNSTATED = Column(Form.TRUTH, np.zeros(1, np.bool_), np.array([UNKNOWN], np.uint8))
-WEIGHT = NUMBER._replace(low=0)
+WEIGHT = Number(low=0)
 
 
 class CaseReader:
@@ -115,8 +116,8 @@ class CaseReader:
         value = parse_value(raw, declared)
         if value is None:
             return None
-        if declared.kind in (Kind.ONE_OF, Kind.ORDERED):
-            return Column(Form.CODED, np.array([declared.values.index(value)]), None, declared.values)
+        if isinstance(declared, Listed):
+            return Column(Form.CODED, np.array([declared.positions[value]]), None, declared.values)
         return Column.of([self.spelling(value, newcomers)])
 
     def certainties(self, attribute: Attribute, raw: object) -> NDArray[np.float64] | None:
@@ -146,7 +147,7 @@ class CaseReader:
     def members(self, attribute: Attribute, raw: object, newcomers: Spellings) -> Members:
         name, types = attribute.name, attribute.parameter_types
         usage = f"{name}({', '.join(attribute.parameters)})"
-        if attribute.type.kind is not Kind.YES_NO:
+        if attribute.type is not YES_NO:
             raise CaseError("it needs arguments", hint=f'give each value as "{usage}": value')
         if not _is_sequence(raw):
             hint = f'give a list of its members, or one at a time as "{usage}": true'

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from whyso.language.errors import CaseError, Error
 from whyso.language.model import Attribute, Measure
+from whyso.language.types import ANY, TEXT, YES_NO, Type
 from whyso.language.types.base import quoted
-from whyso.language.values import ANY, TEXT, Instance, Kind, Spellings, Type, Value
+from whyso.language.values import Instance, Spellings, Value
 from whyso.tables.batch import Batch, Members, Shape
 from whyso.tables.cells import parse_value
 from whyso.tables.columns import KNOWN, Column, Form
@@ -169,7 +170,7 @@ class RowReader:
 def _cell_type(instance: Instance, attribute: Attribute) -> Type:
     if attribute.parameters and not instance.arguments:
         return TEXT
-    return ANY if takes_certainties(attribute) and attribute.type.kind is Kind.YES_NO else attribute.type
+    return ANY if takes_certainties(attribute) and attribute.type is YES_NO else attribute.type
 
 
 def _decoded(cell: object) -> object:
@@ -209,7 +210,7 @@ def _certainties(
 ) -> tuple[Column, NDArray[np.float64]]:
     """The plain answers, and the certainties of the rows that give those."""
     declared = attribute.type
-    if declared.kind is Kind.YES_NO and not frame.is_list(name):
+    if declared is YES_NO and not frame.is_list(name):
         column, unread = frame.column(name, ANY)
         if column.form is Form.NUMBER and not unread and np.abs(column.data).max() <= 1:
             yes = np.where(column.where(KNOWN), column.data, np.nan)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from datetime import date, timedelta
 from functools import cached_property
 from itertools import count, islice, product
 from string import ascii_lowercase
@@ -12,12 +11,13 @@ from whyso.ground.backward.individuals import Individuals
 from whyso.ground.program import Program
 from whyso.language.expressions import Apply, Constant, Variable, atoms_in, variables_in, walk
 from whyso.language.model import Attribute
-from whyso.language.values import Kind, Value, kind_of
+from whyso.language.types import Quantity, type_of_value
+from whyso.language.types.dates import SOME_DAY as SOME_DAY  # TRANSITIONAL
+from whyso.language.values import Value
 from whyso.tables.batch import Shape
 
 MOST_NAMED = 12
 MOST_TUPLES = 250
-SOME_DAY = date(2025, 1, 1)
 
 
 class Population:
@@ -53,14 +53,10 @@ class Population:
             return list(declared.values)
         linked = [value for value, _ in self._named.linked_to((attribute.name, position))]
         named = list(dict.fromkeys([*self._compared.get((attribute.name, position), ()), *linked]))
-        kinds = {declared.kind, *map(kind_of, named)}
         others: list[Value] = list(self.strangers)
-        if Kind.NUMBER in kinds:
-            start = next(bound for bound in (declared.low, declared.high, 0) if bound is not None)
-            step = -1 if declared.low is None and declared.high is not None else 1
-            others = [int(start) + step * n for n in range(len(others))]
-        elif Kind.DATE in kinds:
-            others = [SOME_DAY + timedelta(n) for n in range(len(others))]
+        found = (declared, *map(type_of_value, named))
+        if quantity := next((each for each in found if isinstance(each, Quantity)), None):
+            others = quantity.series(len(others))
         if len(named) > MOST_NAMED or others != self.strangers:
             self.partial.add(attribute.name)
         return list(filter(declared.admits, dict.fromkeys([*others, *named[:MOST_NAMED]])))
@@ -86,8 +82,4 @@ class Population:
 
 def around(value: Value) -> list[Value]:
     """A Python function stands among the constants of its call, and has no neighbours."""
-    if callable(value):
-        return []
-    if isinstance(value, date) and date.min < value < date.max:
-        return [value, value + timedelta(1), value - timedelta(1)]
-    return [value] if isinstance(value, bool | str | date) else [value, value + 1, value - 1]
+    return [] if callable(value) else type_of_value(value).around(value)

@@ -26,7 +26,8 @@ from whyso.language.expressions import Atom, Constant, Expression, Variable
 from whyso.language.functions import round_half_away
 from whyso.language.limits import Limits
 from whyso.language.source import Source
-from whyso.language.values import Instance, Kind, Value, tidy
+from whyso.language.types import YES_NO
+from whyso.language.values import Instance, Value, tidy
 from whyso.tables import files
 from whyso.tables.given import takes_certainties
 from whyso.verify.goal_text import Spelling
@@ -123,7 +124,7 @@ def _entries(
         subject, declared = spelling.instance(instance), engine.knowledge.attributes[instance.name].type
         if instance in case.weights:
             weights = dict(zip(declared.values, case.weights[instance][0].tolist(), strict=True))
-            if declared.kind is Kind.YES_NO and takes_certainties(engine.knowledge.attributes[instance.name]):
+            if declared is YES_NO and takes_certainties(engine.knowledge.attributes[instance.name]):
                 yield f"{subject} = {tidy(weights[True])!r}"
             else:
                 # Without its brackets, a minus sign would subtract from the value before it.
@@ -164,7 +165,7 @@ def _absence(expression: Expression, engine: Engine, spelling: Spelling) -> Iter
         arguments = (
             spelling.value(a.value) if isinstance(a, Constant) else "_" for a in expression.arguments
         )
-        if attribute.type.kind is Kind.YES_NO:
+        if attribute.type is YES_NO:
             yield f"not {spelling.word(attribute.name)}({', '.join(arguments)})"
 
 

@@ -111,11 +111,11 @@ def _case(outline: Outline) -> Schema:
 
 
 def _input(question: Mapping[str, Any]) -> Schema:
-    if parts := [_value(parameter) for parameter in question["parameters"]]:
+    if parts := [parameter["schema"] for parameter in question["parameters"]]:
         member = {"type": "array", "prefixItems": parts, "minItems": len(parts), "maxItems": len(parts)}
         forms = [_list({"anyOf": [parts[0], member]} if len(parts) == 1 else member)]
     else:
-        forms = [_value(question)]
+        forms = [question["schema"]]
     if question["with_certainty"]:
         certainty = {"type": "number", "minimum": -1, "maximum": 1}
         forms += [_map(certainty), *([certainty] if question["kind"] == "yes/no" else [])]
@@ -123,20 +123,6 @@ def _input(question: Mapping[str, Any]) -> Schema:
         forms.append(_map({"type": "number", "minimum": 0}) | {"description": "Soft evidence, by value."})
     about = " ".join(filter(None, (question["help"], question["unit"] and f"In {question['unit']}.")))
     return {"title": question["text"], "description": about, "anyOf": [*forms, {"type": "null"}]}
-
-
-def _value(declared: Mapping[str, Any]) -> Schema:
-    if declared["kind"] == "yes/no":
-        return TRUTH
-    if declared["kind"] == "number":
-        bounds = {"minimum": declared["low"], "maximum": declared["high"]}
-        kind = "integer" if declared["whole"] else "number"
-        return {"type": kind} | {name: bound for name, bound in bounds.items() if bound is not None}
-    if declared["choices"]:
-        return TEXT | {"enum": [choice["value"] for choice in declared["choices"]]}
-    if declared["kind"] == "date":
-        return TEXT | {"format": "date"}
-    return TEXT if declared["kind"] == "text" else {"type": ["string", "number", "boolean"]}
 
 
 def _replies() -> dict[str, Schema]:

@@ -18,7 +18,7 @@ from whyso.engine.scoring.job import Inputs, Job
 from whyso.engine.scoring.layout import Layout
 from whyso.formats.output import atomic_output
 from whyso.language.errors import CaseError, Error, listed
-from whyso.language.values import Kind
+from whyso.language.types import Number
 from whyso.tables.frame_output import polars_frame
 from whyso.tables.readers import Table
 from whyso.tables.readers.bulk import BulkChunk, Cells, bulk_chunks
@@ -66,7 +66,7 @@ class FileScoring:
                 rows, errors = rows + part.size, errors + len(part.errors)
                 writer.check(self._passed_names() + self._layout.show(part).names, rows)
                 spool.add(chunk.originals if chunk else [[] for _ in table.names], part)
-            numeric = [name for name, type in self._inputs.reader.types.items() if type.kind is Kind.NUMBER]
+            numeric = [name for name, type in self._inputs.reader.types.items() if isinstance(type, Number)]
             # What was delimited text already looks to a spreadsheet as it did before.
             escapes = not table.grid.delimiter if escape_formulas is None else escape_formulas
             fields = [

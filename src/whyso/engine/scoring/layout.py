@@ -12,7 +12,8 @@ from whyso.engine.scoring.job import Job
 from whyso.evaluate import logic
 from whyso.language.errors import Error
 from whyso.language.model import Measure
-from whyso.language.values import NUMBER, TEXT, Type, Value
+from whyso.language.types import NUMBER, TEXT, Type
+from whyso.language.values import Value
 from whyso.tables.columns import KNOWN, NO_VALUE, Column, Form
 from whyso.tables.frame_output import Output, output_of, samples_of, widest
 

@@ -19,7 +19,7 @@ from whyso.language.graphs import components, shortest_path
 from whyso.language.limits import Limits
 from whyso.language.model import Factor, Table
 from whyso.language.source import Source, Span
-from whyso.language.values import Kind, Type
+from whyso.language.types import OneOf, Ordered
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -100,7 +100,7 @@ class NetworkBuilder:
         if len(places) < len(states):
             twice = next(state for index, state in enumerate(states) if places[state] != index)
             raise ModelError(f'{name} lists the state "{twice}" twice', listing or span, "rename one")
-        declared = Type(Kind.ORDERED if rising else Kind.ONE_OF, tuple(states))
+        declared = Ordered(states) if rising else OneOf(states)
         self.draft.statements.append(Declaration(name, span, declared, question=OBSERVABLE))
         self.nodes[name] = Node(name, places, span)
         return self.nodes[name]

@@ -12,7 +12,7 @@ from whyso.language.errors import ModelError, listed
 from whyso.language.expressions import Apply, Atom, Constant, Expression
 from whyso.language.limits import Limits
 from whyso.language.model import Rule
-from whyso.language.values import ANY, Kind, Type
+from whyso.language.types import ANY, YES_NO, OneOf, Type
 
 
 def write(network: Network) -> str:
@@ -50,7 +50,7 @@ def _check_still_fits(text: str, narrowed: list[Variable]) -> None:
 
 def _type(variable: Variable) -> Type:
     declared = variable.attribute.type
-    return declared if declared.values else Type(Kind.ONE_OF, variable.values)
+    return declared if declared.values else OneOf(variable.values)
 
 
 def _declaration(variable: Variable, speller: Speller) -> Iterator[str]:
@@ -79,7 +79,7 @@ def _causal_rule(rule: Rule, speller: Speller) -> str:
     outcomes = []
     for atom, value, amount, _ in rule.conclusions:
         assert amount is not None
-        is_plain = speller.types[atom.name].kind is Kind.YES_NO
+        is_plain = speller.types[atom.name] is YES_NO
         outcome = _phrase(atom if is_plain else Apply("=", (atom, value), atom.span), speller)
         outcomes.append(f"{outcome} with chance {_phrase(amount, speller)}")
     condition = _phrase(rule.condition, speller) if rule.condition else "yes"

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 from whyso.formats.networks.network import Network, Variable, figure
 from whyso.language.checks.problems import Problems
-from whyso.language.values import Kind
+from whyso.language.types import YES_NO
 
 PLAIN_ATOM = re.compile(r"[a-z]\w*", re.ASCII)
 OPERATORS = frozenset({"as", "div", "is", "mod", "not", "rdiv", "rem", "xor"})
@@ -59,7 +59,7 @@ def _clauses(variable: Variable, network: Network) -> Iterator[str]:
 
 
 def _is_truth(variable: Variable) -> bool:
-    return variable.attribute.type.kind is Kind.YES_NO
+    return variable.attribute.type is YES_NO
 
 
 def _literals(variable: Variable) -> list[str]:

@@ -13,7 +13,8 @@ from whyso.language.draft import Declaration, Draft, DraftFact, DraftRequirement
 from whyso.language.expressions import Apply, Atom, Constant
 from whyso.language.limits import Limits
 from whyso.language.source import Source, Span
-from whyso.language.values import ANY, YES_NO, Instance
+from whyso.language.types import ANY, YES_NO
+from whyso.language.values import Instance
 
 UNSUPPORTED = "unsupported_axiom"
 MOST_LISTED = 10

@@ -12,19 +12,19 @@ from whyso.language.expressions import Atom, Constant, Variable, atoms_in
 from whyso.language.graphs import components
 from whyso.language.model import Attribute
 from whyso.language.source import Span
-from whyso.language.values import Kind
+from whyso.language.types import ANY, NUMBER, YES_NO, Type, type_of_value
+from whyso.language.types.any_value import TYPES
 
 Place = tuple[str, int]
-KINDS: dict[type, Kind] = {bool: Kind.YES_NO, int: Kind.NUMBER, float: Kind.NUMBER}
 
 
 def check_argument_kinds(statements: list[Statement], vocabulary: Vocabulary, problems: Problems) -> None:
     """Refuse yes or no as an argument where numbers stand too, or in a place that a variable joins to one."""
     attributes = {name: each for name, each in vocabulary.attributes.items() if each.parameters}
-    held: dict[Place, dict[Kind | None, Span]] = defaultdict(dict)
-    for place, kind, span in (*_stated(attributes), *_written(statements, vocabulary)):
-        held[place].setdefault(kind, span)
-    if not any(Kind.YES_NO in kinds for kinds in held.values()):
+    held: dict[Place, dict[Type, Span]] = defaultdict(dict)
+    for place, found, span in (*_stated(attributes), *_written(statements, vocabulary)):
+        held[place].setdefault(found, span)
+    if not any(YES_NO in found for found in held.values()):
         return
     links: dict[Place, list[Place]] = defaultdict(list)
     for atoms in _atoms_by_rule(vocabulary.attributes):
@@ -33,45 +33,47 @@ def check_argument_kinds(statements: list[Statement], vocabulary: Vocabulary, pr
             for position, argument in enumerate(atom.arguments):
                 place = atom.name, position
                 if isinstance(argument, Constant):
-                    held[place].setdefault(KINDS.get(type(argument.value)), argument.span)
+                    held[place].setdefault(type_of_value(argument.value), argument.span)
                 elif (
                     isinstance(argument, Variable)
                     and (other := first.setdefault(argument.name, place)) != place
                 ):
                     links[place].append(other)
                     links[other].append(place)
-    for joined in components([place for place in held if Kind.YES_NO in held[place]], links.__getitem__):
-        truth, number = (next((p for p in joined if k in held[p]), None) for k in (Kind.YES_NO, Kind.NUMBER))
+    for joined in components([place for place in held if YES_NO in held[place]], links.__getitem__):
+        truth, number = (next((p for p in joined if k in held[p]), None) for k in (YES_NO, NUMBER))
         if truth and number:
             where = "the same place" if truth == number else f"{number[0]}, which a rule joins to it,"
             cause = f"{truth[0]} has yes or no as an argument, but {where} holds numbers"
-            problems.add(cause, held[truth][Kind.YES_NO], 'write "yes" and "no" in quotes, or use 1 and 0')
+            problems.add(cause, held[truth][YES_NO], 'write "yes" and "no" in quotes, or use 1 and 0')
 
 
-def _stated(attributes: Mapping[str, Attribute]) -> Iterator[tuple[Place, Kind | None, Span]]:
+def _stated(attributes: Mapping[str, Attribute]) -> Iterator[tuple[Place, Type, Span]]:
     for name, attribute in attributes.items():
         for position, declared in enumerate(attribute.parameter_types):
-            yield (name, position), declared.kind, attribute.span
-            if declared.kind is Kind.ANY:
+            yield (
+                (name, position),
+                declared.base if declared is YES_NO or not declared.values else ANY,
+                attribute.span,
+            )
+            if declared is ANY:
                 for found in {type(arguments[position]) for arguments in attribute.facts}:
-                    yield (name, position), KINDS.get(found), attribute.span
+                    yield (name, position), TYPES.get(found, ANY), attribute.span
 
 
-def _written(
-    statements: list[Statement], vocabulary: Vocabulary
-) -> Iterator[tuple[Place, Kind | None, Span]]:
+def _written(statements: list[Statement], vocabulary: Vocabulary) -> Iterator[tuple[Place, Type, Span]]:
     """Of `p(1)` and `p(yes)`, the facts have kept only the first."""
     for statement in statements:
         if isinstance(statement, DraftFact):
             name = vocabulary.names.respell(statement.atom.name)
             for position, argument in enumerate(statement.atom.arguments):
                 types = vocabulary.attributes[name].parameter_types if name in vocabulary.attributes else ()
-                if position >= len(types) or types[position].kind is not Kind.ANY:
+                if position >= len(types) or types[position] is not ANY:
                     continue
                 if isinstance(argument, Constant):
-                    yield (name, position), KINDS.get(type(argument.value)), argument.span
+                    yield (name, position), type_of_value(argument.value), argument.span
                 elif isinstance(argument, Atom) and argument.name in TRUTHS:
-                    yield (name, position), Kind.YES_NO, argument.span
+                    yield (name, position), YES_NO, argument.span
 
 
 def _atoms_by_rule(attributes: Mapping[str, Attribute]) -> Iterator[list[Atom]]:

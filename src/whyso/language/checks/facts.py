@@ -15,7 +15,8 @@ from whyso.language.errors import ModelError
 from whyso.language.expressions import Atom, Constant, Expression, Variable
 from whyso.language.limits import Limits
 from whyso.language.model import Attribute, Fact
-from whyso.language.values import Instance, Kind, Type, Value, written
+from whyso.language.types import ANY, Type
+from whyso.language.values import Instance, Value, written
 
 Row: TypeAlias = tuple[Value | None, ...]
 Rows: TypeAlias = list[tuple[FactFile, list[Row]]]
@@ -57,9 +58,7 @@ def _respelt(rows: list[Row], types: list[Type], vocabulary: GrowingVocabulary) 
         if declared.values or not texts:
             continue
         spelt: Mapping[str, Value]
-        if declared.kind is Kind.ANY and all(
-            cell is None or str(cell).lower() in TRUTHS for cell in set(cells)
-        ):
+        if declared is ANY and all(cell is None or str(cell).lower() in TRUTHS for cell in set(cells)):
             spelt = {text: TRUTHS[text.lower()] for text in texts}
         else:
             spelt = vocabulary.add_cells(texts)

@@ -203,6 +203,8 @@ class Quantity(Type):
     is_ordered = True
     sort: ClassVar[Literal["Real", "Int"]]
     """The SMT sort of a value's position."""
+    origin: ClassVar[int] = 0
+    """The position at which to start a search that has nothing else to go by."""
 
     @property
     def notation(self) -> Type:

@@ -18,6 +18,7 @@ class Date(Quantity):
     name = "date"
     form = Form.DATE
     sort = "Int"
+    origin = date(2000, 1, 1).toordinal()
 
     def __new__(cls) -> Date:
         return DATE

@@ -19,7 +19,7 @@ from whyso.language.limits import Limits
 from whyso.language.model import Attribute, Conclusion, Knowledge, Measure, Origin, Rule, Table
 from whyso.language.source import Source, Span
 from whyso.language.terms import AGAINST, LogicClause, Real, is_compound, signature_of
-from whyso.language.values import Kind
+from whyso.language.types import YES_NO
 from whyso.learn.open_tree import clauses_of, rules_of, with_clauses
 
 Floats = NDArray[np.float64]
@@ -169,7 +169,7 @@ class Marks:
             if coded is None:
                 continue
             row = np.zeros(len(values))
-            if attribute.type.kind is Kind.YES_NO:
+            if attribute.type is YES_NO:
                 row[:] = coded[0][::-1]
             else:
                 named = [values.index(c.value.value) for c in conclusions if isinstance(c.value, Constant)]

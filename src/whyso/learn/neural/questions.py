@@ -17,7 +17,8 @@ from whyso.language.expressions import variables_in
 from whyso.language.model import Goal, Measure
 from whyso.language.term_text import as_value
 from whyso.language.terms import Var, arguments_of
-from whyso.language.values import ANY, Instance, Kind, Type, Value, kind_of, shown, values_in_order
+from whyso.language.types import ANY, YES_NO, Type, type_of_value
+from whyso.language.values import Instance, Value, shown, values_in_order
 from whyso.learn.neural.circuit import Event
 from whyso.measures.probability.network import Network
 from whyso.tables.batch import Batch, Shape
@@ -108,11 +109,11 @@ def _labelled(engine: Engine, text: str, plan: Plan) -> list[tuple[Value, Ground
         if goal.call and ground.goal.call:
             pairs = zip(arguments_of(goal.call.body), arguments_of(ground.goal.call.body), strict=False)
             values = [as_value(value) for argument, value in pairs if type(argument) is Var]
-        if len(values) != 1 or ground.type.kind is not Kind.YES_NO:
+        if len(values) != 1 or ground.type is not YES_NO:
             hint = "leave at most one argument of a yes/no attribute open, as in addition(a, b, Sum)"
             raise Error(f"{text} does not have one value for each example", hint=hint)
         found.append((values[0], ground))
-    return sorted(found, key=lambda pair: (kind_of(pair[0]), pair[0]))
+    return sorted(found, key=lambda pair: (type_of_value(pair[0]).name, pair[0]))
 
 
 def events_of(engine: Engine, text: str, plan: Plan, network: Network | None) -> list[tuple[Value, Event]]:
@@ -137,5 +138,5 @@ def events_of(engine: Engine, text: str, plan: Plan, network: Network | None) ->
         return [(label, event(ground, True)) for label, ground in _labelled(engine, text, plan)]
     (ground,) = plan.goals.values()
     possible = {outcome for outcome in outcomes(ground) if outcome is not None and not is_fault(outcome)}
-    values = (True,) if ground.type.kind is Kind.YES_NO else values_in_order(ground.type, possible)
+    values = (True,) if ground.type is YES_NO else values_in_order(ground.type, possible)
     return [(value, event(ground, value)) for value in values]

@@ -13,8 +13,9 @@ from whyso import formats
 from whyso.language.errors import CaseError, listed, suggestion
 from whyso.language.graphs import reachable
 from whyso.language.limits import Limits
+from whyso.language.types import ANY, YES_NO
 from whyso.language.types.yes_no import TRUTHS
-from whyso.language.values import ANY, YES_NO, Instance, Kind, Value, shown
+from whyso.language.values import Instance, Value, shown
 from whyso.learn.examples import Source, TableOptions
 from whyso.learn.features import Feature
 from whyso.learn.relational.world import SAME, Members, Relation
@@ -197,7 +198,7 @@ def _truths(source: Source, heading: str, column: Feature) -> list[bool | None]:
 
 def _stated(model: str | os.PathLike[str], limits: Limits) -> Iterator[Statement]:
     for name, attribute in formats.read(model, limits).attributes.items():
-        if attribute.parameters and attribute.type.kind is Kind.YES_NO:
+        if attribute.parameters and attribute.type is YES_NO:
             for arguments, (value, span) in attribute.facts.items():
                 yield Instance(name, arguments), bool(value), span.place
 

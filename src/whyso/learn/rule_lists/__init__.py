@@ -8,7 +8,7 @@ from typing import NamedTuple, Unpack
 
 import numpy as np
 
-from whyso.language.values import TEXT, Kind
+from whyso.language.types import TEXT, OneOf
 from whyso.learn.examples import Examples, TableOptions, read_labelled
 from whyso.learn.features import MISSING, Codes, Feature
 from whyso.learn.learned import (
@@ -110,7 +110,7 @@ def with_open_vocabularies(examples: Examples) -> Examples:
 
 
 def _has_rare_word(feature: Feature) -> bool:
-    if feature.type.kind is not Kind.ONE_OF or not all(isinstance(value, str) for value in feature.values):
+    if not isinstance(feature.type, OneOf) or not all(isinstance(value, str) for value in feature.values):
         return False
     rows = np.count_nonzero(feature.codes != MISSING)
     return bool(rows >= FEWEST_ROWS_FOR_RARITY and feature.counts().min() == 1)

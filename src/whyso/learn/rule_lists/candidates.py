@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from whyso.language.values import Kind
+from whyso.language.types import YES_NO
 from whyso.learn.cuts import gaps, quantile_cuts, threshold
 from whyso.learn.features import MISSING, Codes, Feature, Numbers
 from whyso.learn.rule_lists.lists import Condition, Test
@@ -62,7 +62,7 @@ class Candidates:
                 values = np.argsort(-feature.counts(), kind="stable")[:MOST_VALUES]
             masks = [codes == values[:, None]]
             tests = [(Test.IS, value) for value in values.tolist()]
-            if feature.size > 2 and feature.type.kind is not Kind.YES_NO:
+            if feature.size > 2 and feature.type is not YES_NO:
                 masks.append(known & ~masks[0])
                 tests += [(Test.IS_NOT, value) for value in values.tolist()]
             choices = len(tests)

@@ -9,12 +9,13 @@ from datetime import date
 from textwrap import wrap
 from unicodedata import normalize
 
-from whyso.language.values import Kind, Value, shown
+from whyso.language.types import YES_NO, Date, Number, YesNo
+from whyso.language.values import Value, shown
 from whyso.learn.features import Codes, Feature
 from whyso.learn.rule_lists.lists import Condition, RuleList, Test
 from whyso.learn.rule_lists.rule_text import evidence, rule_names
 
-JAVA_TYPES = {Kind.YES_NO: "Boolean", Kind.NUMBER: "Double", Kind.DATE: "java.time.LocalDate"}
+JAVA_TYPES = {YesNo: "Boolean", Number: "Double", Date: "java.time.LocalDate"}
 # The keywords of Java, MVEL and DRL.
 RESERVED = (
     "abstract acc accumulate action after and assert attributes before boolean break byte calendars case"
@@ -39,7 +40,7 @@ def drl_text(found: RuleList, counts: Codes, remarks: Sequence[str]) -> str:
     lines += ["package whyso.learned;", "", "declare Example"]
     for field, feature in zip([*names, answer], [*inputs, found.target], strict=True):
         column = "" if field == feature.name else f"  // {_plain(feature.name)}"
-        lines.append(f"    {field} : {JAVA_TYPES.get(feature.type.kind, 'String')}{column}")
+        lines.append(f"    {field} : {JAVA_TYPES.get(type(feature.type), 'String')}{column}")
     lines.append("end")
     bodies = [*(rule.conditions for rule in found.rules), ()]
     titles = [*rule_names(found), "otherwise"]
@@ -86,9 +87,9 @@ def _constraints(condition: Condition, field: str, feature: Feature) -> list[str
 
 
 def _literal(value: Value, feature: Feature) -> str:
-    if feature.type.kind is Kind.NUMBER and isinstance(value, int | float):
+    if isinstance(feature.type, Number) and isinstance(value, int | float):
         return repr(float(value))
-    return json.dumps(value if feature.type.kind is Kind.YES_NO else shown(value))
+    return json.dumps(value if feature.type is YES_NO else shown(value))
 
 
 def _plain(text: str) -> str:

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
 
 from whyso.formats.kb_text import Speller, quoted
-from whyso.language.values import Kind, Value, shown
+from whyso.language.types import YES_NO
+from whyso.language.values import Value, shown
 from whyso.learn.features import Codes, Feature
 from whyso.learn.learned import asking, counted, document, in_words, percent, sentence, speller_of, wrapped
 from whyso.learn.rule_lists.lists import Condition, Rule, RuleList, Test
@@ -124,6 +125,6 @@ def _phrases(found: RuleList, conditions: Sequence[Condition], speller: Speller)
 
 def _equality(feature: Feature, value: Value, speller: Speller) -> str:
     name = speller.name(feature.name)
-    if feature.type.kind is Kind.YES_NO:
+    if feature.type is YES_NO:
         return name if value else f"not {name}"
     return f"{name} = {spelt(value, feature, speller)}"

@@ -9,7 +9,8 @@ from typing import TypeAlias
 import polars as pl
 
 from whyso.language.errors import CaseError
-from whyso.language.values import Kind, Type, shown
+from whyso.language.types import Form, Type
+from whyso.language.values import shown
 from whyso.tables.columns import Column
 from whyso.tables.conventions import NOTHING
 from whyso.tables.files import MEGABYTE
@@ -60,7 +61,7 @@ class BulkChunk:
         if isinstance(cells, pl.Series):
             if cells.dtype != pl.String and not isinstance(cells.dtype, pl.Categorical | pl.Enum):
                 return Frame(cells.alias(name).to_frame()).column(name, type)
-            if type.kind is Kind.NUMBER and cells.dtype == pl.String and self._are_plain(name, cells):
+            if type.form is Form.NUMBER and cells.dtype == pl.String and self._are_plain(name, cells):
                 dtype = pl.Float64 if cells.str.contains(".", literal=True).any() else pl.Int64
                 return Frame(cells.cast(dtype).alias(name).to_frame()).column(name, type)
         return self._chunk.column(name)
