@@ -118,7 +118,7 @@ def test_tables_of_facts(project):
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        ("item,price\ntea,1\n,2\n", "row 2 below the header of .* has no Item"),
+        ("item,price\ntea,1\n,2\n", 't.csv:3, column "item": this row has no Item'),
         ("item,price\ntea,1\ntea,2\n", r"price\(tea\) is 2 here, but 1 in the same table"),
         ("item,cost\ntea,1\n", "(?i)price"),
     ],

@@ -218,6 +218,7 @@ sys.modules["pyarrow"] = None
 import datetime, pandas, polars
 from whyso.tables.frame_output import output_of
 from whyso.tables.frames import Frame
+from whyso.language.types import DATE, NUMBER, TEXT, YES_NO
 types = {"a": TEXT, "b": YES_NO, "c": NUMBER, "d": DATE}
 cells = {"a": ["x", None], "b": [True, None], "c": [1, None], "d": [datetime.date(2026, 1, 2), None]}
 for library in (pandas, polars):

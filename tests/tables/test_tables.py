@@ -55,7 +55,7 @@ def read(tmp_path):
     def read(content, columns=COLUMNS, name="t.csv", **options):
         path = tmp_path / name
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_rows(path, columns, Limits(), Reading(**options))
+        return read_rows(path, columns, Limits(), Reading(**options)).rows
 
     return read
 
@@ -102,7 +102,7 @@ def test_any_cells_survive_any_dialect(tmp_path):
         with (tmp_path / "t.csv").open("w", newline="") as file:
             csv.writer(file, delimiter=chance.choice(",;\t")).writerows([names, *rows])
         expected = [tuple(cell or None for cell in row) for row in rows if any(row)]
-        assert read_rows(tmp_path / "t.csv", dict.fromkeys(names, TEXT), Limits()) == expected
+        assert read_rows(tmp_path / "t.csv", dict.fromkeys(names, TEXT), Limits()).rows == expected
 
 
 @pytest.mark.parametrize(
@@ -191,9 +191,9 @@ def test_a_header_is_found_with_no_names_to_go_by(tmp_path):
 def test_workbooks(tmp_path):
     sheet = [[], [None, "Members"], *([None, *row] for row in [COLUMNS, ROWS[0], [], ROWS[1]])]
     path = write_workbook(tmp_path / "t.XLSX", Notes=[["see", "over"]], Empty=[], Data=sheet)
-    assert read_rows(path, COLUMNS, Limits()) == ROWS
+    assert read_rows(path, COLUMNS, Limits()).rows == ROWS
     path = write_workbook(path, A=[["x"], [1.234], ["1,5"], ["#N/A"]], B=[[], [], ["x"], ["#DIV/0!"]])
-    assert read_rows(path, {"x": NUMBER}, Limits(), Reading(sheet="a")) == [(1.234,), (1.5,), (None,)]
+    assert read_rows(path, {"x": NUMBER}, Limits(), Reading(sheet="a")).rows == [(1.234,), (1.5,), (None,)]
     for name, says in [(None, "several sheets"), ("B", 'sheet "B", row 4, column "x"'), ("C", "no sheet")]:
         with pytest.raises(Error, match=says):
             read_rows(path, {"x": NUMBER}, Limits(), Reading(sheet=name))
@@ -204,7 +204,7 @@ def test_parquet(tmp_path):
     pl.DataFrame(ROWS, list(COLUMNS), orient="row").with_columns(rate=pl.lit(0.1, pl.Float32)).write_parquet(
         path
     )
-    assert read_rows(path, {**COLUMNS, "rate": NUMBER}, Limits()) == [(*row, 0.1) for row in ROWS]
+    assert read_rows(path, {**COLUMNS, "rate": NUMBER}, Limits()).rows == [(*row, 0.1) for row in ROWS]
     assert [chunk.text(2) for chunk in Table(path, {}).chunks(1)] == [["1234"], ["-2.5"]]
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -15,7 +15,8 @@ from whyso.explain.phrases import about
 from whyso.explain.tree import Explanation
 from whyso.ground.tabling import run
 from whyso.language.model import Attribute
-from whyso.language.types import YES_NO, Type
+from whyso.language.types import ANY, NUMBER, YES_NO, Number, OneOf, Type
+from whyso.language.types.any_value import TYPES
 from whyso.language.values import Instance, shown
 
 
@@ -148,6 +149,12 @@ def _described(declared: Type, choices: list[str], labels: dict[str, str]) -> di
         "low": declared.low,
         "high": declared.high,
         "whole": declared.whole,
-        "schema": declared.json_schema(),
-        "control": declared.control(),
     }
+
+
+def described_type(described: Mapping[str, Any]) -> Type:
+    """The type of a question or a parameter in `Question.to_dict`, with any listed values as text."""
+    if described["kind"] == NUMBER.name:
+        return Number(described["whole"], described["low"], described["high"])
+    bases = {base.name: base for base in (*TYPES.values(), ANY)}
+    return bases.get(described["kind"]) or OneOf(choice["value"] for choice in described["choices"])

@@ -18,8 +18,8 @@ from whyso.language.errors import Error, ModelError
 from whyso.language.limits import Limits, past_limit
 from whyso.language.model import Goal, Knowledge
 from whyso.language.source import Source, Span
+from whyso.language.table_rows import TableRows
 from whyso.language.types import Type
-from whyso.language.values import Value
 from whyso.tables import files
 
 USUAL_LIMITS = Limits()
@@ -120,9 +120,7 @@ class Bundle:
                     all_found = False
         return all_found
 
-    def _rows(
-        self, file: FactFile, columns: Mapping[str, Type], limits: Limits
-    ) -> list[tuple[Value | None, ...]]:
+    def _rows(self, file: FactFile, columns: Mapping[str, Type], limits: Limits) -> TableRows:
         return rows_of(file, self._on_disk(file.path.text), columns, limits)
 
     @contextmanager

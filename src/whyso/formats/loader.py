@@ -26,8 +26,8 @@ from whyso.language.errors import Error, LimitError, ModelError, listed
 from whyso.language.limits import Limits, past_limit
 from whyso.language.model import Functions, Goal, Knowledge
 from whyso.language.source import Source, Span
+from whyso.language.table_rows import TableRows
 from whyso.language.types import Type
-from whyso.language.values import Value
 from whyso.tables import files
 
 FORMATS = {
@@ -97,13 +97,13 @@ def _parse_file(path: Path, limits: Limits, named_at: Span | None) -> Draft:
     return parse(Source(str(path), text), limits)
 
 
-def _read_rows(file: FactFile, columns: Mapping[str, Type], limits: Limits) -> list[tuple[Value | None, ...]]:
+def _read_rows(file: FactFile, columns: Mapping[str, Type], limits: Limits) -> TableRows:
     return rows_of(file, nullcontext(Path(file.path.text)), columns, limits)
 
 
 def rows_of(
     file: FactFile, on_disk: AbstractContextManager[Path], columns: Mapping[str, Type], limits: Limits
-) -> list[tuple[Value | None, ...]]:
+) -> TableRows:
     from whyso.language.types.notation import Reading, checked
     from whyso.tables.readers import read_rows
 
@@ -112,9 +112,11 @@ def rows_of(
     }
     try:
         with on_disk as path:
-            return read_rows(path, columns, limits, checked(Reading(**options)))
+            rows, place = read_rows(path, columns, limits, checked(Reading(**options)))
     except Error as error:
         raise _located(error, file.path.span) from None
+    # The file on disk may have been a temporary copy.
+    return TableRows(rows, lambda row, column: place(row, column).replace(str(path), file.path.text, 1))
 
 
 def _located(error: Error, span: Span | None) -> Error:

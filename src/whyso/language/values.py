@@ -15,10 +15,12 @@ from whyso.language.types import Type as Type
 from whyso.language.types.base import Kind as Kind
 
 # isort: split
+from whyso.language.errors import CaseError, Problem
 from whyso.language.types import Value as Value
+from whyso.language.types import normalised, type_of_value
 from whyso.language.types import shown as shown
-from whyso.language.types import type_of_value
 from whyso.language.types import written as written
+from whyso.language.types.base import quoted
 from whyso.language.types.notation import LARGEST_EXACT_FLOAT as LARGEST_EXACT_FLOAT
 from whyso.language.types.notation import tidy as tidy
 from whyso.language.types.text import WORD as WORD
@@ -40,7 +42,7 @@ class Instance(NamedTuple):
 
 
 class Spellings:
-    """Matches words without regard to case, where that is unambiguous."""
+    """Matches words without regard to case or to what `normalised` removes, where that is unambiguous."""
 
     def __init__(self, words: Iterable[str] = ()) -> None:
         self._exact: set[str] = set()
@@ -51,16 +53,30 @@ class Spellings:
     def add(self, word: str) -> None:
         if word not in self._exact:
             self._exact.add(word)
-            self._folded.setdefault(word.casefold(), []).append(word)
+            self._folded.setdefault(normalised(word).casefold(), []).append(word)
 
     def matches(self, word: str) -> list[str]:
         """The word itself if it is known, or else every known word that differs only in case."""
-        return [word] if word in self._exact else self._folded.get(word.casefold(), [])
+        return [word] if word in self._exact else self._folded.get(normalised(word).casefold(), [])
 
     def respell(self, word: str) -> str:
         """The one known spelling of the word, or else the word."""
         found = self.matches(word)
         return found[0] if len(found) == 1 else word
+
+    def ambiguity(self, word: str) -> Problem | None:
+        """The problem with a word that matches several spellings, and none of them exactly."""
+        if len(found := self.matches(word)) < 2:
+            return None
+        cause = f"{quoted(word)} could be {' or '.join(map(quoted, found))}"
+        return Problem(cause, hint="write the one that is meant, with its own capitals")
+
+    def resolve(self, text: str) -> str:
+        """As `respell`, for text from outside the model: it is normalised, and ambiguity is a `CaseError`."""
+        found = self.matches(text := normalised(text))
+        if len(found) > 1 and (problem := self.ambiguity(text)):
+            raise CaseError.of([problem])
+        return found[0] if found else text
 
 
 # TRANSITIONAL

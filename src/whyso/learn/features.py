@@ -7,12 +7,11 @@ import re
 from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple, TypeAlias
-from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
 
-from whyso.language.types import DATE, NUMBER, YES_NO, OneOf, Quantity, Type
+from whyso.language.types import DATE, NUMBER, YES_NO, OneOf, Quantity, Type, normalised
 from whyso.language.types.notation import number_readings
 from whyso.language.types.yes_no import TRUTHS
 from whyso.language.values import LARGEST_EXACT_FLOAT, Value, shown
@@ -143,7 +142,7 @@ def inferred(name: str, codes: Codes, values: Sequence[Value], is_saved: bool, a
 def categories(name: str, codes: Codes, values: Sequence[Value]) -> Feature:
     """Spellings that differ only in letter case are one value, written in the commonest way."""
     counts = _counts(codes, values)
-    spelt = [normalize("NFC", v) if isinstance(v, str) else _truth_as_word(v) for v in values]
+    spelt = [normalised(v) if isinstance(v, str) else _truth_as_word(v) for v in values]
     keys = [value.casefold() if isinstance(value, str) else value for value in spelt]
     commonest: dict[Value, Value] = {}
     for place in sorted(range(len(values)), key=lambda place: (-counts[place], str(spelt[place]))):

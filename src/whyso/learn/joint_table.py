@@ -17,7 +17,7 @@ from whyso.language.checks.chances import MOST_AXES
 from whyso.language.errors import CaseError, Error, listed, suggestion
 from whyso.language.functions import CHANCE_SLACK
 from whyso.language.limits import Limits, past_limit
-from whyso.language.types import TEXT, YES_NO, Number, OneOf, Type
+from whyso.language.types import TEXT, YES_NO, Number, OneOf, Type, normalised
 from whyso.language.values import Value, shown
 from whyso.tables.readers.grid import folded
 
@@ -141,7 +141,7 @@ def _name(heading: str) -> str:
 
 def _coded(name: str, cells: Sequence[Value]) -> tuple[Type, list[int]]:
     """The type of a column and each cell's place in it. Letter case makes no difference."""
-    words = [normalize("NFC", str(cell)) for cell in cells]
+    words = [normalised(str(cell)) for cell in cells]
     spellings: dict[str, str] = {}
     for word in words:
         if cannot_spell(spellings.setdefault(word.casefold(), word)):

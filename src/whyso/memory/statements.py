@@ -67,7 +67,7 @@ class StatementReader:
 
     def _spelt(self, text: str) -> str:
         symbols = self.knowledge.symbols
-        symbols.add(text := symbols.respell(text))
+        symbols.add(text := symbols.resolve(text))
         return text
 
     def _named(self, key: str) -> Instance:

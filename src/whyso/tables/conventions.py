@@ -9,7 +9,6 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 from types import NoneType
 from typing import NamedTuple
-from unicodedata import normalize
 
 from whyso.language.errors import CaseError
 from whyso.language.types import ANY, DATE, NUMBER, Text, Type
@@ -149,8 +148,7 @@ class ColumnParser:
             evident = self._evident_type(text)
             if evident is not type:
                 return self._parse_typed(text, evident)
-        # Names that look alike must be equal, or facts about them would fail to join.
-        return parse_value(normalize("NFC", text).replace("\xa0", " "), type)
+        return parse_value(text, type)
 
     def _means_nothing(self, cell: object) -> bool:
         return self.origin.saved and isinstance(cell, str) and cell.strip().casefold() in NOTHING

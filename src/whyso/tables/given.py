@@ -106,9 +106,8 @@ class CaseReader:
         if not isinstance(value, str):
             return value
         if newcomers is None or self.knowledge.symbols.matches(value):
-            return self.knowledge.symbols.respell(value)
-        value = newcomers.respell(value)
-        newcomers.add(value)
+            return self.knowledge.symbols.resolve(value)
+        newcomers.add(value := newcomers.resolve(value))
         return value
 
     def _column(self, name: str, raw: object, newcomers: Spellings | None = None) -> Column | None:

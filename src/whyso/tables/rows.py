@@ -108,7 +108,7 @@ class RowReader:
                 columns[instance], weights[instance] = _mixed(part.cells(name), reader, attribute, bad)
             else:
                 column, bad = part.column(name, attribute.type)
-                columns[instance] = column if attribute.type.values else self._respelt(column)
+                columns[instance] = column if attribute.type.values else self._respelt(column, bad)
             for row, error in bad.items():
                 faults.setdefault(row, RowFault(error, name))
         whole = Batch(part.size, Shape(tuple(columns), shared.shape.lists), columns, weights)
@@ -135,14 +135,22 @@ class RowReader:
             raise CaseError(cause, hint="leave out that entry, or rename the column")
         self.sources[instance] = heading, attribute
 
-    def _respelt(self, column: Column) -> Column:
+    def _respelt(self, column: Column, bad: dict[int, CaseError]) -> Column:
+        """The column's texts as the model, or else the goals, spell them. Ambiguous rows join `bad`."""
         if column.form is not Form.CODED:
             return column
         symbols, known = Spellings(self._symbols), self._reader.knowledge.symbols
-        labels = [
-            (known if known.matches(label) else symbols).respell(label) if isinstance(label, str) else label
-            for label in column.labels
-        ]
+        labels = list(column.labels)
+        errors: dict[int, CaseError] = {}
+        for code, label in enumerate(labels):
+            try:
+                if isinstance(label, str):
+                    labels[code] = (known if known.matches(label) else symbols).resolve(label)
+            except CaseError as error:
+                errors[code] = error
+        if errors:
+            rows = np.flatnonzero(np.isin(column.data, list(errors)) & column.where(KNOWN))
+            bad.update((row, errors[column.data[row]]) for row in rows.tolist())
         return Column(Form.CODED, column.data, column.state, labels)
 
     def _by_lists(

@@ -20,6 +20,7 @@ from whyso.apps.cli.display import (
 )
 from whyso.apps.cli.inputs import load_case, load_model
 from whyso.apps.cli.prompts import Prompter
+from whyso.consult.saved_form import record_in_errors
 
 DONT_KNOW = frozenset(
     {"don't know", "don’t know", "dont know", "i don't know", "do not know", "unknown", "?"}
@@ -61,7 +62,8 @@ def run(arguments: Namespace) -> int:
         raise whyso.Error("the answers come from standard input, so the case cannot", hint="name a file")
     if arguments.save_test:
         _check_takes_tests(arguments)
-    kb = load_model(arguments)
+    with record_in_errors(arguments.resume):
+        kb = load_model(arguments)
     dialogue = Dialogue(kb, _start(kb, arguments), arguments)
     dialogue.hold()
     if arguments.save_test:

@@ -10,7 +10,7 @@ from pathlib import Path
 from whyso.apps.cli.inputs import read_limits
 from whyso.language.extras import require_extra
 
-WEB_MODULES = ("fastapi", "uvicorn", "jinja2", "python_multipart")
+WEB_MODULES = ("fastapi", "uvicorn", "jinja2", "python_multipart", "pebble")
 
 
 def add_options(parser: ArgumentParser) -> None:

@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from typing import Any
 
 import whyso
-from whyso.apps.web.jobs.describing import Outline
+from whyso.apps.web.jobs.outline import Outline
 from whyso.apps.web.settings import LONGEST_GOAL, MOST_GOALS
+from whyso.consult.questions import described_type
 
 Schema = dict[str, Any]
 
@@ -79,6 +80,8 @@ def paths(outline: Outline) -> dict[str, dict[str, Schema]]:
         f"{one}/replay": {"get": _operation("replay", "What would differ under the current rules", state)},
         f"{one}/export": {"get": _operation("export", "Its answers, conclusions and knowledge", ANY_OBJECT)},
     }
+    unrunnable = {"description": "The consultation's rules can no longer be run", **_json(_named("Refusal"))}
+    found[f"{one}/answers"]["post"]["responses"]["409"] = unrunnable
     links = {}
     for path, operations in found.items():
         for operation in operations.values() if "{id}" in path else ():
@@ -111,11 +114,11 @@ def _case(outline: Outline) -> Schema:
 
 
 def _input(question: Mapping[str, Any]) -> Schema:
-    if parts := [parameter["schema"] for parameter in question["parameters"]]:
+    if parts := [described_type(parameter).json_schema() for parameter in question["parameters"]]:
         member = {"type": "array", "prefixItems": parts, "minItems": len(parts), "maxItems": len(parts)}
         forms = [_list({"anyOf": [parts[0], member]} if len(parts) == 1 else member)]
     else:
-        forms = [question["schema"]]
+        forms = [described_type(question).json_schema()]
     if question["with_certainty"]:
         certainty = {"type": "number", "minimum": -1, "maximum": 1}
         forms += [_map(certainty), *([certainty] if question["kind"] == "yes/no" else [])]
@@ -147,7 +150,10 @@ def _replies() -> dict[str, Schema]:
         "Answers": _object(answers, {"explanations": _map(_named("Explanation"))}),
         "Explanation": _object({"role": TEXT, "text": TEXT}, branches),
         "Summary": _object(summary),
-        "Consultation": _object(summary | progress | answers, {"changes": _list(TEXT)}),
+        "Consultation": _object(
+            summary | progress | answers,
+            {"changes": _list(TEXT), "recorded": _map(ANY_OBJECT), "fault": _named("Refusal")},
+        ),
         "Refusal": _object({"error": TEXT, "problems": _list(problem)}),
     }
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 from datetime import date, datetime
 from decimal import Decimal
 from math import inf, isfinite
-from unicodedata import normalize
 
 from rdflib import OWL, RDF, RDFS, XSD, Literal
 from rdflib.term import Node
 
 from whyso.formats.owl.triples import Unsupported
 from whyso.language.functions import as_printed
+from whyso.language.types import normalised
 from whyso.language.values import Value
 
 WHOLE_NUMBERS: dict[Node, tuple[float, float]] = {
@@ -36,7 +36,7 @@ def value_of(literal: Literal) -> Value:
     if isinstance(value, Decimal | float) and isfinite(value):
         # An argument is looked up by its printed digits.
         return int(value) if value == int(value) else as_printed(float(value))
-    return normalize("NFC", str(literal))
+    return normalised(str(literal))
 
 
 def fits(thing: Node, datatype: Node) -> bool:

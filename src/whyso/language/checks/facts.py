@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import TypeAlias, cast
 
+from whyso.language.checks.codes import unify_codes
 from whyso.language.checks.constants import folded
 from whyso.language.checks.problems import Problems
 from whyso.language.checks.resolver import Resolver
@@ -15,12 +16,12 @@ from whyso.language.errors import ModelError
 from whyso.language.expressions import Atom, Constant, Expression, Variable
 from whyso.language.limits import Limits
 from whyso.language.model import Attribute, Fact
+from whyso.language.table_rows import Row, TableRows
 from whyso.language.types import ANY, Type
 from whyso.language.values import Instance, Value, written
 
-Row: TypeAlias = tuple[Value | None, ...]
 Rows: TypeAlias = list[tuple[FactFile, list[Row]]]
-RowReader: TypeAlias = Callable[[FactFile, Mapping[str, Type], Limits], list[Row]]
+RowReader: TypeAlias = Callable[[FactFile, Mapping[str, Type], Limits], TableRows]
 Facts: TypeAlias = dict[tuple[Value, ...], Fact]
 
 
@@ -32,17 +33,39 @@ def read_fact_files(
     problems: Problems,
 ) -> Rows:
     """The rows of each table, whose text joins the symbols."""
-    rows: Rows = []
-    for file in statements:
-        if isinstance(file, FactFile):
-            table = None
-            with problems:
-                columns = _columns(file, vocabulary.subject(file.atom))
-                table = _respelt(read_rows(file, columns, limits), list(columns.values()), vocabulary)
-                rows.append((file, table))
-            if table is None:
-                vocabulary.doubtful.add(file.atom.name.casefold())
-    return rows
+    tables: dict[FactFile, tuple[dict[str, Type], TableRows]] = {}
+    files = [statement for statement in statements if isinstance(statement, FactFile)]
+    for file in files:
+        with problems:
+            columns = _columns(file, vocabulary.subject(file.atom))
+            tables[file] = columns, read_rows(file, columns, limits)
+    unify_codes(statements, [(file, table.rows) for file, (_, table) in tables.items()], vocabulary)
+    rows: dict[FactFile, list[Row]] = {}
+    for file, (read_as, table) in tables.items():
+        with problems:
+            if (columns := _columns(file, vocabulary.subject(file.atom))) != read_as:
+                # A column turned out to hold codes, whose zeros only the file still has.
+                table = read_rows(file, columns, limits)
+            table = table._replace(rows=_respelt(table.rows, list(columns.values()), vocabulary))
+            _note_blanks(file, table, vocabulary)
+            rows[file] = table.rows
+    vocabulary.doubtful.update(file.atom.name.casefold() for file in files if file not in rows)
+    return list(rows.items())
+
+
+def _note_blanks(file: FactFile, table: TableRows, vocabulary: GrowingVocabulary) -> None:
+    """Refuse a blank argument, and keep the place of each blank value for when a rule needs it."""
+    attribute = vocabulary.subject(file.atom)
+    blanks = dict(attribute.blanks)
+    for number, row in enumerate(table.rows):
+        if None in row:
+            place = table.place(number, position := row.index(None))
+            if position < len(attribute.parameters):
+                column = file.atom.arguments[position]
+                cause = f"{place}: this row has no {quote(column)}"
+                raise ModelError(cause, column.span, "fill in that cell, or delete the row")
+            blanks.setdefault(cast(tuple[Value, ...], row[:position]), place)
+    vocabulary.attributes[attribute.name] = attribute._replace(blanks=blanks)
 
 
 def _columns(file: FactFile, attribute: Attribute) -> dict[str, Type]:
@@ -84,7 +107,9 @@ def check_facts(
             attribute = vocabulary.subject(file.atom)
             _state_rows(file, table, attribute, stated.setdefault(attribute.name, {}), vocabulary)
     for name, facts in stated.items():
-        vocabulary.attributes[name] = vocabulary.attributes[name]._replace(facts=facts)
+        attribute = vocabulary.attributes[name]
+        blanks = {key: place for key, place in attribute.blanks.items() if key not in facts}
+        vocabulary.attributes[name] = attribute._replace(facts=facts, blanks=blanks)
 
 
 def fixed_arguments(atom: Atom, attribute: Attribute, vocabulary: Vocabulary) -> tuple[Value, ...]:
@@ -123,19 +148,14 @@ def _state_rows(
         holds = Fact(
             fixed(Constant(True, file.atom.span), attribute.type, attribute.name, vocabulary), file.span
         )
-    for number, row in enumerate(rows, 1):
-        arguments = row[:count]
-        if None in arguments:
-            column = file.atom.arguments[arguments.index(None)]
-            cause = f"row {number} below the header of {file.path.text} has no {quote(column)}"
-            raise ModelError(cause, column.span, "fill in that cell, or delete the row")
+    for row in rows:
         if file.value_column:
             if (value := row[count]) is None:
                 continue
             if not attribute.type.admits(value):
                 value = fixed(Constant(value, file.path.span), attribute.type, attribute.name, vocabulary)
             holds = Fact(value, file.span)
-        _state(attribute, cast(tuple[Value, ...], arguments), holds, facts)
+        _state(attribute, cast(tuple[Value, ...], row[:count]), holds, facts)
 
 
 def _state(attribute: Attribute, arguments: tuple[Value, ...], fact: Fact, facts: Facts) -> None:

@@ -94,13 +94,14 @@ class Type:
         from importlib import import_module
 
         types = import_module("whyso.language.types")
-        made: Type = types.YES_NO
+        made: object
         if kind in (Kind.ONE_OF, Kind.ORDERED):
             made = (types.OneOf if kind is Kind.ONE_OF else types.Ordered)(values)
         elif kind is Kind.NUMBER:
             made = types.Number(whole, low, high)
         else:
             made = types.Text(pattern) if kind is Kind.TEXT else getattr(types, kind.name)
+        assert isinstance(made, Type)
         return made
 
     kind: ClassVar[Kind]

@@ -48,7 +48,7 @@ class Text(Type):
             return True
         from whyso.language.text_patterns import text_pattern
 
-        return text_pattern(self.pattern).matches(value)
+        return text_pattern(normalised(self.pattern)).matches(value)
 
     def parse(self, value: Value, reading: Reading | None = None) -> Value:
         text = normalised(value) if isinstance(value, str) else in_full(value)

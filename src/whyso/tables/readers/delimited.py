@@ -17,7 +17,6 @@ from whyso.tables.readers.grid import (
     find_header,
     in_blocks,
     is_blank,
-    names_in,
     without_totals,
 )
 from whyso.tables.readers.text import TextFile
@@ -25,6 +24,7 @@ from whyso.tables.readers.text import TextFile
 DELIMITERS = ",;\t|"
 NO_DELIMITER = "\x1f"
 SAMPLE_LINES = 30
+SAMPLE_CHARACTERS = 20_000
 
 pieces = re.compile(f"[{DELIMITERS}\"']").split
 # Rules, code fences and the end-of-file mark of DOS.
@@ -70,7 +70,7 @@ def open_grid(path: Path, wanted: Collection[str], reading: Reading, limits: Lim
 
 
 def _dialect(lines: list[str], wanted: Collection[str], stated: str | None) -> tuple[str, str]:
-    """The delimiter and the quote: those that set the wanted names apart in the header."""
+    """The delimiter and the quote, judged from the line that has the wanted names and those below it."""
     if stated is not None:
         if len(stated) != 1 or stated in '"\r\n':
             raise Error(f"{stated!r} cannot be a delimiter", hint="give one character, such as ;")
@@ -79,25 +79,17 @@ def _dialect(lines: list[str], wanted: Collection[str], stated: str | None) -> t
         find_header(list(map(pieces, lines)), [piece for name in wanted for piece in pieces(name) if piece])
         or 0
     )
-    header = lines[start][: csv.field_size_limit()]
-    quote = "'" if header.startswith("'") and header.rstrip().endswith("'") else '"'
-    found = {
-        mark: names_in(
-            next(csv.reader([header], delimiter=mark, quotechar=quote, skipinitialspace=True)), wanted
-        )
-        for mark in DELIMITERS
-        if mark in header
-    }
-    best = [mark for mark in found if found[mark] == max(found.values())]
-    if not best:
-        return NO_DELIMITER, quote
-    if len(best) == 1:
-        return best[0], quote
-    # Only where the names leave a choice: a sniffer can be misled by the cells, and is slow to import.
-    from clevercsv import Sniffer
+    marks = [mark for mark in DELIMITERS if mark in lines[start]] or [NO_DELIMITER]
+    if len(marks) == 1 and not lines[start].startswith("'"):
+        # There is nothing to choose between, and CleverCSV is slow to import.
+        return marks[0], '"'
+    from clevercsv import Detector
 
-    dialect = Sniffer().sniff("".join(lines[start : start + SAMPLE_LINES]), delimiters=best)
-    return (dialect and dialect.delimiter) or best[0], quote
+    sample = "".join(lines[start : start + SAMPLE_LINES])[:SAMPLE_CHARACTERS]
+    dialect = Detector().detect(sample, delimiters=marks)
+    if dialect is None:
+        return marks[0], '"'
+    return dialect.delimiter or NO_DELIMITER, dialect.quotechar if dialect.quotechar == "'" else '"'
 
 
 def _records(file: TextFile, delimiter: str, quote: str, padded: bool) -> Iterator[tuple[int, list[str]]]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from whyso.language.errors import CaseError, Error, Problem, listed, suggestion
 from whyso.language.limits import Limits
+from whyso.language.table_rows import Row, TableRows
 from whyso.language.types import Type
 from whyso.language.types.notation import NO_OPTIONS, Reading
 from whyso.language.values import Value
@@ -34,11 +35,12 @@ def table_suffix(path: Path) -> str:
 
 def read_rows(
     path: Path, columns: Mapping[str, Type], limits: Limits, reading: Reading = NO_OPTIONS
-) -> list[tuple[Value | None, ...]]:
+) -> TableRows:
     """Every row's values in the order of `columns`, with None for an empty cell."""
     table = Table(path, columns, reading, limits)
     table.require(list(columns))
-    rows: list[tuple[Value | None, ...]] = []
+    rows: list[Row] = []
+    lines: list[int] = []
     for chunk in table.chunks():
         parsed = {name: chunk.values(name) for name in columns}
         faults = sorted((row, name) for name, (_, errors) in parsed.items() for row in errors)
@@ -46,7 +48,8 @@ def read_rows(
             errors = (parsed[name][1][row].at(chunk.place(row, name)) for row, name in faults[:MOST_PROBLEMS])
             raise CaseError.of(problem for error in errors for problem in error.problems)
         rows += zip(*(values for values, _ in parsed.values()), strict=True)
-    return rows
+        lines += chunk.block.lines
+    return TableRows(rows, lambda row, position: table.place(lines[row], list(columns)[position]))
 
 
 class Table:

@@ -9,6 +9,7 @@ from urllib.parse import parse_qsl
 from fastapi import Request
 
 from whyso.apps.web.refusals import Refusal
+from whyso.consult.questions import described_type
 
 VALUE, SURENESS = "value:", "sure:"
 EMPTY_LIST = "[]"
@@ -20,6 +21,10 @@ class Entry(NamedTuple):
 
     text: str = ""
     sureness: str = "100"
+
+    def attributes(self, question: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of the `input` element that asks the question and holds this entry."""
+        return described_type(question).control() | {"value": self.text}
 
 
 async def read_form(request: Request) -> dict[str, str]:

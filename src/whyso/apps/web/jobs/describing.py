@@ -1,2 +1,0 @@
-# TRANSITIONAL
-from whyso.apps.web.jobs.outline import Outline as Outline

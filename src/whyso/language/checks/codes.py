@@ -1,0 +1,243 @@
+"""Codes such as 90210, which are text in one place and look like numbers in another.
+
+The number 90210 is not the text "90210", so the two would never join. This check groups the arguments and
+values that the statements match with each other. Where a group meets text, the numbers in its undeclared
+places become their digits. Where it meets numbers, digits in quotes become numbers.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, TypeAlias
+
+from whyso.language.checks.vocabulary import TRUTHS, GrowingVocabulary, usage
+from whyso.language.checks.words import quote
+from whyso.language.draft import (
+    Declaration,
+    DraftFact,
+    DraftRequirement,
+    DraftRule,
+    DraftTest,
+    FactFile,
+    Statement,
+)
+from whyso.language.errors import ModelError
+from whyso.language.expressions import Apply, Atom, Constant, Expression, Variable, atoms_in, parts
+from whyso.language.graphs import components
+from whyso.language.model import Attribute, Goal
+from whyso.language.source import Span
+from whyso.language.table_rows import Row
+from whyso.language.types import ANY, NUMBER, TEXT, Text, Type, type_of_value
+
+Place: TypeAlias = tuple[str, int]
+"""An attribute, and the position of an argument or `VALUE`."""
+Slot: TypeAlias = Place | tuple[int, str]
+"""A place, or the number of a statement and one of its variables."""
+
+VALUE = -1
+EQUALITIES = ("=", "!=", "in")
+# These take a value of any type. Any other operator needs a number, a date or a condition.
+INDIFFERENT = ("known", "text")
+
+
+def is_code(value: object) -> bool:
+    """Whether this is text that an undeclared column or argument would take for a number."""
+    return isinstance(value, str) and NUMBER.admits(ANY.parse(value))
+
+
+def unify_codes(
+    statements: list[Statement], tables: Sequence[tuple[FactFile, list[Row]]], vocabulary: GrowingVocabulary
+) -> None:
+    """Declare as text the places that hold codes, and rewrite the constants that are matched with them."""
+    if not _may_have_codes(statements, vocabulary):
+        return
+    links = Links(vocabulary)
+    for number, statement in enumerate(statements):
+        links.add(number, statement)
+    for file, rows in tables:
+        links.add_table(file, rows)
+    rewritten: dict[int, Constant] = {}
+    for group in components(list(links.neighbours), links.neighbours.__getitem__):
+        needed = {each for slot in group for each in links.needed[slot]}
+        held = {each for slot in group for each in links.held[slot]}
+        # Beside a declared type, a constant of another type is the author's slip, for the resolver to report.
+        constants = [each for slot in group if not links.needed[slot] for each in links.constants[slot]]
+        codes = [constant for constant in constants if is_code(constant.value)]
+        if needed == {NUMBER}:
+            rewritten |= {id(code): code._replace(value=ANY.parse(code.value)) for code in codes}
+        elif (needed == {TEXT} or (codes and not needed)) and held - {TEXT} == {NUMBER}:
+            numbers = (constant for constant in constants if NUMBER.admits(constant.value))
+            rewritten |= {id(number): number._replace(value=digits_of(number)) for number in numbers}
+            for place in links.undeclared.intersection(group):
+                _declare_text(place, vocabulary)
+    if rewritten:
+        done: dict[int, Any] = {}
+        statements[:] = [_rewritten(statement, rewritten, done) for statement in statements]
+
+
+def digits_of(number: Constant) -> str:
+    """A number as it was written, with any zeros at its ends."""
+    return number.span.text if number.span.text.replace(".", "", 1).isdecimal() else str(number.value)
+
+
+def as_stated(constant: Constant, attribute: Attribute, position: int) -> Constant:
+    """An argument that is a code, as the text or the number that the attribute has in that position."""
+    value, declared = constant.value, attribute.parameter_types[position]
+    if isinstance(declared, Text) and NUMBER.admits(value):
+        return constant._replace(value=digits_of(constant))
+    if declared is ANY and is_code(value):
+        stated = {arguments[position] for arguments in attribute.facts}
+        if value not in stated and (number := ANY.parse(value)) in stated:
+            return constant._replace(value=number)
+    return constant
+
+
+def check_goal_codes(goal: Expression, attributes: Mapping[str, Attribute]) -> None:
+    """A goal comes after the facts were read, so it cannot turn their numbers into text."""
+    for atom in atoms_in(goal):
+        attribute = attributes[atom.name]
+        for position, argument in enumerate(atom.arguments):
+            if not (isinstance(argument, Atom) and isinstance(attributes[argument.name].type, Text)):
+                continue
+            if any(NUMBER.admits(arguments[position]) for arguments in attribute.facts):
+                parameter = attribute.parameters[position]
+                cause = f"{quote(argument)} is text, but the facts of {usage(attribute)} have numbers there"
+                hint = f'declare the argument as "{parameter}: text", or put this goal in the model'
+                raise ModelError(cause, argument.span, hint)
+
+
+class Links:
+    """Which slots must hold the same value, and what is known of each."""
+
+    def __init__(self, vocabulary: GrowingVocabulary) -> None:
+        self._vocabulary = vocabulary
+        self._statement = 0
+        self.neighbours: dict[Slot, list[Slot]] = {}
+        self.needed: dict[Slot, set[Type]] = defaultdict(set)
+        """The base types that declarations and operators demand."""
+        self.held: dict[Slot, set[Type]] = defaultdict(set)
+        """The base types of the values that are stated there, or that a case may give."""
+        self.constants: dict[Slot, list[Constant]] = defaultdict(list)
+        self.undeclared: set[Place] = set()
+
+    def add(self, number: int, statement: Statement) -> None:
+        self._statement = number
+        pending = list(_expressions(statement))
+        while pending:
+            expression = pending.pop()
+            pending += parts(expression)
+            if isinstance(expression, Atom) and (attribute := self._attribute(expression)):
+                for position, argument in enumerate(expression.arguments):
+                    self._join(self._place(attribute, position), argument)
+            elif isinstance(expression, Apply) and expression.operator in EQUALITIES:
+                for slot in filter(None, map(self._slot, expression.operands)):
+                    for operand in expression.operands:
+                        self._join(slot, operand)
+            elif not isinstance(expression, Atom) and _needs_numbers(expression):
+                operands = expression.operands if isinstance(expression, Apply) else parts(expression)[:1]
+                for slot in filter(None, map(self._slot, operands)):
+                    self.needed[slot].add(NUMBER)
+
+    def add_table(self, file: FactFile, rows: list[Row]) -> None:
+        if attribute := self._attribute(file.atom):
+            positions = [*range(len(attribute.parameters)), VALUE]
+            for position, cells in zip(positions, zip(*rows, strict=True), strict=False):
+                samples = {cell.__class__: cell for cell in cells if cell is not None}.values()
+                self.held[self._place(attribute, position)].update(map(type_of_value, samples))
+
+    def _attribute(self, atom: Atom) -> Attribute | None:
+        found = self._vocabulary.attributes.get(self._vocabulary.names.respell(atom.name))
+        return found if found and len(found.parameters) == len(atom.arguments) else None
+
+    def _place(self, attribute: Attribute, position: int) -> Place:
+        place = attribute.name, position
+        if place not in self.neighbours:
+            self.neighbours[place] = []
+            declared = attribute.type if position == VALUE else attribute.parameter_types[position]
+            if declared is ANY or (position == VALUE and attribute.name in self._vocabulary.untyped):
+                self.undeclared.add(place)
+                if attribute.asking:
+                    self.held[place].add(NUMBER)
+            elif declared.base is not TEXT or not declared.values or any(map(is_code, declared.values)):
+                self.needed[place].add(declared.base)
+        return place
+
+    def _slot(self, expression: Expression) -> Slot | None:
+        if isinstance(expression, Variable):
+            self.neighbours.setdefault(slot := (self._statement, expression.name), [])
+            return slot
+        attribute = self._attribute(expression) if isinstance(expression, Atom) else None
+        return attribute and self._place(attribute, VALUE)
+
+    def _join(self, slot: Slot, expression: Expression) -> None:
+        if isinstance(expression, Constant):
+            self.constants[slot].append(expression)
+            self.held[slot].add(type_of_value(expression.value))
+        elif other := self._slot(expression):
+            self.neighbours[slot].append(other)
+            self.neighbours[other].append(slot)
+        elif isinstance(expression, Atom) and expression.name not in self._vocabulary.functions:
+            self.held[slot].add(type_of_value(TRUTHS.get(expression.name, expression.name)))
+        elif isinstance(expression, Atom):
+            self.needed[slot].add(self._vocabulary.functions[expression.name].result.base)
+        else:
+            is_text = isinstance(expression, Apply) and expression.operator == "text"
+            self.needed[slot].add(TEXT if is_text else NUMBER)
+
+
+def _needs_numbers(expression: Expression) -> bool:
+    if isinstance(expression, Apply):
+        return expression.operator not in INDIFFERENT
+    return not isinstance(expression, Atom | Constant | Variable) and expression.function != "count"
+
+
+def _may_have_codes(statements: list[Statement], vocabulary: GrowingVocabulary) -> bool:
+    """Most models have neither free text nor digits in quotes, and are spared the search."""
+    declared = (each for a in vocabulary.attributes.values() for each in (a.type, *a.parameter_types))
+    if any(isinstance(each, Text) or any(map(is_code, each.values)) for each in declared):
+        return True
+    stated = (part for s in statements if isinstance(s, DraftFact) for part in (*s.atom.arguments, s.value))
+    return any(isinstance(part, Constant) and is_code(part.value) for part in stated)
+
+
+def _expressions(statement: Statement) -> Iterator[Expression]:
+    """Those of a statement. Giving a value to an atom counts as comparing the two."""
+    if isinstance(statement, DraftFact):
+        yield Apply("=", (statement.atom, statement.value), statement.span)
+    elif isinstance(statement, DraftRule):
+        yield from (Apply("=", (each.atom, each.value), statement.span) for each in statement.conclusions)
+        yield from filter(None, [statement.condition])
+    elif isinstance(statement, DraftRequirement):
+        yield statement.condition
+    elif isinstance(statement, Goal):
+        yield statement.expression
+    elif isinstance(statement, DraftTest):
+        yield from statement.expect
+        yield from (atom for given in statement.given for atom in given.members or [given.atom])
+    elif isinstance(statement, Declaration) and statement.question and statement.question.only_if:
+        yield statement.question.only_if
+
+
+def _declare_text(place: Place, vocabulary: GrowingVocabulary) -> None:
+    name, position = place
+    attribute = vocabulary.attributes[name]
+    if position == VALUE:
+        vocabulary.untyped.discard(name)
+        vocabulary.attributes[name] = attribute._replace(type=TEXT)
+    else:
+        types = [TEXT if at == position else each for at, each in enumerate(attribute.parameter_types)]
+        vocabulary.attributes[name] = attribute._replace(parameter_types=tuple(types))
+
+
+def _rewritten(part: Any, constants: Mapping[int, Constant], done: dict[int, Any]) -> Any:
+    """A statement with some of its constants, which are known by their identity, replaced."""
+    if id(part) in constants:
+        return constants[id(part)]
+    if not isinstance(part, tuple) or isinstance(part, Span):
+        return part
+    if id(part) not in done:
+        inner = [_rewritten(each, constants, done) for each in part]
+        is_same = all(new is old for new, old in zip(inner, part, strict=True))
+        done[id(part)] = part if is_same else tuple.__new__(type(part), inner)
+    return done[id(part)]

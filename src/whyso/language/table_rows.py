@@ -1,0 +1,17 @@
+"""A table of facts as the checks are handed it. `whyso.tables` does the reading."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+from whyso.language.types import Value
+
+Row: TypeAlias = tuple[Value | None, ...]
+"""None is an empty cell."""
+
+
+class TableRows(NamedTuple):
+    rows: list[Row]
+    place: Callable[[int, int], str]
+    """Where the file has a cell, given its indices in `rows`: for example `rates.csv:14, column "Rate"`."""
