@@ -77,7 +77,7 @@ def test_the_command_shows_the_record_even_if_the_rules_are_now_refused(name, mo
 def test_an_error_keeps_its_problems_and_ends_with_the_record():
     _, path = files_of("deduction-refused")
     with pytest.raises(whyso.ModelError) as raised, record_in_errors(path):
-        whyso.loads("let a = b")
+        whyso.loads("let a =")
     assert raised.value.problems[0].span.place == "model.kb:1"
     assert str(raised.value).splitlines()[-3:] == [
         "  supplied: income = 900",
