@@ -6,14 +6,14 @@ from itertools import product
 from whyso.language.builtins import BUILTINS, fitting
 from whyso.language.builtins.entry import WHOLE
 from whyso.language.errors import Undefined
-from whyso.language.values import ANY, NUMBER, Kind, Type
+from whyso.language.types import ANY, NUMBER, Number, OneOf
 
 UNDEFINED = "undefined"
 ENTRIES = {
     **BUILTINS,
-    "fitting a range": fitting(Type(Kind.NUMBER, low=-1, high=2.5)),
+    "fitting a range": fitting(Number(low=-1, high=2.5)),
     "fitting wholes": fitting(WHOLE),
-    "fitting a list": fitting(Type(Kind.ONE_OF, (1, 2, "red"))),
+    "fitting a list": fitting(OneOf((1, 2, "red"))),
 }
 WORDS = ["red", "Red", "blue"]
 TRUTHS = [False, True]

@@ -10,12 +10,11 @@ from builtin_operands import ENTRIES, UNDEFINED, exact, pools_for, random_dates,
 import whyso
 from whyso.ground.nodes import Report, cone, is_uncertain
 from whyso.language.builtins import BUILTINS, Builtin
-from whyso.language.values import Kind
+from whyso.language.types import type_of_value
 from whyso.tables.columns import FAULT, KNOWN, NO_VALUE, UNKNOWN
 from whyso.verify.reach import Reach
 from whyso.verify.search import Search
 from whyso.verify.symbolic import arithmetic
-from whyso.verify.symbolic.formulas import INT, REAL
 from whyso.verify.symbolic.solver import Solver
 from whyso.verify.symbolic.values import Inexpressible, Symbolic, Values, constant, literal
 from whyso.verify.trials import Trial
@@ -122,10 +121,10 @@ def unsolved(values, value):
     """A number or a date that only z3 knows the value of, so that the function's formula has to be used."""
     if type(value) not in (int, float, date):
         return constant(value)
-    is_date = type(value) is date
-    amount = values.free(INT if is_date else REAL)
+    base = type_of_value(value)
+    amount = values.free(base.sort)
     values.premises.append(values.test("=", amount, literal(value)))
-    return Symbolic(amount=amount, kind=Kind.DATE if is_date else Kind.NUMBER)
+    return Symbolic(amount=amount, base=base)
 
 
 def assert_formula_agrees(function):

@@ -15,10 +15,9 @@ from whyso.language.builtins import Builtin, arrays
 from whyso.language.builtins.entry import Relation
 from whyso.language.errors import Undefined
 from whyso.language.functions import DIGITS
-from whyso.language.values import LARGEST_EXACT_FLOAT, Kind, Value
-from whyso.tables.columns import FAULT, KNOWN, NO_VALUE, Column, Form, SmallWholes, States
-
-_FORMS = {Kind.YES_NO: Form.TRUTH, Kind.NUMBER: Form.NUMBER, Kind.DATE: Form.DATE}
+from whyso.language.types import ANY, Form, Value
+from whyso.language.types.notation import LARGEST_EXACT_FLOAT
+from whyso.tables.columns import FAULT, KNOWN, NO_VALUE, Column, SmallWholes, States
 
 
 def apply(function: Builtin, operands: Sequence[Column]) -> Column:
@@ -110,14 +109,15 @@ def _by_arrays(function: Builtin, operands: Sequence[Column]) -> Column | None:
     if function.array is None:
         return None
     for column, wanted in zip(operands, signature.operand_types(len(operands)), strict=True):
-        if wanted.kind is not Kind.ANY and column.form is not _FORMS.get(wanted.kind):
+        if wanted is not ANY and (column.form is not wanted.form or column.form is Form.CODED):
             return None
     result = function.array(*data)
     if result is None:
         return None
     if result is data[0]:
         return operands[0]
-    form = _FORMS.get(signature.result.kind, form)
+    if signature.result is not ANY:
+        form = signature.result.form
     if form is not Form.NUMBER:
         return Column(form, result)
     return _numbers(result.astype(np.float64, copy=False), function.marks_undefined)

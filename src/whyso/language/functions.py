@@ -6,9 +6,10 @@ import math
 from typing import Any
 
 from whyso.language.errors import ErrorKind, Undefined
-from whyso.language.values import Value, kind_of, shown, tidy, written
+from whyso.language.types import NUMBER, Value, shown, type_of_value, written
+from whyso.language.types.notation import tidy
+from whyso.language.types.numbers import TOLERANCE as TOLERANCE
 
-TOLERANCE = 1e-12
 DIGITS = 12
 # Rounding forgives float noise, but never so much that it would move a large amount by a visible fraction.
 MOST_SLACK = 1e-4
@@ -28,18 +29,17 @@ def as_printed(value: Value) -> Value:
 
 
 def equal(a: Any, b: Any) -> bool:
-    if type(a) is float or type(b) is float:
-        numbers = type(a) in (int, float) and type(b) in (int, float)
-        return numbers and bool(abs(a - b) <= TOLERANCE * max(abs(a), abs(b)))
-    return type(a) is type(b) and bool(a == b)
+    """Values of different types are unequal."""
+    base = type_of_value(a)
+    return (type(a) is type(b) or base is NUMBER is type_of_value(b)) and base.equal(a, b)
 
 
 def less(a: Any, b: Any) -> bool:
-    if kind_of(a) is not kind_of(b):
-        raise Undefined(
-            f"{written(a)} cannot be compared with {written(b)}", "", ErrorKind.WRONG_TYPE, (a, b)
-        )
-    return bool(a < b) and not equal(a, b)
+    base = type_of_value(a)
+    if base is not type_of_value(b):
+        cause = f"{written(a)} cannot be compared with {written(b)}"
+        raise Undefined(cause, "", ErrorKind.WRONG_TYPE, (a, b))
+    return base.less(a, b)
 
 
 def add(a: float, b: float) -> float:

@@ -18,7 +18,7 @@ from whyso.language.builtins import BUILTINS, Builtin
 from whyso.language.builtins.entry import Relation
 from whyso.language.errors import Undefined
 from whyso.language.functions import TOLERANCE
-from whyso.language.values import LARGEST_EXACT_FLOAT, tidy
+from whyso.language.types.notation import LARGEST_EXACT_FLOAT, tidy
 
 
 def apply(book: Codebook, function: Builtin, operands: Sequence[Codes]) -> Codes:

@@ -14,7 +14,7 @@ from whyso.language.builtins.numbers import BINARY, quotient_formula
 from whyso.language.builtins.smt import Formula, Smt
 from whyso.language.errors import Undefined
 from whyso.language.functions import AMOUNTS, CHANCE_SLACK, add, less
-from whyso.language.values import NUMBER, shown
+from whyso.language.types import NUMBER, shown
 
 UNARY = Signature((NUMBER,), NUMBER)
 SEVERAL = UNARY._replace(repeats=True)

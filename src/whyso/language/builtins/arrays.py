@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from whyso.language.builtins.entry import Relation
 from whyso.language.functions import MOST_SLACK, TOLERANCE
-from whyso.language.values import LARGEST_EXACT_FLOAT
+from whyso.language.types.notation import LARGEST_EXACT_FLOAT
 
 Numbers: TypeAlias = NDArray[np.float64]
 Mask: TypeAlias = NDArray[np.bool_]

@@ -10,7 +10,7 @@ import numpy as np
 
 from whyso.language.builtins.entry import Builtin, Relation, Signature, aggregate
 from whyso.language.functions import equal, less
-from whyso.language.values import ANY, YES_NO, shown
+from whyso.language.types import ANY, YES_NO, shown
 
 PAIR = Signature((ANY, ANY), YES_NO)
 BELOW, ABOVE = Relation(np.less, -1), Relation(np.greater, 1)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from whyso.language.builtins.entry import WHOLE, Builtin, Signature
 from whyso.language.builtins.smt import MONTH, YEAR, Formula, Smt
 from whyso.language.errors import Undefined
-from whyso.language.values import DATE, shown
+from whyso.language.types import DATE, shown
 
 Days: TypeAlias = NDArray[np.int64]
 NUMPY_EPOCH = date(1970, 1, 1).toordinal()

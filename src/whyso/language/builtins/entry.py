@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 
 from whyso.language.errors import ErrorKind, Undefined
 from whyso.language.functions import LARGEST
-from whyso.language.values import Kind, Type, Value, tidy, written
+from whyso.language.types import Number, Type, Value, written
+from whyso.language.types.notation import tidy
 
-WHOLE = Type(Kind.NUMBER, whole=True)
+WHOLE = Number(whole=True)
 
 
 class Signature(NamedTuple):
@@ -83,7 +84,7 @@ class Builtin:
 
     @cached_property
     def _takes_numbers(self) -> bool:
-        return all(operand.kind is Kind.NUMBER for operand in self.signature.operands)
+        return all(isinstance(operand, Number) for operand in self.signature.operands)
 
     def __call__(self, *operands: Any) -> Value | None:
         """None stands for no value, in the operands and in the result."""

@@ -13,7 +13,7 @@ from whyso.language.builtins.arrays import Numbers
 from whyso.language.builtins.entry import WHOLE, Builtin, Signature, aggregate
 from whyso.language.builtins.smt import Formula, Smt
 from whyso.language.functions import DIGITS, add, floor, round_half_away
-from whyso.language.values import NUMBER
+from whyso.language.types import NUMBER
 
 BINARY = Signature((NUMBER, NUMBER), NUMBER)
 # z3 gets a higher power as a free number, since it is slow on long products.

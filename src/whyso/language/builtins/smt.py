@@ -12,7 +12,7 @@ from __future__ import annotations
 
 from typing import Protocol, TypeAlias
 
-from whyso.language.values import Type, Value
+from whyso.language.types import Type, Value
 
 Formula: TypeAlias = str
 

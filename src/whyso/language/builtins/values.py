@@ -13,7 +13,7 @@ from whyso.language.builtins.entry import WHOLE, Builtin, Signature
 from whyso.language.builtins.smt import Formula, Smt
 from whyso.language.errors import ErrorKind, Undefined
 from whyso.language.functions import as_printed
-from whyso.language.values import ANY, NUMBER, TEXT, YES_NO, Kind, Type, Value, shown, written
+from whyso.language.types import ANY, NUMBER, TEXT, YES_NO, Number, Type, Value, shown, written
 
 
 class _Fitting(Builtin):
@@ -32,7 +32,7 @@ def fitting(declared: Type) -> Builtin:
         raise Undefined(f"{written(value)} does not fit the type ({declared})")
 
     def array(entries: NDArray[Any]) -> NDArray[Any] | None:
-        if entries.dtype != np.float64 or declared.kind is not Kind.NUMBER:
+        if entries.dtype != np.float64 or not isinstance(declared, Number):
             return None
         above = declared.low is None or entries.min() >= declared.low
         below = declared.high is None or entries.max() <= declared.high

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import product
 from math import prod
 
-from whyso.language.builtins import Builtin
+from whyso.language.builtins import Builtin, Signature
 from whyso.language.errors import Undefined
-from whyso.language.values import Kind, Type, Value, kind_of
+from whyso.language.types import ANY, Quantity, Type, Value, type_of_value
 from whyso.verify.symbolic import dates
 from whyso.verify.symbolic.formulas import BOOL, FALSE, INT, REAL, TRUE, Formula, real
-from whyso.verify.symbolic.values import NO_VALUE, SORTS, Inexpressible, Symbolic, Values, constant
+from whyso.verify.symbolic.values import NO_VALUE, Symbolic, Values, constant
 
 MOST_COMBINATIONS = 256
 ZERO, ONE = real(0), real(1)
@@ -51,20 +51,28 @@ def _of_known(values: Values, function: Builtin, operands: Sequence[Symbolic]) -
         return _by_listing(values, function, operands)
     if function.formula is None:
         return _free(values, function)
-    kinds = [wanted.kind for wanted in signature.operand_types(len(operands))]
-    kind = signature.result.kind
+    return _by_formula(values, signature, function.formula, operands)
+
+
+def _by_formula(
+    values: Values,
+    signature: Signature,
+    formula: Callable[..., Symbolic | Formula],
+    operands: Sequence[Symbolic],
+) -> Symbolic:
+    bases, base = [wanted.base for wanted in signature.operand_types(len(operands))], signature.result.base
     if signature.alike:
         first = operands[0]
-        shared = first.kind if first.amount or not first.options else kind_of(first.options[0][0])
-        kinds, kind = [shared] * len(operands), shared if kind is Kind.ANY else kind
-    call = _Call(values, operands, SORTS.get(kind, BOOL))
+        shared = first.base if first.amount or not first.options else type_of_value(first.options[0][0])
+        bases, base = [shared] * len(operands), shared if base is ANY else base
+    call = _Call(values, operands, base.sort if isinstance(base, Quantity) else BOOL)
     arguments = [
-        call.amount(operand, each) if signature.alike or each in SORTS else operand
-        for operand, each in zip(operands, kinds, strict=True)
+        call.amount(operand, each) if signature.alike or isinstance(each, Quantity) else operand
+        for operand, each in zip(operands, bases, strict=True)
     ]
-    result: Symbolic | Formula = function.formula(call, *arguments)
+    result = formula(call, *arguments)
     if not isinstance(result, Symbolic):
-        result = values.truth(result) if kind is Kind.YES_NO else Symbolic(amount=result, kind=kind)
+        result = Symbolic(amount=result, base=base) if isinstance(base, Quantity) else values.truth(result)
     return result.in_state_of(Symbolic(fault=values.none(call.defined)))
 
 
@@ -84,16 +92,8 @@ def _by_listing(values: Values, function: Builtin, operands: Sequence[Symbolic])
 
 def _free(values: Values, function: Builtin) -> Symbolic:
     """Any value of the result's type. Unless the function is a comparison, it may also be undefined."""
-    declared = function.signature.result
-    if declared.values:
-        result = values.one_of(declared.values)
-    elif declared.kind is Kind.DATE:
-        result = Symbolic(amount=values.some_date(), kind=Kind.DATE)
-    elif declared.kind is Kind.NUMBER:
-        result = Symbolic(amount=values.free(REAL))
-        values.premises.append(_fits(values, result, declared))
-    else:
-        raise Inexpressible
+    result, premise = values.of_type(function.signature.result)
+    values.premises.append(premise)
     values.is_exact = False
     return result if function.is_comparison else result._replace(fault=values.free(BOOL))
 
@@ -125,8 +125,8 @@ class _Call:
         self.inside, self.some_number, self.some_date = values.inside, values.some_number, values.some_date
         self.literal, self.constant, self.fixed = real, constant, self._fixed.get
 
-    def amount(self, operand: Symbolic, kind: Kind) -> Formula:
-        amount = self._values.amount(operand, kind)
+    def amount(self, operand: Symbolic, base: Type) -> Formula:
+        amount = self._values.amount(operand, base)
         if len(operand.options) == 1:
             self._fixed[amount] = operand.options[0][0]
         return amount

@@ -11,7 +11,8 @@ from importlib import import_module
 from typing import NamedTuple
 
 from whyso.evaluate.threads import awaited
-from whyso.language.values import Kind, Value, tidy
+from whyso.language.types import DATE, Value
+from whyso.language.types.notation import tidy
 from whyso.verify.symbolic.dates import date_of
 from whyso.verify.symbolic.formulas import FALSE, Formula, Formulas
 from whyso.verify.symbolic.values import Symbolic
@@ -88,6 +89,6 @@ class Solver:
         if digits is None:
             return None
         number = Fraction(digits[2]) * (-1 if digits[1] else 1)
-        if value.kind is Kind.DATE:
+        if value.base is DATE:
             return date_of(int(number))
         return int(number) if number.denominator == 1 else tidy(float(number))

@@ -1,4 +1,4 @@
-"""What a term comes to in an open case: the counterpart of a column, with formulas for its entries."""
+"""The value of a term when the inputs are left open: like a column, but with formulas for its entries."""
 
 from __future__ import annotations
 
@@ -9,16 +9,15 @@ from typing import NamedTuple
 
 from whyso.ground.nodes import identity
 from whyso.language.functions import equal
-from whyso.language.values import Kind, Value, kind_of
-from whyso.verify.symbolic.dates import exists, stamp
+from whyso.language.types import DATE, NUMBER, Quantity, Type, Value, type_of_value
+from whyso.verify.symbolic.dates import exists, is_between, stamp
 from whyso.verify.symbolic.formulas import BOOL, FALSE, INT, REAL, TRUE, Formula, Formulas, real
 
-SORTS = {Kind.NUMBER: REAL, Kind.DATE: INT}
 Options = tuple[tuple[Value, Formula], ...]
 
 
 class Inexpressible(Exception):
-    """No formula says what this comes to, nor even of what kind it is."""
+    """There is no formula for this value, and no free value can stand for it."""
 
 
 class Symbolic(NamedTuple):
@@ -27,12 +26,13 @@ class Symbolic(NamedTuple):
     options: Options = ()
     amount: Formula = ""
     """A number, or the stamp of a date."""
-    kind: Kind = Kind.NUMBER
+    base: Quantity = NUMBER
+    """The type of the amount."""
     lacks: Formula = FALSE
     unknown: Formula = FALSE
     fault: Formula = FALSE
     limits: tuple[float, float] = (-inf, inf)
-    """What the amount plainly lies between. It spares z3 a search."""
+    """Bounds on the amount that are known without z3, and spare it a search."""
 
     def having(self, value: Value) -> Formula:
         return next((when for option, when in self.options if identity(option) == identity(value)), FALSE)
@@ -40,6 +40,10 @@ class Symbolic(NamedTuple):
     def in_state_of(self, other: Symbolic) -> Symbolic:
         return self._replace(lacks=other.lacks, unknown=other.unknown, fault=other.fault)
 
+
+# TRANSITIONAL: encoding.py still writes `Symbolic(amount=day, kind=Kind.DATE)`.
+_new = Symbolic.__new__
+Symbolic.__new__ = lambda cls, *a, kind=None, **k: _new(cls, *a, **k, **({"base": DATE} if kind else {}))  # type: ignore
 
 NO_VALUE = Symbolic(lacks=TRUE)
 UNDECIDED = Symbolic(unknown=TRUE)
@@ -62,11 +66,11 @@ class Values(Formulas):
     def __init__(self) -> None:
         super().__init__()
         self.premises: list[Formula] = []
-        """What is known of the free values that were made for the node in hand."""
+        """Facts about the free values that were made for the node being encoded."""
         self.is_exact = True
-        """Whether the node in hand has no free value that the engine would not be free to take."""
+        """Whether the formulas of that node allow only values that the engine can give."""
         self.can_fail = False
-        """Whether a fault can arise at the node in hand, as opposed to being passed on."""
+        """Whether a fault can arise at that node, as opposed to being passed on."""
 
     def truth(self, holds: Formula) -> Symbolic:
         return Symbolic(((True, holds), (False, self.none(holds))))
@@ -84,6 +88,19 @@ class Values(Formulas):
         """Stands for a number that cannot be worked out."""
         self.is_exact = False
         return self.bounded(self.free(REAL), low, high)
+
+    def of_type(self, declared: Type) -> tuple[Symbolic, Formula]:
+        """A free value, and the premise that it is of the type."""
+        if declared.values:
+            return self.one_of(declared.values), TRUE
+        if declared is DATE:
+            day = self.free(INT)
+            is_real = self.all(exists(self, day), is_between(self, day, date.min, date.max))
+            return Symbolic(amount=day, base=DATE), is_real
+        if declared.base is not NUMBER:
+            raise Inexpressible
+        number = self.number("to_real", self.free(INT)) if declared.whole else self.free(REAL)
+        return Symbolic(amount=number), self.inside(number, declared.low, declared.high)
 
     def some_date(self) -> Formula:
         day = self.free(INT)
@@ -114,13 +131,15 @@ class Values(Formulas):
                 groups.setdefault(identity(value), (value, []))[1].append(when)
         return tuple([(value, self.any(*whens)) for value, whens in groups.values()])
 
-    def amount(self, value: Symbolic, kind: Kind = Kind.NUMBER) -> Formula:
-        if value.amount and value.kind is kind:
+    def amount(self, value: Symbolic, base: Type = NUMBER) -> Formula:
+        """The value as one formula. It must be of the type `base`."""
+        if value.amount and value.base is base:
             return value.amount
-        if value.amount or kind not in SORTS or any(kind_of(v) is not kind for v, _ in value.options):
+        is_mixed = any(type_of_value(option) is not base for option, _ in value.options)
+        if value.amount or is_mixed or not isinstance(base, Quantity):
             raise Inexpressible
         amounts = [(when, literal(option)) for option, when in value.options]
-        return self._first(SORTS[kind], amounts or [(TRUE, literal(0 if kind is Kind.NUMBER else date.min))])
+        return self._first(base.sort, amounts or [(TRUE, literal(base.at(1)))])
 
     def _first(self, sort: str, choices: Sequence[tuple[Formula, Formula]]) -> Formula:
         result = choices[-1][1]
@@ -137,9 +156,9 @@ class Values(Formulas):
             left = self.all(left, self.none(when))
         if len(taken) == 1:
             return taken[0][1]
-        if kind := next((value.kind for _, value in taken if value.amount), None):
-            amounts = [(when, self.amount(v, kind)) for when, v in taken if v.amount or v.options]
-            result = Symbolic(amount=self._first(SORTS[kind], amounts), kind=kind)
+        if base := next((value.base for _, value in taken if value.amount), None):
+            amounts = [(when, self.amount(v, base)) for when, v in taken if v.amount or v.options]
+            result = Symbolic(amount=self._first(base.sort, amounts), base=base)
         else:
             options = ((v, self.all(when, then)) for when, value in taken for v, then in value.options)
             result = Symbolic(self.gathered(options))
@@ -152,15 +171,17 @@ class Values(Formulas):
     def equal(self, one: Symbolic, other: Symbolic) -> Formula:
         """It means nothing unless both are known."""
         if one.amount and other.amount:
-            return self.test("=", one.amount, other.amount) if one.kind is other.kind else FALSE
+            return self.test("=", one.amount, other.amount) if one.base is other.base else FALSE
         if other.amount or (not one.amount and len(other.options) > len(one.options)):
             one, other = other, one
 
         def matches(value: Value) -> Formula:
-            if kind_of(value) not in SORTS:
+            if not isinstance(type_of_value(value), Quantity):
                 return one.having(value)
             if one.amount:
-                return self.test("=", one.amount, literal(value)) if kind_of(value) is one.kind else FALSE
+                return (
+                    self.test("=", one.amount, literal(value)) if type_of_value(value) is one.base else FALSE
+                )
             return self.any(*(when for option, when in one.options if equal(option, value)))
 
         return self.any(*(self.all(when, matches(value)) for value, when in other.options))
