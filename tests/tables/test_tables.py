@@ -40,6 +40,7 @@ FORMS = {
     "index column": "," + HEADER + "0," + BODY.replace("Ann", "1,Ann"),
     "single quotes": "".join("'" + line.replace(",", "','") + "'\n" for line in CLEAN.splitlines()),
     "commas in a heading": "notes, if any, in brief;" + SEMICOLONS.replace("\n", "\n;", 2),
+    "every mark in a heading": "a, b; c|d\t" + CLEAN.replace(",", "\t").replace("\n", "\nx, y; z\t", 2),
     "code fence": f"```csv\n{CLEAN}```\n",
     "totals": CLEAN + "Total,,1231.5,\n",
     "truths": CLEAN.replace("yes", "TRUE").replace("no", "N"),

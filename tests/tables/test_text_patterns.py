@@ -66,3 +66,32 @@ def test_it_holds_in_a_table_file(tmp_path):
     (tmp_path / "codes.csv").write_text("code\nKV1\nnope\n")
     with pytest.raises(whyso.CaseError, match="right form"):
         model(r"[A-Z]{2}\d+").score_file(tmp_path / "codes.csv", output=tmp_path / "out.csv")
+
+
+CLASSES = [f"\\{letter}" for letter in "dDwWsS"]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        *CLASSES,
+        *(f"[{each}]" for each in CLASSES),
+        *(f"[^{each}]" for each in CLASSES),
+        *(".", r"[^\W\d_]", r"[\w-]", "[A-Z]", "é", "İ", r"\€", r"[\u00c0-\u00ff]", r"[{\]]", r"\{"),
+    ],
+)
+def test_classes_reach_beyond_ascii(source):
+    pattern = TextPattern(source)
+    for text in "aZ7_-{] \t\n\x0b\x1f\x85\u2003\u200b\u0301éÉßжİıK中٣²½‿€😀":
+        assert pattern.matches(text) == bool(re.fullmatch(source, text, re.I)), text
+
+
+def test_long_counts_of_letters():
+    assert TextPattern(r"\w{1,300}").matches("é" * 300)
+
+
+@pytest.mark.parametrize("pattern", ["(a", "a{,3}", r"\bx", "(?<!a)b"])
+def test_a_bad_pattern_is_refused_quietly(pattern, capfd):
+    with pytest.raises(whyso.ModelError, match="the pattern cannot"):
+        model(pattern)
+    assert capfd.readouterr() == ("", "")

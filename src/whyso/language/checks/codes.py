@@ -64,7 +64,7 @@ def unify_codes(
         # Beside a declared type, a constant of another type is the author's slip, for the resolver to report.
         constants = [each for slot in group if not links.needed[slot] for each in links.constants[slot]]
         codes = [constant for constant in constants if is_code(constant.value)]
-        if needed == {NUMBER}:
+        if needed - {ANY} == {NUMBER}:
             rewritten |= {id(code): code._replace(value=ANY.parse(code.value)) for code in codes}
         elif (needed == {TEXT} or (codes and not needed)) and held - {TEXT} == {NUMBER}:
             numbers = (constant for constant in constants if NUMBER.admits(constant.value))
@@ -115,7 +115,7 @@ class Links:
         self._statement = 0
         self.neighbours: dict[Slot, list[Slot]] = {}
         self.needed: dict[Slot, set[Type]] = defaultdict(set)
-        """The base types that declarations and operators demand."""
+        """The base types that are declared, and `ANY` where an operator computes with the value."""
         self.held: dict[Slot, set[Type]] = defaultdict(set)
         """The base types of the values that are stated there, or that a case may give."""
         self.constants: dict[Slot, list[Constant]] = defaultdict(list)
@@ -123,6 +123,10 @@ class Links:
 
     def add(self, number: int, statement: Statement) -> None:
         self._statement = number
+        if isinstance(statement, Declaration) and statement.question:
+            # A case that gives digits for an undeclared argument gives a number.
+            for position, declared in enumerate(statement.parameter_types):
+                self.held[statement.name, position].update([NUMBER] if declared is ANY else [])
         pending = list(_expressions(statement))
         while pending:
             expression = pending.pop()
@@ -134,10 +138,10 @@ class Links:
                 for slot in filter(None, map(self._slot, expression.operands)):
                     for operand in expression.operands:
                         self._join(slot, operand)
-            elif not isinstance(expression, Atom) and _needs_numbers(expression):
+            elif not isinstance(expression, Atom) and _computes(expression):
                 operands = expression.operands if isinstance(expression, Apply) else parts(expression)[:1]
                 for slot in filter(None, map(self._slot, operands)):
-                    self.needed[slot].add(NUMBER)
+                    self.needed[slot].add(ANY)
 
     def add_table(self, file: FactFile, rows: list[Row]) -> None:
         if attribute := self._attribute(file.atom):
@@ -157,8 +161,6 @@ class Links:
             declared = attribute.type if position == VALUE else attribute.parameter_types[position]
             if declared is ANY or (position == VALUE and attribute.name in self._vocabulary.untyped):
                 self.undeclared.add(place)
-                if attribute.asking:
-                    self.held[place].add(NUMBER)
             elif declared.base is not TEXT or not declared.values or any(map(is_code, declared.values)):
                 self.needed[place].add(declared.base)
         return place
@@ -183,10 +185,10 @@ class Links:
             self.needed[slot].add(self._vocabulary.functions[expression.name].result.base)
         else:
             is_text = isinstance(expression, Apply) and expression.operator == "text"
-            self.needed[slot].add(TEXT if is_text else NUMBER)
+            self.needed[slot].add(TEXT if is_text else ANY)
 
 
-def _needs_numbers(expression: Expression) -> bool:
+def _computes(expression: Expression) -> bool:
     if isinstance(expression, Apply):
         return expression.operator not in INDIFFERENT
     return not isinstance(expression, Atom | Constant | Variable) and expression.function != "count"

@@ -17,6 +17,7 @@ from whyso.tables.readers.grid import (
     find_header,
     in_blocks,
     is_blank,
+    names_in,
     without_totals,
 )
 from whyso.tables.readers.text import TextFile
@@ -79,17 +80,23 @@ def _dialect(lines: list[str], wanted: Collection[str], stated: str | None) -> t
         find_header(list(map(pieces, lines)), [piece for name in wanted for piece in pieces(name) if piece])
         or 0
     )
-    marks = [mark for mark in DELIMITERS if mark in lines[start]] or [NO_DELIMITER]
-    if len(marks) == 1 and not lines[start].startswith("'"):
+    header = lines[start]
+    # Cells can mislead a detector, so it chooses only among the marks that set the most names apart.
+    named = {
+        mark: names_in([cell.strip(" \"'\r\n") for cell in header.split(mark)], wanted)
+        for mark in DELIMITERS
+        if mark in header
+    }
+    marks = [mark for mark in named if named[mark] == max(named.values())] or [NO_DELIMITER]
+    if len(marks) == 1 and not header.startswith("'"):
         # There is nothing to choose between, and CleverCSV is slow to import.
         return marks[0], '"'
     from clevercsv import Detector
 
-    sample = "".join(lines[start : start + SAMPLE_LINES])[:SAMPLE_CHARACTERS]
+    sample = "".join(lines[start : start + SAMPLE_LINES])[:SAMPLE_CHARACTERS].replace("\0", "")
     dialect = Detector().detect(sample, delimiters=marks)
-    if dialect is None:
-        return marks[0], '"'
-    return dialect.delimiter or NO_DELIMITER, dialect.quotechar if dialect.quotechar == "'" else '"'
+    is_single = dialect and dialect.quotechar == "'" and header.rstrip().endswith("'")
+    return (dialect and dialect.delimiter) or marks[0], "'" if is_single else '"'
 
 
 def _records(file: TextFile, delimiter: str, quote: str, padded: bool) -> Iterator[tuple[int, list[str]]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Iterator, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
@@ -40,7 +41,7 @@ def read_rows(
     table = Table(path, columns, reading, limits)
     table.require(list(columns))
     rows: list[Row] = []
-    lines: list[int] = []
+    lines = array("q")
     for chunk in table.chunks():
         parsed = {name: chunk.values(name) for name in columns}
         faults = sorted((row, name) for name, (_, errors) in parsed.items() for row in errors)
@@ -48,7 +49,7 @@ def read_rows(
             errors = (parsed[name][1][row].at(chunk.place(row, name)) for row, name in faults[:MOST_PROBLEMS])
             raise CaseError.of(problem for error in errors for problem in error.problems)
         rows += zip(*(values for values, _ in parsed.values()), strict=True)
-        lines += chunk.block.lines
+        lines.extend(chunk.block.lines)
     return TableRows(rows, lambda row, position: table.place(lines[row], list(columns)[position]))
 
 
