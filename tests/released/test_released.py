@@ -10,9 +10,7 @@ from whyso.apps.cli import main
 from whyso.consult.saved_form import record_in_errors
 
 CONSULTATIONS = sorted(path.stem for path in (RELEASED / "consultations").iterdir())
-# The cells of this table are now read differently, which counts as a change to the knowledge.
-REREAD = "codes-finished"
-SOUND = [name for name in CONSULTATIONS if not name.endswith("-refused") and name != REREAD]
+SOUND = [name for name in CONSULTATIONS if not name.endswith("-refused")]
 
 
 def files_of(consultation):
@@ -38,10 +36,10 @@ def test_a_table_is_scored_the_same(tmp_path):
     assert (tmp_path / "scored.csv").read_text() == (RELEASED / "claims-scored.csv").read_text()
 
 
-@pytest.mark.parametrize("name", [*SOUND, REREAD])
+@pytest.mark.parametrize("name", SOUND)
 def test_a_consultation_resumes_as_it_was(name):
     model, path = files_of(name)
-    talk, saved = whyso.load(model).resume(path, replay=name == REREAD), read(path)
+    talk, saved = whyso.load(model).resume(path), read(path)
     assert talk.changes == ()
     assert [reply._asdict() for reply in talk.history] == saved["history"]
     assert talk.supplied == saved["supplied"]

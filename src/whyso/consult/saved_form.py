@@ -17,8 +17,10 @@ from whyso.engine.engine import Engine
 from whyso.formats.output import write_text
 from whyso.language.errors import CaseError, Error, Problem
 from whyso.language.limits import Limits
-from whyso.language.model import Knowledge
+from whyso.language.model import Attribute, Knowledge
 from whyso.language.source import Span
+from whyso.language.types import ANY
+from whyso.language.types.text import Code
 from whyso.language.values import Instance, written
 from whyso.tables.files import read_text
 from whyso.tables.json_case import parse_case
@@ -164,11 +166,18 @@ def fingerprint(engine: Engine) -> str:
 def _contents(knowledge: Knowledge) -> Iterator[str]:
     yield from sorted(source.text for source in {span.source for span in _spans(knowledge)})
     # Facts may come from tables, which are not sources.
-    yield from sorted(
-        f"{Instance(attribute.name, arguments)}={written(fact.value)}"
-        for attribute in knowledge.attributes.values()
-        for arguments, fact in attribute.facts.items()
-    )
+    yield from sorted(fact for attribute in knowledge.attributes.values() for fact in _facts(attribute))
+
+
+def _facts(attribute: Attribute) -> Iterator[str]:
+    """Codes such as 90210 are written as numbers, as they are in the digests that have been saved."""
+    types = (*attribute.parameter_types, attribute.type)
+    codes = [position for position, declared in enumerate(types) if isinstance(declared, Code)]
+    for arguments, fact in attribute.facts.items():
+        row = [*arguments, fact.value]
+        for position in codes:
+            row[position] = ANY.parse(row[position])
+        yield f"{Instance(attribute.name, tuple(row[:-1]))}={written(row[-1])}"
 
 
 def _spans(knowledge: Knowledge) -> Iterator[Span]:

@@ -29,6 +29,7 @@ from whyso.language.model import Attribute, Goal
 from whyso.language.source import Span
 from whyso.language.table_rows import Row
 from whyso.language.types import ANY, NUMBER, TEXT, Text, Type, type_of_value
+from whyso.language.types.text import Code
 
 Place: TypeAlias = tuple[str, int]
 """An attribute, and the position of an argument or `VALUE`."""
@@ -226,9 +227,9 @@ def _declare_text(place: Place, vocabulary: GrowingVocabulary) -> None:
     attribute = vocabulary.attributes[name]
     if position == VALUE:
         vocabulary.untyped.discard(name)
-        vocabulary.attributes[name] = attribute._replace(type=TEXT)
+        vocabulary.attributes[name] = attribute._replace(type=Code())
     else:
-        types = [TEXT if at == position else each for at, each in enumerate(attribute.parameter_types)]
+        types = [Code() if at == position else each for at, each in enumerate(attribute.parameter_types)]
         vocabulary.attributes[name] = attribute._replace(parameter_types=tuple(types))
 
 

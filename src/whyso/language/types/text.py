@@ -72,4 +72,8 @@ class Text(Type):
         return {"type": "string"}
 
 
+class Code(Text):
+    """An argument or a value with no declared type, which is text because the model matches it with text."""
+
+
 TEXT = Text()
