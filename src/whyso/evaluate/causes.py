@@ -25,6 +25,8 @@ def contributions(evaluation: Evaluation, node: Node) -> list[tuple[Term, Mask]]
     if isinstance(node, Stated):
         # The rules are tried first, and the input only if it can be asked.
         return [(part, EVERYWHERE) for part in node.children[::-1][: 1 + node.can_be_asked]]
+    if isinstance(node, Fault):
+        return []
     if not isinstance(node, Verdict):
         return [(part, EVERYWHERE) for part in node.children]
     offers = evaluation.offers(node)
@@ -34,14 +36,22 @@ def contributions(evaluation: Evaluation, node: Node) -> list[tuple[Term, Mask]]
         for candidate, offer in zip(node.candidates, offers, strict=True)
         for term in (candidate.fires, candidate.value)
     ]
-    return [*parts, (node.otherwise, ~anywhere(holds(offer.fires) for offer in offers))]
+    return [
+        *parts,
+        (
+            node.otherwise,
+            ~anywhere(
+                holds(o.fires) | (o.live & o.value.where(FAULT) & o.fires.where(FAULT)) for o in offers
+            ),
+        ),
+    ]
 
 
 def own_fault(evaluation: Evaluation, node: Node, row: int) -> Problem | None:
     """The fault that arises at this node, as opposed to one that it passes on."""
     match node:
         case Fault():
-            return node.problem
+            return node.problem_with([evaluation.column(child).value_at(row) for child in node.children])
         case Verdict():
             standing = [
                 (place, found)

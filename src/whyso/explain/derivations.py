@@ -40,7 +40,7 @@ class Derivations:
         self._proofs: dict[Instance, Derivation | None] = {}
 
     def term(self, expression: Expression, bindings: Bindings, scope: Scope) -> Term:
-        return run(self.grounder.value(expression, bindings, scope))
+        return run(self.grounder.value(expression, bindings, scope, is_needed=False))
 
     def truth(self, term: Term) -> bool | None:
         if is_uncertain(term):

@@ -94,7 +94,7 @@ class Graph:
         if not nodes:
             return not decisive
         children = tuple(nodes)
-        if len(children) == 1 or (type(children[0]) is Fault and all(map(is_fault, children))):
+        if len(children) == 1 or (isinstance(children[0], Fault) and all(map(is_fault, children))):
             return children[0]
         return self.unordered(kind, children)
 
@@ -138,7 +138,7 @@ class Graph:
             operands = (*nodes, folded) if folded is not None else tuple(nodes)
         elif None in operands:
             return False if function.is_comparison else None
-        if type(nodes[0]) is Fault and all(map(is_fault, nodes)):
+        if isinstance(nodes[0], Fault) and all(map(is_fault, nodes)):
             return nodes[0]
         # What cannot fail needs no site, and is then shared among all the rules that ask it.
         return self.node(FunctionCall, operands, function, None if function in INFALLIBLE else site)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from enum import Enum, auto
+from enum import Enum, IntEnum, auto
 from functools import cached_property
 from typing import NamedTuple
 
@@ -24,6 +24,15 @@ from whyso.language.expressions import (
 from whyso.language.source import Span
 
 
+class Listing(IntEnum):
+    """What it takes to list the instances of an attribute. A condition starts from the lowest."""
+
+    FACTS = auto()
+    RULES = auto()
+    LOOK_UP = auto()
+    """Rules that range over the keys of a look-up. Called last, they cannot pass over a missing key."""
+
+
 class Do(Enum):
     TEST = auto()
     ASSIGN = auto()
@@ -35,7 +44,7 @@ class Do(Enum):
     FINISH = auto()
 
 
-class Step(NamedTuple):
+class JoinStep(NamedTuple):
     do: Do
     expressions: Sequence[Expression] = ()
     variable: str = ""
@@ -52,14 +61,16 @@ class Scope:
         owner: str,
         span: Span,
         expressions: Sequence[Expression],
-        closed: Mapping[str, bool],
+        closed: Mapping[str, Listing],
         outer: Iterable[str] = (),
     ) -> None:
         self.owner = owner
         self.span = span
         self.closed = closed
         """The attributes whose instances can be listed exactly."""
-        self.variables = dict.fromkeys([*outer, *(name for e in expressions for name in _exposed(e))])
+        self.variables = dict.fromkeys(
+            [*outer, *(name for e in expressions for name in exposed_variables(e))]
+        )
         arguments = [argument for atom in atoms_in(*expressions) for argument in atom.arguments]
         self.concrete = {argument.name for argument in arguments if isinstance(argument, Variable)}
         self.in_amounts: Container[str] = ()
@@ -105,16 +116,16 @@ class Body:
         self.bound = bound
 
     @cached_property
-    def step(self) -> Step:
+    def step(self) -> JoinStep:
         scope = self.scope
         ready = [c for c in self.conditions if self._is_ready(c)] if scope.variables else self.conditions
         tests = [condition for condition in ready if not scope.recurses(condition)]
         if tests and len(ready) < len(self.conditions):
             tests = self._in_written_order(tests)
         if tests:
-            return Step(Do.TEST, tests, then=[self._after(tests)])
+            return JoinStep(Do.TEST, tests, then=[self._after(tests)])
         options = [
-            Step(Do.TEST, [test], then=[self._after([test])], recurses=True)
+            JoinStep(Do.TEST, [test], then=[self._after([test])], recurses=True)
             for test in ready
             if scope.recurses(test)
         ]
@@ -125,13 +136,13 @@ class Body:
             options.extend(self._look_ups(expression))
         if options:
             return min(options, key=self._cost)
-        return self._range() or Step(Do.FINISH, recurses=scope.recurses_in_conclusion)
+        return self._range() or JoinStep(Do.FINISH, recurses=scope.recurses_in_conclusion)
 
     def supplies(self, argument: Expression) -> bool:
         """Whether it has a value here. Inside an aggregate or a negation it may have local variables."""
         if isinstance(argument, Variable):
             return argument.name in self.bound
-        return self._is_ready(argument) and self.bound.issuperset(_exposed(argument))
+        return self._is_ready(argument) and self.bound.issuperset(exposed_variables(argument))
 
     def _in_written_order(self, tests: list[Expression]) -> list[Expression]:
         """Questions follow the order of solving, so a test of attributes waits for a relation before it."""
@@ -153,27 +164,30 @@ class Body:
         left = [condition for condition in self.conditions if id(condition) not in gone]
         return Body(self.scope, left, self.wanted, self.bound.union(binds))
 
-    def _cost(self, step: Step) -> tuple[bool, int, int, bool]:
+    def _cost(self, step: JoinStep) -> tuple[bool, int, bool, int, bool]:
         first = step.expressions[0]
-        given = sum(map(self._is_ready, first.arguments)) if isinstance(first, Atom) else 0
+        if not isinstance(first, Atom):
+            return step.recurses, step.do.value, False, 0, False
+        given, listing = sum(map(self._is_ready, first.arguments)), self.scope.closed.get(first.name)
         return (
             step.recurses,
             step.do.value,
+            listing is Listing.LOOK_UP,
             -given,
-            given > 0 and isinstance(first, Atom) and self.scope.closed.get(first.name, False),
+            given > 0 and listing is Listing.RULES,
         )
 
-    def _ways_to_bind(self, condition: Expression) -> Iterator[Step]:
+    def _ways_to_bind(self, condition: Expression) -> Iterator[JoinStep]:
         recurses = self.scope.recurses(condition)
         if isinstance(condition, Atom) and condition.name in self.scope.closed:
             if all(self._is_free(argument) or self._is_ready(argument) for argument in condition.arguments):
                 after = self._after([condition], self._free_arguments(condition))
-                yield Step(Do.MATCH, [condition], then=[after], recurses=recurses)
+                yield JoinStep(Do.MATCH, [condition], then=[after], recurses=recurses)
         elif isinstance(condition, Apply) and condition.operator == "or":
             rest = self._after([condition]).conditions
             branches = [[*conjuncts(branch), *rest] for branch in condition.operands]
             bodies = [Body(self.scope, branch, self.wanted, self.bound) for branch in branches]
-            yield Step(Do.BRANCH, [condition], then=bodies)
+            yield JoinStep(Do.BRANCH, [condition], then=bodies)
         elif isinstance(condition, Apply) and condition.operator in ("=", "in", "between"):
             operands = condition.operands
             for target, *others in (operands, operands[::-1]) if condition.operator == "=" else (operands,):
@@ -184,17 +198,19 @@ class Body:
                 ):
                     after = self._after([condition], [target.name])
                     if condition.operator == "=":
-                        yield Step(Do.ASSIGN, others, target.name, [after], recurses)
+                        yield JoinStep(Do.ASSIGN, others, target.name, [after], recurses)
                     else:
-                        yield Step(Do.EACH, [condition], target.name, [after], recurses)
+                        yield JoinStep(Do.EACH, [condition], target.name, [after], recurses)
         yield from self._look_ups(condition)
 
-    def _look_ups(self, expression: Expression) -> Iterator[Step]:
+    def _look_ups(self, expression: Expression) -> Iterator[JoinStep]:
         """Only an atom without which the expression has no value can supply its variables."""
         if isinstance(expression, Atom) and expression.name in self.scope.closed:
             if free := self._free_arguments(expression):
                 after = self._after([], free)
-                yield Step(Do.LOOK_UP, [expression], then=[after], recurses=self.scope.recurses(expression))
+                yield JoinStep(
+                    Do.LOOK_UP, [expression], then=[after], recurses=self.scope.recurses(expression)
+                )
         if isinstance(expression, Atom) or (
             isinstance(expression, Apply) and expression.operator not in _LOOSE
         ):
@@ -204,7 +220,7 @@ class Body:
     def _free_arguments(self, atom: Atom) -> list[str]:
         return [a.name for a in atom.arguments if isinstance(a, Variable) and a.name not in self.bound]
 
-    def _range(self) -> Step | None:
+    def _range(self) -> JoinStep | None:
         expressions = [*self.conditions, *self.wanted]
         free = [name for name in variables_in(*expressions) if name in self.scope.variables]
         free = [name for name in free if name not in self.bound]
@@ -214,7 +230,7 @@ class Body:
         about = {name: [atom for atom in atoms if name in self._free_arguments(atom)] for name in free}
         assigned = assigned_variables(self.conditions)
         name = min(free, key=lambda name: (name in assigned, not about[name]))
-        return Step(Do.RANGE, about[name], name, [self._after([], [name])])
+        return JoinStep(Do.RANGE, about[name], name, [self._after([], [name])])
 
 
 _LOOSE = frozenset({"and", "or", "not", "known", "answered", "concluded", *READOUTS.keys() - {"expected"}})
@@ -224,7 +240,7 @@ def _is_membership(expression: Expression) -> bool:
     return isinstance(expression, Apply) and expression.operator == "in"
 
 
-def _exposed(expression: Expression, negated: bool = False) -> Iterator[str]:
+def exposed_variables(expression: Expression, negated: bool = False) -> Iterator[str]:
     """The variables that are not local to an aggregate or, like `_`, to a negation."""
     if isinstance(expression, Variable):
         if not (negated and expression.anonymous):
@@ -232,7 +248,7 @@ def _exposed(expression: Expression, negated: bool = False) -> Iterator[str]:
     elif not isinstance(expression, Aggregate):
         negated = negated or (isinstance(expression, Apply) and expression.operator == "not")
         for part in parts(expression):
-            yield from _exposed(part, negated)
+            yield from exposed_variables(part, negated)
 
 
 def assigned_variables(expressions: Sequence[Expression]) -> dict[str, Expression]:

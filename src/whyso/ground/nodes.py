@@ -247,6 +247,26 @@ class Fault(_Node):
         super().__init__(children)
         self.problem = problem
 
+    def problem_with(self, values: Sequence[Value | None]) -> Problem:
+        """The problem in a case where the children have these values."""
+        return self.problem
+
+
+class TableGap(Fault):
+    """(columns...): no row of a decision table covers the values that these have."""
+
+    __slots__ = ("headings",)
+    own_lack = False
+
+    def __init__(self, children: Terms, problem: Problem, headings: tuple[str, ...]) -> None:
+        super().__init__(children, problem)
+        self.headings = headings
+
+    def problem_with(self, values: Sequence[Value | None]) -> Problem:
+        entries = zip(self.headings, values, strict=True)
+        key = " and ".join(f"{heading} = {written(value)}" for heading, value in entries if value is not None)
+        return self.problem._replace(cause=f"{self.problem.cause} {key or 'this case'}")
+
 
 class Surely(_Node):
     """Yes if the child is, and otherwise no, even while it is undecided. `check` asks this."""
@@ -535,7 +555,7 @@ def is_uncertain(term: Term) -> bool:
 
 
 def is_fault(term: Term) -> TypeGuard[Fault]:
-    return type(term) is Fault
+    return isinstance(term, Fault)
 
 
 def is_call(term: Term, name: str) -> TypeGuard[FunctionCall]:

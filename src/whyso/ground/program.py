@@ -7,7 +7,8 @@ from copy import copy
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Final
 
-from whyso.ground.join_order import Body, Do, Scope, assigned_variables
+from whyso.ground.join_order import Body, Do, Listing, Scope, assigned_variables
+from whyso.ground.look_ups import LookUps
 from whyso.ground.nodes import Term
 from whyso.ground.precedence import Precedence
 from whyso.language.dependencies import DependencyGraph
@@ -105,6 +106,12 @@ class Clause:
         value = self.rule and self.rule.conclusions[self.outcome].value
         return value.value if isinstance(value, Constant) else None
 
+    @property
+    def copied(self) -> Atom | None:
+        """The attribute whose value it concludes, if it concludes just that."""
+        value = self.rule and self.rule.conclusions[self.outcome].value
+        return value if isinstance(value, Atom) else None
+
     @cached_property
     def owner(self) -> str:
         return self.rule.title if self.rule else f"the table at {self.source.span.place}"
@@ -157,7 +164,7 @@ class Clause:
             self._bodies[names] = Body(self.scope, self.conditions, self.wanted, names)
         return self._bodies[names]
 
-    def lists_its_instances(self, closed: Mapping[str, bool]) -> bool:
+    def lists_its_instances(self, closed: Mapping[str, Listing]) -> bool:
         if all(isinstance(argument, Constant) for argument in self.head):
             return True
         body = Body(self._scope(closed), self.conditions, self.wanted, frozenset())
@@ -165,7 +172,7 @@ class Clause:
         steps = [part.step for part in reachable([body], lambda at: () if head <= at.bound else at.step.then)]
         return not any(step.do is Do.RANGE and step.variable in head for step in steps)
 
-    def _scope(self, closed: Mapping[str, bool]) -> Scope:
+    def _scope(self, closed: Mapping[str, Listing]) -> Scope:
         scope = Scope(self.owner, self.source.span, [*self.conditions, *self.wanted], closed)
         if scope.variables:
             heads = [conclusion.atom for conclusion in self.rule.conclusions] if self.rule else [self.atom]
@@ -264,6 +271,7 @@ class Program:
     def __init__(self, knowledge: Knowledge) -> None:
         self.knowledge = knowledge
         self.dependencies = DependencyGraph(knowledge)
+        self.look_ups = LookUps(self.dependencies)
         self._definitions: dict[str, Definition] = {}
 
     def definition(self, name: str) -> Definition:
@@ -274,7 +282,7 @@ class Program:
     def inherit(self, earlier: Program, changed: Collection[str]) -> None:
         """Take over what still holds from a program that differs only in the facts of these attributes."""
         self.store = earlier.store.after(changed)
-        self.closed, self.dependencies = earlier.closed, earlier.dependencies
+        self.closed, self.dependencies, self.look_ups = earlier.closed, earlier.dependencies, earlier.look_ups
         self._definitions = dict(earlier._definitions)
         for name in changed:
             self._definitions[name] = earlier.definition(name).restated(self.knowledge.attributes[name])
@@ -306,12 +314,9 @@ class Program:
         return {name for name, attribute in self.knowledge.attributes.items() if attribute.is_decision}
 
     @cached_property
-    def closed(self) -> dict[str, bool]:
-        """The attributes whose instances one call lists exactly. Others are tried one by one.
-
-        With each is whether it is concluded, and so dearer to call than to look up.
-        """
-        closed: dict[str, bool] = {}
+    def closed(self) -> dict[str, Listing]:
+        """The attributes whose instances one call lists exactly. Others are tried one by one."""
+        closed: dict[str, Listing] = {}
         related = [name for name, attribute in self.knowledge.attributes.items() if attribute.parameters]
         for group in components(related, self.dependencies.uses):
             doubtful = set()
@@ -325,7 +330,7 @@ class Program:
                     or any(rule.overrides for rule in attribute.rules)
                 ):
                     doubtful.add(name)
-            closed |= {name: self.knowledge.attributes[name].concluded for name in doubtful}
+            closed |= {name: self._listing(name) for name in doubtful}
             while failing := {
                 name
                 for name in doubtful
@@ -335,6 +340,11 @@ class Program:
                 for name in failing:
                     del closed[name]
         return closed
+
+    def _listing(self, name: str) -> Listing:
+        if name in self.look_ups.key_sensitive:
+            return Listing.LOOK_UP
+        return Listing.RULES if self.knowledge.attributes[name].concluded else Listing.FACTS
 
     @cached_property
     def precedence(self) -> Precedence:

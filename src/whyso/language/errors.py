@@ -27,7 +27,7 @@ class Problem(NamedTuple):
     hint: str = ""
     kind: ErrorKind = ErrorKind.OTHER
     values: tuple[object, ...] = ()
-    """The operands of the wrong type, if that is its kind."""
+    """The operands of the wrong type, or the instance whose table has the gap."""
 
     def __str__(self) -> str:
         span = self.span

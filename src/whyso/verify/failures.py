@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from whyso.evaluate.operations import Operator, operators
-from whyso.ground.nodes import Fault, FunctionCall, Node, Operate, Term, Verdict, cone, is_uncertain
+from whyso.ground.nodes import Fault, FunctionCall, Node, Operate, TableGap, Term, Verdict, cone, is_uncertain
 from whyso.language.errors import ErrorKind, ModelError
 from whyso.language.expressions import atoms_in
 from whyso.language.model import Attribute
@@ -45,6 +45,12 @@ class Failures:
             return (
                 attribute.by_measure is not None
                 or attribute.name in self.world.program.dependencies.recursive
+            )
+        if isinstance(node, TableGap):
+            # The search for gaps reports it, unless no row is about this instance at all.
+            instance = node.problem.values[0]
+            return isinstance(instance, Instance) and not self.world.claims.get(instance.name, {}).get(
+                instance
             )
         if isinstance(node, Fault):
             return not self.world.is_made_up(node.problem)
@@ -119,7 +125,7 @@ def failure(attribute: Attribute, example: Example) -> Finding:
     """The engine's own error, with the case that brings it about."""
     assert isinstance(example.outcome, ModelError)
     cause, span, hint, kind, _ = example.outcome.problems[0]
-    topic = Topic.TABLE_GAP if kind is ErrorKind.TABLE_GAP else Topic.ERROR
+    topic = Topic.TABLE_GAP if kind in (ErrorKind.TABLE_GAP, ErrorKind.MISSING_KEY) else Topic.ERROR
     hint = hint or "add a condition or a requirement that rules this out"
     return Finding(
         Severity.FAULT,

@@ -7,6 +7,7 @@ from itertools import product
 from math import prod
 
 from whyso.ground.backward.grounder import Grounder
+from whyso.ground.backward.look_ups import missing_key
 from whyso.ground.backward.pins import Settler
 from whyso.ground.join_order import Scope
 from whyso.ground.nodes import (
@@ -22,6 +23,7 @@ from whyso.ground.nodes import (
     identity,
     is_condition,
     is_uncertain,
+    may_lack,
 )
 from whyso.ground.program import Bindings, Call
 from whyso.ground.tabling import Task
@@ -97,32 +99,43 @@ class OpenGrounder(Grounder):
             return applies
         return self.graph.all_of((applies, self.graph.input(Instance(attribute.name, arguments))))
 
-    def value(self, expression: Expression, bindings: Bindings, scope: Scope) -> Task[Term]:
+    def value(
+        self, expression: Expression, bindings: Bindings, scope: Scope, is_needed: bool = True
+    ) -> Task[Term]:
         if isinstance(expression, Atom) and expression.arguments and id(expression) not in bindings:
-            return self._looked_up(expression, bindings, scope)
-        return super().value(expression, bindings, scope)
+            is_needed = is_needed and expression.name in self.program.look_ups.fallible
+            return self._looked_up(expression, bindings, scope, is_needed)
+        return super().value(expression, bindings, scope, is_needed)
 
-    def _looked_up(self, atom: Atom, bindings: Bindings, scope: Scope) -> Task[Term]:
+    def _looked_up(self, atom: Atom, bindings: Bindings, scope: Scope, is_needed: bool) -> Task[Term]:
         """`rate(zone)` is as a table with a row for each zone."""
         graph, attribute = self.graph, self.program.knowledge.attributes[atom.name]
+
+        def at(key: Call) -> Task[Term]:
+            term = yield from self.used(atom, key, scope)
+            if is_needed and may_lack(term):
+                return (yield from self.required(Instance(atom.name, key), term, atom, scope))
+            return term
+
         arguments = []
         for argument in atom.arguments:
             arguments.append((yield from self.value(argument, bindings, scope)))
         keys = self._keys(attribute, arguments) if has_nodes(arguments) else None
         if keys is None or scope.recurses(atom):
-            settled = tuple([self.settle.value(argument, scope) for argument in arguments])
-            return (yield from self.used(atom, settled, scope))
+            return (yield from at(tuple([self.settle.value(argument, scope) for argument in arguments])))
         rows = []
         for key in keys:
             fits = graph.all_of(graph.apply("=", pair) for pair in zip(arguments, key, strict=True))
             if fits is not False:
-                rows.append((fits, (yield from self.used(atom, key, scope))))
+                rows.append((fits, (yield from at(key))))
         if self.program.definition(atom.name).is_condition:
             return graph.any_of(graph.all_of((fits, graph.truth(value))) for fits, value in rows)
-        claims = (Claim(scope.owner, atom.span),) * len(rows)
-        return graph.verdict(
-            Contest(Instance(atom.name), claims), [graph.offer(v, fits) for fits, v in rows], None
-        )
+        otherwise: Term = None
+        if is_needed and not attribute.concluded:
+            gap = graph.fault(missing_key(attribute, atom.span.text, atom, scope))
+            otherwise = graph.when(graph.all_of(map(graph.has_value, arguments)), gap)
+        contest = Contest(Instance(atom.name), (Claim(scope.owner, atom.span),) * len(rows))
+        return graph.verdict(contest, [graph.offer(value, fits) for fits, value in rows], otherwise)
 
     def _keys(self, attribute: Attribute, arguments: Sequence[Term]) -> list[Call] | None:
         if any(isinstance(each, Node) and (each.pending or is_uncertain(each)) for each in arguments):

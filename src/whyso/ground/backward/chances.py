@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+from whyso.ground.backward.solver import Solver
 from whyso.ground.nodes import Choice, ChoiceDraw, GroundTable, Site, TableDraw, Term, is_random
 from whyso.ground.program import Bindings, Call, Clause
 from whyso.ground.tabling import Task
 from whyso.language.errors import ModelError
 from whyso.language.model import Origin, Rule
 from whyso.language.values import Instance
-
-if TYPE_CHECKING:
-    from whyso.ground.backward.grounder import Grounder
 
 
 def network_wanted(name: object) -> tuple[str, str]:
@@ -24,15 +20,14 @@ def network_wanted(name: object) -> tuple[str, str]:
 class Chances:
     """However often an instance is derived, it has one table, and a rule instance makes one choice."""
 
-    def __init__(self, grounder: Grounder) -> None:
-        self.grounder = grounder
+    def __init__(self) -> None:
         self._ground_tables: dict[tuple[Clause, Call], GroundTable] = {}
         self._choices: dict[tuple[int, Call], Choice] = {}
         self.thresholds: dict[tuple[Instance, str], dict[Term, Term]] = {}
         """For a fuzzy term beside chances: by each level asked about, that its threshold falls under it."""
 
-    def look_up(self, clause: Clause, key: Call, bindings: Bindings) -> Task[Term]:
-        table, attributes = clause.source, self.grounder.program.knowledge.attributes
+    def from_table(self, solver: Solver, clause: Clause, key: Call, bindings: Bindings) -> Task[Term]:
+        table, attributes = clause.source, solver.program.knowledge.attributes
         assert not isinstance(table, Rule)
         if table.network:
             cause, hint = network_wanted(table.network)
@@ -45,20 +40,20 @@ class Chances:
             )
         parents = []
         for parent in table.parents:
-            parents.append((yield from self.grounder.value(parent, bindings, clause.scope)))
-        return self.grounder.graph.node(TableDraw, tuple(parents), self._ground_tables[clause, key])
+            parents.append((yield from solver.value(parent, bindings, clause.scope)))
+        return solver.graph.node(TableDraw, tuple(parents), self._ground_tables[clause, key])
 
     def chosen(
-        self, clause: Clause, rule: Rule, bindings: Bindings, outcome: tuple[Instance, Term]
+        self, solver: Solver, clause: Clause, rule: Rule, bindings: Bindings, outcome: tuple[Instance, Term]
     ) -> Task[Term]:
         """That the rule's one choice for these bindings falls on this clause's outcome."""
-        graph = self.grounder.graph
+        graph = solver.graph
         chances = []
         for conclusion in rule.conclusions:
             assert conclusion.amount is not None
-            amount = yield from self.grounder.value(conclusion.amount, bindings, clause.scope)
+            amount = yield from solver.value(conclusion.amount, bindings, clause.scope)
             if is_random(amount):
-                self.grounder.settle.value(amount, clause.scope)
+                solver.settle.value(amount, clause.scope)
             chances.append(graph.apply("chance", (amount,), Site(clause.owner, conclusion.amount.span)))
         is_distribution = rule.origin is not Origin.RULE and len(chances) > 1
         site = Site(clause.owner, rule.span)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping
 
+from whyso.ground.backward.solver import Solver
+from whyso.ground.graph import Graph
 from whyso.ground.join_order import Scope
 from whyso.ground.nodes import Candidate, Claim, Contest, Input, Node, Site, Term
 from whyso.ground.program import Bindings, Clause
@@ -11,29 +13,37 @@ from whyso.ground.tabling import Task
 from whyso.language.errors import Problem
 from whyso.language.expressions import Apply
 from whyso.language.graphs import reachable
-from whyso.language.values import Instance, written
+from whyso.language.values import Instance, Value, written
 from whyso.tables.columns import FAULT
 
-if TYPE_CHECKING:
-    from whyso.ground.backward.grounder import Grounder
 
-
-def best_option(grounder: Grounder, clause: Clause, instance: Instance, bindings: Bindings) -> Task[Term]:
-    if instance in grounder.supposed:
-        return grounder.supposed[instance]
-    assert clause.rule is not None
-    choice, graph = clause.rule.conclusions[0].value, grounder.graph
-    assert isinstance(choice, Apply)
+def payoffs_of(
+    supposing: Callable[[Instance, Value], Solver], clause: Clause, decision: Instance, bindings: Bindings
+) -> Task[dict[Value, Term]]:
+    """The expected payoff of each option, from a solver that takes the option for granted."""
+    choice = _choice(clause)
     named: Bindings = {name: value for name, value in bindings.items() if isinstance(name, str)}
-    claim = Claim(clause.owner, choice.span)
-    payoffs = grounder.payoffs[instance] = {}
-    for option in grounder.program.knowledge.attributes[instance.name].type.values:
-        supposing = grounder.supposing(instance, option)
-        payoff = yield supposing.value(choice.operands[0], named, clause.scope)
-        cause = f"{choice.span.text} may have no value when {instance} = {written(option)}"
-        gap = graph.fault(Problem(cause, choice.span, 'give it one in every case, if need be with "default"'))
-        payoffs[option] = graph.or_else(payoff, gap, instance, claim)
-    best = graph.apply("max_of", tuple(payoffs.values()), Site(clause.owner, choice.span))
+    payoffs = {}
+    for option in clause.program.knowledge.attributes[decision.name].type.values:
+        solver = supposing(decision, option)
+        payoff = yield solver.value(choice.operands[0], named, clause.scope)
+        cause = f"{choice.span.text} may have no value when {decision} = {written(option)}"
+        gap = solver.graph.fault(
+            Problem(cause, choice.span, 'give it one in every case, if need be with "default"')
+        )
+        payoffs[option] = solver.graph.or_else(payoff, gap, decision, Claim(clause.owner, choice.span))
+    return payoffs
+
+
+def _choice(clause: Clause) -> Apply:
+    choice = clause.rule and clause.rule.conclusions[0].value
+    assert isinstance(choice, Apply)
+    return choice
+
+
+def best_option(graph: Graph, clause: Clause, instance: Instance, payoffs: Mapping[Value, Term]) -> Term:
+    claim = Claim(clause.owner, _choice(clause).span)
+    best = graph.apply("max_of", tuple(payoffs.values()), Site(*claim))
     # An option is beaten by any earlier one that is as good, so the first wins a tie.
     offers, earlier = [], list[Term]()
     for option, payoff in payoffs.items():
@@ -43,14 +53,14 @@ def best_option(grounder: Grounder, clause: Clause, instance: Instance, bindings
     return graph.verdict(Contest(instance, (claim,) * len(offers)), offers, None)
 
 
-def taken(grounder: Grounder, decision: Term, scope: Scope) -> Term:
+def taken(solver: Solver, decision: Term, scope: Scope) -> Term:
     """A decision is taken first and then holds, so what follows from it does not feed back into it."""
-    value = grounder.settle.value(decision, scope)
+    value = solver.settle.value(decision, scope)
     if (
         not isinstance(value, Node)
         or not isinstance(decision, Node)
-        or grounder.settle.pin(decision).state == FAULT
+        or solver.settle.pin(decision).state == FAULT
     ):
         return value
     behind = reachable([decision], lambda node: node.below)
-    return grounder.graph.undecided(node for node in behind if isinstance(node, Input))
+    return solver.graph.undecided(node for node in behind if isinstance(node, Input))

@@ -4,101 +4,127 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from whyso.ground.backward.answer_tables import Existence
-from whyso.ground.backward.individuals import Mention
-from whyso.ground.backward.solver import Conditions
+from whyso.ground.backward.answer_tables import AttributeTable, Existence
+from whyso.ground.backward.individuals import Individuals, Mention
+from whyso.ground.backward.pins import Pin
+from whyso.ground.backward.solver import Conditions, Solver
 from whyso.ground.join_order import Body, Scope
 from whyso.ground.nodes import Node, Term
-from whyso.ground.program import ANYTHING, Bindings, Call, Clause, Index
-from whyso.ground.tabling import Consumer, Table, Task
+from whyso.ground.program import ANYTHING, Bindings, Call, Clause, Index, Program
+from whyso.ground.tabling import Consumer, Table, Tables, Task
 from whyso.language.errors import ModelError
 from whyso.language.expressions import Atom, Variable, variables_in
 from whyso.language.values import Instance
-
-if TYPE_CHECKING:
-    from whyso.ground.backward.grounder import Grounder
+from whyso.tables.batch import Shape
 
 
-def individuals(
-    grounder: Grounder, atoms: list[tuple[Atom, Call]], variable: str, body: Body, consumer: Consumer
-) -> Task[None]:
-    seen: set[Term] = set()
+class DomainSolver(Solver):
+    """Knows whom the case and the facts name."""
 
-    def once(value: Term) -> Iterable[Any]:
-        if value in seen:
-            return ()
-        seen.add(value)
-        return consumer(value, value if isinstance(value, Node) else True)
+    def __init__(
+        self, program: Program, tables: Tables, pin: Pin, shape: Shape, goal_atoms: Sequence[Atom]
+    ) -> None:
+        super().__init__(program, tables, pin)
+        self.known = Individuals(program, shape, goal_atoms)
+        self.stated = set(shape.stated)
+        self.lists = {name: set(members) for name, members in shape.lists}
+        entries: dict[str, list[Call]] = {name: list(members) for name, members in shape.lists}
+        for name, arguments in shape.stated:
+            entries.setdefault(name, []).append(arguments)
+        self.entries = {name: Index(dict.fromkeys(tuples)) for name, tuples in entries.items()}
+        self.clause_of: dict[Scope, Clause] = {}
+        self.cut_short: set[tuple[Clause, Call]] = set()
+        """The calls at which a recursive clause was left out, because a base case overrides it."""
+        self.lists_what_was_met = False
+        """A variable that nothing lists, such as a time step, stands for the values grounded so far."""
 
-    for atom, call in atoms:
-        place = _place_of(variable, atom.arguments)
-        attribute = grounder.program.knowledge.attributes[atom.name]
-        if attribute.asking and not attribute.asking.is_list:
-            for value in _present(grounder, grounder.known.named_at((atom.name, place))):
-                yield from once(value)
-        if None not in call:
-            yield from candidates(grounder, atom.name, call, partial(_at, place, once))
-    clause = grounder.clause_of.get(body.scope)
-    if not atoms:
-        for value in _any_individual(grounder, variable, body.scope, clause):
-            yield from once(value)
+    def individuals(
+        self, atoms: list[tuple[Atom, Call]], variable: str, body: Body, consumer: Consumer
+    ) -> Task[None]:
+        seen: set[Term] = set()
 
-
-def _any_individual(grounder: Grounder, variable: str, scope: Scope, clause: Clause | None) -> list[Term]:
-    """For a variable that only a conclusion mentions."""
-    if clause is not None and (place := _place_of(variable, clause.head)) >= 0:
-        found = _present(grounder, grounder.known.linked_to((clause.atom.name, place)))
-        # One that the rule computes with, as in `f(N - 1)`, can stand for more than anything names.
-        is_named = bool(found) and variable not in variables_in(*clause.conditions, *clause.atoms)
-        if is_named or clause.is_default or grounder.program.knowledge.attributes[clause.atom.name].asking:
-            return found
-    name = "_" if variable.startswith("_") else variable
-    hint = f"name one in the goal, or add a condition that lists them, such as person({name})"
-    raise ModelError(f"nothing says what {name} can stand for in {scope.owner}", scope.span, hint)
-
-
-def _present(grounder: Grounder, mentions: list[Mention]) -> list[Term]:
-    pin = grounder.settle.pin
-    return [value for value, entry in mentions if entry is None or pin(grounder.graph.given(entry)).value]
-
-
-def candidates(grounder: Grounder, name: str, call: Call, consumer: Consumer) -> Task[None]:
-    """Hand the consumer the arguments of every instance that anything speaks of, whatever its value."""
-    if name in grounder.program.closed or any(isinstance(argument, Node) for argument in call):
-        yield from grounder.answers(name, call, consumer)
-        return
-    table = grounder.tables.by_call.get((name, call, "candidates"))
-    if table is None:
-        table = grounder.tables.by_call[name, call, "candidates"] = Existence()
-        yield grounder.tables.evaluate(table, _produce_candidates(grounder, table, name, call))
-    yield from grounder.tables.subscribe(table, consumer)
-
-
-def _produce_candidates(grounder: Grounder, table: Table, name: str, call: Call) -> Task[None]:
-    definition = grounder.program.definition(name)
-    for number in definition.facts.find(call):
-        grounder.tables.add(table, definition.facts.tuples[number], True)
-    entries = grounder.entries.get(name, Index(()))
-    for key in map(entries.tuples.__getitem__, entries.find(call)):
-        entry = Instance(name, key)
-        if _present(grounder, [(True, entry if entry in grounder.stated else None)]):
-            grounder.tables.add(table, key, True)
-    asking = definition.attribute.asking
-    if asking and asking.is_list and name not in grounder.lists:
-        unlisted = grounder.graph.undecided([grounder.graph.input(Instance(name))])
-        grounder.tables.add(table, tuple(unlisted if a is ANYTHING else a for a in call), True)
-    for clause in definition.clauses_for(call):
-        bindings = clause.bind(call)
-        if bindings is not None and not (definition.is_condition and clause.value is False):
-
-            def emit(found: Bindings, _: Conditions, clause: Clause = clause) -> Iterable[Any]:
-                grounder.tables.add(table, clause.arguments(call, found), True)
+        def once(value: Term) -> Iterable[Any]:
+            if value in seen:
                 return ()
+            seen.add(value)
+            return consumer(value, value if isinstance(value, Node) else True)
 
-            grounder.clause_of[clause.scope] = clause
-            yield from grounder.solve(clause.body(bindings), bindings, (), emit)
+        for atom, call in atoms:
+            place = _place_of(variable, atom.arguments)
+            attribute = self.program.knowledge.attributes[atom.name]
+            if attribute.asking and not attribute.asking.is_list:
+                for value in self._present(self.known.named_at((atom.name, place))):
+                    yield from once(value)
+            if None not in call:
+                yield from self.candidates(atom.name, call, partial(_at, place, once))
+        clause = self.clause_of.get(body.scope)
+        if not atoms:
+            for value in self._any_individual(variable, body.scope, clause):
+                yield from once(value)
+
+    def _any_individual(self, variable: str, scope: Scope, clause: Clause | None) -> list[Term]:
+        """For a variable that only a conclusion mentions."""
+        if clause is not None and (place := _place_of(variable, clause.head)) >= 0:
+            found = self._present(self.known.linked_to((clause.atom.name, place)))
+            # One that the rule computes with, as in `f(N - 1)`, can stand for more than anything names.
+            is_named = bool(found) and variable not in variables_in(*clause.conditions, *clause.atoms)
+            if is_named or clause.is_default or self.program.knowledge.attributes[clause.atom.name].asking:
+                return found
+            if self.lists_what_was_met:
+                return self._met(clause, place)
+        name = "_" if variable.startswith("_") else variable
+        hint = f"name one in the goal, or add a condition that lists them, such as person({name})"
+        raise ModelError(f"nothing says what {name} can stand for in {scope.owner}", scope.span, hint)
+
+    def _present(self, mentions: list[Mention]) -> list[Term]:
+        pin = self.settle.pin
+        return [value for value, entry in mentions if entry is None or pin(self.graph.given(entry)).value]
+
+    def candidates(self, name: str, call: Call, consumer: Consumer) -> Task[None]:
+        """Hand the consumer the arguments of every instance that anything speaks of, whatever its value."""
+        if name in self.program.closed or any(isinstance(argument, Node) for argument in call):
+            yield from self.answers(name, call, consumer)
+            return
+        table = self.tables.by_call.get((name, call, "candidates"))
+        if table is None:
+            table = self.tables.by_call[name, call, "candidates"] = Existence()
+            yield self.tables.evaluate(table, self._produce_candidates(table, name, call))
+        yield from self.tables.subscribe(table, consumer)
+
+    def _produce_candidates(self, table: Table, name: str, call: Call) -> Task[None]:
+        definition = self.program.definition(name)
+        for number in definition.facts.find(call):
+            self.tables.add(table, definition.facts.tuples[number], True)
+        entries = self.entries.get(name, Index(()))
+        for key in map(entries.tuples.__getitem__, entries.find(call)):
+            entry = Instance(name, key)
+            if self._present([(True, entry if entry in self.stated else None)]):
+                self.tables.add(table, key, True)
+        asking = definition.attribute.asking
+        if asking and asking.is_list and name not in self.lists:
+            unlisted = self.graph.undecided([self.graph.input(Instance(name))])
+            self.tables.add(table, tuple(unlisted if a is ANYTHING else a for a in call), True)
+        for clause in definition.clauses_for(call):
+            bindings = clause.bind(call)
+            if bindings is not None and not (definition.is_condition and clause.value is False):
+
+                def emit(found: Bindings, _: Conditions, clause: Clause = clause) -> Iterable[Any]:
+                    self.tables.add(table, clause.arguments(call, found), True)
+                    return ()
+
+                self.clause_of[clause.scope] = clause
+                yield from self.solve(clause.body(bindings), bindings, (), emit)
+
+    def _met(self, clause: Clause, place: int) -> list[Term]:
+        calls = [
+            key
+            for table in self.tables.by_call.values()
+            if isinstance(table, AttributeTable) and table.definition.attribute.name == clause.atom.name
+            for key in table.results or ()
+        ]
+        return list(dict.fromkeys(call[place] for call in calls if (clause, call) not in self.cut_short))
 
 
 def _at(place: int, consumer: Callable[[Term], Iterable[Any]], key: Call, _: Term) -> Iterable[Any]:

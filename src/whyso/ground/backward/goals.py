@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from whyso.ground.backward.domains import candidates
 from whyso.ground.backward.grounder import Grounder
 from whyso.ground.backward.solver import ABOUT_ATTRIBUTES, Conditions
 from whyso.ground.join_order import Body, Scope
@@ -135,6 +134,7 @@ def ground_findings(grounder: Grounder, evidence: Evidence) -> None:
     """Once an author has written which findings to ask, a network's other variables are not asked."""
     attributes = grounder.program.knowledge.attributes.values()
     askable = [(a, a.asking) for a in attributes if a.asking and a.measure is Measure.CHANCE]
+    grounder.lists_what_was_met = True
     none_written = all(asking.implied for _, asking in askable)
     for attribute, asking in askable:
         name = attribute.name
@@ -157,7 +157,7 @@ def _candidates(grounder: Grounder, name: str, arity: int) -> list[Call]:
         return ()
 
     if arity:
-        run(candidates(grounder, name, (ANYTHING,) * arity, note))
+        run(grounder.candidates(name, (ANYTHING,) * arity, note))
     return keys if arity else [()]
 
 
@@ -223,7 +223,7 @@ def _instances(
         term = (
             graph.all_of(conditions)
             if is_condition
-            else (yield from grounder.value(expression, bindings, scope))
+            else (yield from grounder.value(expression, bindings, scope, is_needed=False))
         )
         named: Bindings = {name: bindings[name] for name in scope.variables if name in bindings}
         found.setdefault(tuple(map(named.get, scope.variables)), (named, []))[1].append(term)

@@ -7,17 +7,17 @@ from copy import copy
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from whyso.ground.backward import domains
+from whyso.ground.backward import look_ups
 from whyso.ground.backward.answer_tables import AttributeTable
 from whyso.ground.backward.chances import Chances
-from whyso.ground.backward.decisions import best_option, taken
-from whyso.ground.backward.individuals import Individuals
+from whyso.ground.backward.decisions import best_option, payoffs_of, taken
+from whyso.ground.backward.domains import DomainSolver
 from whyso.ground.backward.pins import Pin
 from whyso.ground.backward.solver import Conditions, Solver
 from whyso.ground.graph import Graph
 from whyso.ground.join_order import Body, Scope
 from whyso.ground.nodes import Node, Site, Term, may_lack
-from whyso.ground.program import ANYTHING, Bindings, Call, Clause, Definition, Index, Program
+from whyso.ground.program import ANYTHING, Bindings, Call, Clause, Definition, Program
 from whyso.ground.standings import Standing, Support, merged, rule_of, standings
 from whyso.ground.tabling import Consumer, Table, Tables, Task, in_order, run
 from whyso.language.builtins.values import fitting
@@ -40,7 +40,7 @@ Derived = Callable[[Call, Clause, Bindings, Term, Any], None]
 """Takes the arguments of a conclusion, its clause, its bindings, its condition and its value or Firing."""
 
 
-class Grounder(Solver):
+class Grounder(DomainSolver):
     def __init__(
         self,
         program: Program,
@@ -50,17 +50,10 @@ class Grounder(Solver):
         goal_atoms: Sequence[Atom],
         logic: Predicates | None,
     ) -> None:
-        super().__init__(logic.tables if logic else Tables(Graph(), limits), pin)
+        tables = logic.tables if logic else Tables(Graph(), limits)
+        super().__init__(program, tables, pin, shape, goal_atoms)
         self.logic = logic
-        self.program = program
-        self.known = Individuals(program, shape, goal_atoms)
-        self.stated = set(shape.stated)
-        self.lists = {name: set(members) for name, members in shape.lists}
-        entries: dict[str, list[Call]] = {name: list(members) for name, members in shape.lists}
-        for name, arguments in shape.stated:
-            entries.setdefault(name, []).append(arguments)
-        self.entries = {name: Index(dict.fromkeys(tuples)) for name, tuples in entries.items()}
-        self.chances = Chances(self)
+        self.chances = Chances()
         self.supposed: dict[Instance, Value] = {}
         """The decisions taken for granted while one option is weighed."""
         self.suppositions: list[Grounder] = []
@@ -68,23 +61,22 @@ class Grounder(Solver):
         self.may_chain_forward = True
         self.payoffs: dict[Instance, dict[Value, Term]] = {}
         """For each decision, the expected payoff of each option."""
-        self.cut_short: set[tuple[Clause, Call]] = set()
         self._scopes: dict[str, Scope] = {}
-        self.clause_of: dict[Scope, Clause] = {}
 
     def supposing(self, decision: Instance, option: Value) -> Grounder:
         """One that adds to the same graph, and so shares all that the decision does not affect."""
         other = copy(self)
-        Solver.__init__(other, Tables(self.graph, self.tables.limits), self.settle.pin)
+        Solver.__init__(other, self.program, Tables(self.graph, self.tables.limits), self.settle.pin)
         other.supposed, other.payoffs, other.cut_short = {**self.supposed, decision: option}, {}, set()
-        other.chances = copy(self.chances)
-        other.chances.grounder = other
         self.suppositions.append(other)
         return other
 
     def used(self, atom: Atom, arguments: Call, scope: Scope) -> Task[Term]:
         term = yield from self.instance(atom.name, arguments)
         return taken(self, term, scope) if atom.name in self.program.decisions else term
+
+    def required(self, instance: Instance, term: Term, atom: Atom, scope: Scope) -> Task[Term]:
+        return look_ups.required(self, instance, term, atom, scope)
 
     def named_terms(self) -> dict[Node, Instance]:
         """For each node that is the term of some instance, one such instance."""
@@ -308,26 +300,32 @@ class Grounder(Solver):
                     derived(key, clause, bindings, firing.condition, firing)
                 return
             if clause.rule is None:
-                value = yield from self.chances.look_up(clause, key, bindings)
+                value = yield from self.chances.from_table(self, clause, key, bindings)
                 if self.program.definition(clause.atom.name).is_condition:
                     conditions, value = (self.graph.truth(value),), True
             elif clause.rule.origin is Origin.DECISION:
-                value = yield from best_option(self, clause, Instance(clause.atom.name, key), bindings)
+                value = yield from self._decided(clause, Instance(clause.atom.name, key), bindings)
             else:
                 conclusion = clause.rule.conclusions[clause.outcome]
-                value = yield from self.value(conclusion.value, bindings, clause.scope)
+                value = yield from self.value(conclusion.value, bindings, clause.scope, is_needed=False)
                 if not isinstance(conclusion.value, Constant):
                     value = self.fitted(value, clause)
                 if conclusion.amount is not None:
                     outcome = Instance(clause.atom.name, key), value
                     conditions = (
                         *conditions,
-                        (yield from self.chances.chosen(clause, clause.rule, bindings, outcome)),
+                        (yield from self.chances.chosen(self, clause, clause.rule, bindings, outcome)),
                     )
             derived(key, clause, bindings, self.graph.all_of(conditions), value)
 
         self.clause_of[clause.scope] = clause
         yield from self.solve(clause.body(bindings), bindings, (), emit)
+
+    def _decided(self, clause: Clause, decision: Instance, bindings: Bindings) -> Task[Term]:
+        if decision in self.supposed:
+            return self.supposed[decision]
+        payoffs = self.payoffs[decision] = yield from payoffs_of(self.supposing, clause, decision, bindings)
+        return best_option(self.graph, clause, decision, payoffs)
 
     def fitted(self, value: Term, clause: Clause) -> Term:
         declared = self.program.knowledge.attributes[clause.atom.name].type
@@ -390,8 +388,3 @@ class Grounder(Solver):
         table = calculus_of(definition.attribute.by_measure).table(self, definition)
         run(self._produce(table, instance.arguments))
         return table.firings(instance.arguments, table.supports[instance.arguments])
-
-    def individuals(
-        self, atoms: list[tuple[Atom, Call]], variable: str, body: Body, consumer: Consumer
-    ) -> Task[None]:
-        return domains.individuals(self, atoms, variable, body, consumer)

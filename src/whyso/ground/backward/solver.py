@@ -9,9 +9,19 @@ from typing import Any
 
 from whyso.ground.backward.answer_tables import Existence, Members
 from whyso.ground.backward.pins import Pin, Settler
-from whyso.ground.join_order import Body, Do, Scope, Step
-from whyso.ground.nodes import Expected, Node, Probability, Site, Term, Undecided, has_nodes, is_uncertain
-from whyso.ground.program import ANYTHING, Bindings, Call
+from whyso.ground.join_order import Body, Do, JoinStep, Scope
+from whyso.ground.nodes import (
+    Expected,
+    Node,
+    Probability,
+    Site,
+    Term,
+    Undecided,
+    has_nodes,
+    is_uncertain,
+    may_lack,
+)
+from whyso.ground.program import ANYTHING, Bindings, Call, Program
 from whyso.ground.tabling import Consumer, Table, Tables, Task
 from whyso.language import functions
 from whyso.language.checks.mixtures import GRADED
@@ -28,7 +38,7 @@ from whyso.language.expressions import (
 )
 from whyso.language.limits import past_limit
 from whyso.language.model import Measure
-from whyso.language.values import shown
+from whyso.language.values import Instance, shown
 from whyso.measures import calculus_of
 
 Conditions = tuple[Term, ...]
@@ -39,7 +49,9 @@ ABOUT_ATTRIBUTES = frozenset({"answered", "is", "is_at_random", "concluded"})
 class Solver(ABC):
     """Knows expressions. What an attribute comes to is left to a subclass."""
 
-    def __init__(self, tables: Tables, pin: Pin) -> None:
+    def __init__(self, program: Program, tables: Tables, pin: Pin) -> None:
+        self.program = program
+        self.copied_gaps: dict[Instance, Term] = {}
         self.tables = tables
         self.graph = tables.graph
         self.settle = Settler(tables, pin)
@@ -48,6 +60,10 @@ class Solver(ABC):
     @abstractmethod
     def used(self, atom: Atom, arguments: Call, scope: Scope) -> Task[Term]:
         """The term of the one instance that an atom stands for."""
+
+    @abstractmethod
+    def required(self, instance: Instance, term: Term, atom: Atom, scope: Scope) -> Task[Term]:
+        """The term of a look-up, with a fault where it has no value."""
 
     @abstractmethod
     def answers(self, name: str, call: Call, consumer: Consumer) -> Task[None]:
@@ -135,7 +151,7 @@ class Solver(ABC):
         return tuple(call)
 
     def _match(
-        self, step: Step, body: Body, bindings: Bindings, conditions: Conditions, emit: Emit
+        self, step: JoinStep, body: Body, bindings: Bindings, conditions: Conditions, emit: Emit
     ) -> Task[None]:
         atom, then = step.expressions[0], step.then[0]
         assert isinstance(atom, Atom)
@@ -174,7 +190,9 @@ class Solver(ABC):
         if None not in call:
             yield from self.answers(atom.name, call, consume)
 
-    def _values_for(self, step: Step, bindings: Bindings, scope: Scope) -> Task[Iterable[tuple[Term, Term]]]:
+    def _values_for(
+        self, step: JoinStep, bindings: Bindings, scope: Scope
+    ) -> Task[Iterable[tuple[Term, Term]]]:
         source = step.expressions[0]
         if step.do is Do.ASSIGN:
             term = yield from self.value(source, bindings, scope)
@@ -212,8 +230,13 @@ class Solver(ABC):
             raise past_limit("grounding", f"the range {shown(low)} to {shown(high)} is too long", source.span)
         return range(first, last + 1)
 
-    def value(self, expression: Expression, bindings: Bindings, scope: Scope) -> Task[Term]:
-        """The term of an expression whose variables are all bound."""
+    def value(
+        self, expression: Expression, bindings: Bindings, scope: Scope, is_needed: bool = True
+    ) -> Task[Term]:
+        """The term of an expression whose variables are all bound.
+
+        A look-up with no value is a fault, unless it is the whole expression and that is not `is_needed`.
+        """
         if type(expression) is Constant:
             return expression.value
         if type(expression) is Variable:
@@ -224,7 +247,12 @@ class Solver(ABC):
             arguments = (
                 (yield from self.arguments(expression, bindings, scope)) if expression.arguments else ()
             )
-            return (yield from self.used(expression, arguments, scope))
+            term = yield from self.used(expression, arguments, scope)
+            if is_needed and may_lack(term) and expression.name in self.program.look_ups.fallible:
+                return (
+                    yield from self.required(Instance(expression.name, arguments), term, expression, scope)
+                )
+            return term
         if type(expression) is Aggregate:
             return (yield from self.aggregate(expression, bindings, scope))
         assert isinstance(expression, Apply)
@@ -235,7 +263,7 @@ class Solver(ABC):
             return (yield from self.about_attribute(expression, bindings, scope))
         operands: list[Term] = []
         for operand in expression.operands:
-            term = yield from self.value(operand, bindings, scope)
+            term = yield from self.value(operand, bindings, scope, operator != "known")
             if operator in ("and", "or"):
                 term = graph.truth(term)
                 if term is (operator == "or"):
@@ -299,7 +327,7 @@ class Solver(ABC):
             value: Term = None
             for term in aggregate.terms:
                 conditions = (*conditions, self.graph.has_value(value)) if value is not None else conditions
-                value = yield from self.value(term, member, body.scope)
+                value = yield from self.value(term, member, body.scope, aggregate.function != "count")
                 if value is None:
                     return
             self.tables.add(table, (), (tuple(map(member.get, inner)), self.graph.all_of(conditions), value))

@@ -38,7 +38,7 @@ FEWEST_PER_PASS = 10
 
 class Chaining(Solver):
     def __init__(self, program: Program, store: Store, effort: Effort) -> None:
-        super().__init__(store.book, effort)
+        super().__init__(store.book, effort, program.look_ups.fallible)
         self.program = program
         self.store = store
         self.strata = store.strata
@@ -48,12 +48,15 @@ class Chaining(Solver):
 
     def relation(self, name: str, places: Places, keys: Rows) -> Relation:
         definition = self.program.definition(name)
+        needs_key = bool(places) and name in self.program.look_ups.key_sensitive
         if name in self._growing:
+            if needs_key and len(places) == len(definition.attribute.parameters):
+                raise Unsuited
             return self._growing[name]
         if not definition.attribute.concluded:
             return self._stated(definition, places, keys)
         is_listed = name in self.strata.listable and not (
-            name in self.strata.counted and self.book.are_fractions(keys).any()
+            needs_key or (name in self.strata.counted and self.book.are_fractions(keys).any())
         )
         if is_listed and (not places or name in self.store.concluded):
             return self.whole(name)
@@ -176,7 +179,7 @@ class Chaining(Solver):
     def _concluded(self, clause: Clause, frame: Frame) -> Codes:
         assert clause.rule is not None
         expression = clause.rule.conclusions[clause.outcome].value
-        values = self.value(expression, frame, clause.scope)
+        values = self.value(expression, frame, clause.scope, is_needed=False)
         declared = self.program.knowledge.attributes[clause.atom.name].type
         if not (isinstance(expression, Constant) or declared == Type(declared.kind)):
             if declared.kind is not Kind.YES_NO:

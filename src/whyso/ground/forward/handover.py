@@ -48,9 +48,12 @@ class Chooser:
             return None
         if name in strata.counted and float in map(type, call):
             return None
+        is_open = all(argument is ANYTHING for argument in call)
+        if not is_open and name in self.program.look_ups.key_sensitive:
+            return None
         if (relation := store.concluded.get(name)) is not None:
             return relation
-        if all(argument is ANYTHING for argument in call):
+        if is_open:
             has_variables = any(clause.scope.variables for clause in self.program.definition(name).clauses)
             return (
                 self._attempt(lambda c: c.whole(name)) if has_variables and self._is_large([name]) else None

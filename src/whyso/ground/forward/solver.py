@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import Any, Final
 
 import numpy as np
@@ -13,7 +13,7 @@ from whyso.ground.forward.codes import FAULT, NO, NOTHING, SMALL, YES, Codebook,
 from whyso.ground.forward.effort import Effort, Unsuited
 from whyso.ground.forward.relations import Places, Relation
 from whyso.ground.forward.rows import Codes, Numbers, Rows, RowSet, distinct, spans, stacked
-from whyso.ground.join_order import Body, Do, Scope, Step
+from whyso.ground.join_order import Body, Do, JoinStep, Scope
 from whyso.language.builtins import BUILTINS
 from whyso.language.expressions import Aggregate, Apply, Atom, Constant, Expression, Variable, variables_in
 
@@ -49,7 +49,8 @@ def sound(codes: Codes) -> Codes:
 class Solver(ABC):
     """Knows expressions. What an attribute comes to is left to a subclass."""
 
-    def __init__(self, book: Codebook, effort: Effort) -> None:
+    def __init__(self, book: Codebook, effort: Effort, fallible: Container[str]) -> None:
+        self.fallible = fallible
         self.book = book
         self.effort = effort
 
@@ -74,7 +75,7 @@ class Solver(ABC):
             for extended in self._take(step, body, frame):
                 yield from self.solve(step.then[0], extended)
 
-    def _take(self, step: Step, body: Body, frame: Frame) -> Iterator[Frame]:
+    def _take(self, step: JoinStep, body: Body, frame: Frame) -> Iterator[Frame]:
         scope = body.scope
         if step.do is Do.TEST:
             for test in step.expressions:
@@ -107,7 +108,7 @@ class Solver(ABC):
     def _keys(self, arguments: Sequence[Expression], frame: Frame, scope: Scope) -> Rows:
         return stacked([self._plain(self.value(a, frame, scope)) for a in arguments], size_of(frame))
 
-    def _match(self, step: Step, body: Body, frame: Frame) -> Iterator[Frame]:
+    def _match(self, step: JoinStep, body: Body, frame: Frame) -> Iterator[Frame]:
         atom = step.expressions[0]
         assert isinstance(atom, Atom)
         unbound = [(p, a) for p, a in enumerate(atom.arguments) if not body.supplies(a)]
@@ -139,7 +140,7 @@ class Solver(ABC):
                 rows, found = rows[kept], taken(found, kept)
             yield taken(frame, rows) | found
 
-    def _individuals(self, step: Step, body: Body, frame: Frame) -> Iterator[Frame]:
+    def _individuals(self, step: JoinStep, body: Body, frame: Frame) -> Iterator[Frame]:
         if not step.expressions:
             # The variable then stands for whoever the goal and the case name.
             raise Unsuited
@@ -157,7 +158,7 @@ class Solver(ABC):
                 yield taken(frame, origins) | {step.variable: individuals}
         self.effort.hold(-seen.size, body.scope)
 
-    def _each(self, step: Step, scope: Scope, frame: Frame) -> Iterator[Frame]:
+    def _each(self, step: JoinStep, scope: Scope, frame: Frame) -> Iterator[Frame]:
         source = step.expressions[0]
         assert isinstance(source, Apply)
         options = self._keys(source.operands[1:], frame, scope)
@@ -172,7 +173,7 @@ class Solver(ABC):
         for rows, numbers in spans(low, np.maximum(high - low + 1, 0)):
             yield taken(frame, valued[rows]) | {step.variable: self.book.encode_whole(numbers)}
 
-    def value(self, expression: Expression, frame: Frame, scope: Scope) -> Codes:
+    def value(self, expression: Expression, frame: Frame, scope: Scope, is_needed: bool = True) -> Codes:
         """The value in each row of an expression whose variables are all bound."""
         if not size_of(frame):
             return np.zeros(0, np.int32)
@@ -187,7 +188,10 @@ class Solver(ABC):
         if id(expression) in frame:
             return frame[id(expression)]  # type: ignore[no-any-return]
         keys = self._keys(expression.arguments, frame, scope)
-        return self.relation(expression.name, tuple(range(len(keys))), keys).look_up(keys)
+        values = self.relation(expression.name, tuple(range(len(keys))), keys).look_up(keys)
+        if is_needed and expression.name in self.fallible:
+            values[(values == NOTHING) & (keys != NOTHING).all(0)] = FAULT
+        return values
 
     def constant(self, value: object, frame: Frame) -> Codes:
         return np.full(size_of(frame), self.book.code(value), np.int32)
@@ -198,7 +202,9 @@ class Solver(ABC):
             return self._none(expression, frame, scope)
         if operator in ("and", "or"):
             return self._short_circuit(expression, frame, scope)
-        first, *others = operands = [self.value(operand, frame, scope) for operand in expression.operands]
+        first, *others = operands = [
+            self.value(operand, frame, scope, operator != "known") for operand in expression.operands
+        ]
         match operator:
             case "not":
                 return np.where(first == FAULT, first, truths(first != YES))
@@ -248,7 +254,7 @@ class Solver(ABC):
         batches = [np.zeros((2, 0), np.int32)]
         for found in self.solve(body, outer):
             for term in aggregate.terms:
-                values = sound(self.value(term, found, body.scope))
+                values = sound(self.value(term, found, body.scope, aggregate.function != "count"))
                 if (values == NOTHING).any():
                     rows = np.flatnonzero(values != NOTHING)
                     found, values = taken(found, rows), values[rows]

@@ -51,12 +51,14 @@ BINDS_NOTHING_IN: Final[dict[Signature, int]] = {
 """How many leading arguments of a goal keep their variables to themselves."""
 
 
-class Step:
+class BodyGoal:
     """One goal of a body. Its `action` is a function, a Predicate or a signature, by its kind."""
 
     __slots__ = ("action", "arguments", "kind", "next", "span")
 
-    def __init__(self, kind: str, action: Any, arguments: Terms, following: Step | None, span: Span) -> None:
+    def __init__(
+        self, kind: str, action: Any, arguments: Terms, following: BodyGoal | None, span: Span
+    ) -> None:
         self.kind = kind
         self.action = action
         self.arguments = arguments
@@ -74,7 +76,7 @@ class Entry:
         self.head = arguments_of(clause.heads[outcome])
 
     @cached_property
-    def body(self) -> Step | None:
+    def body(self) -> BodyGoal | None:
         clause = self.clause
         return self.predicate.database.steps(clause.body, None, clause.span, self.predicate.in_library)
 
@@ -139,8 +141,8 @@ class Database:
         return self._predicates[signature, in_library]
 
     def steps(
-        self, body: LogicTerm, following: Step | None, span: Span, from_library: bool = False
-    ) -> Step | None:
+        self, body: LogicTerm, following: BodyGoal | None, span: Span, from_library: bool = False
+    ) -> BodyGoal | None:
         """The first step of a body, whose last leads on to `following`."""
         goals = unchain(body, ",")
         while goals:
@@ -149,17 +151,17 @@ class Database:
             if signature == (",", 2):
                 goals += unchain(goal, ",")
             elif signature is None:
-                following = Step(CONTROL, ("call", from_library), (goal,), following, span)
+                following = BodyGoal(CONTROL, ("call", from_library), (goal,), following, span)
             elif predicate := self.find(signature, from_library):
-                following = Step(CALL, predicate, arguments, following, span)
+                following = BodyGoal(CALL, predicate, arguments, following, span)
             elif signature in CONTROLS:
-                following = Step(CONTROL, (signature[0], from_library), arguments, following, span)
+                following = BodyGoal(CONTROL, (signature[0], from_library), arguments, following, span)
             elif signature in ENUMERATORS:
-                following = Step(ENUMERATE, ENUMERATORS[signature], arguments, following, span)
+                following = BodyGoal(ENUMERATE, ENUMERATORS[signature], arguments, following, span)
             elif signature not in TESTS:
-                following = Step(UNKNOWN, signature, arguments, following, span)
+                following = BodyGoal(UNKNOWN, signature, arguments, following, span)
             elif goal != "true":
-                following = Step(TEST, TESTS[signature], arguments, following, span)
+                following = BodyGoal(TEST, TESTS[signature], arguments, following, span)
         return following
 
     def undefined(self, signature: Signature) -> Misuse | None:

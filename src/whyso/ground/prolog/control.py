@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from whyso.ground.nodes import Node, Term
 from whyso.ground.prolog import clauses
 from whyso.ground.prolog.builtins import items_of
-from whyso.ground.prolog.clauses import Step
+from whyso.ground.prolog.clauses import BodyGoal
 from whyso.ground.prolog.findall import possible_lists
 from whyso.ground.prolog.resolution import (
     PROOF_COST,
@@ -58,7 +58,9 @@ class Control(Resolution):
         super().__init__(program, tables)
         self._prior = prior
 
-    def control(self, step: Step, bindings: Bindings, conditions: Conditions, context: Context) -> Task[None]:
+    def control(
+        self, step: BodyGoal, bindings: Bindings, conditions: Conditions, context: Context
+    ) -> Task[None]:
         (name, from_library), arguments, span = step.action, step.arguments, step.span
         steps = self.database.steps
         self.tables.spend(span, PROOF_COST)
@@ -79,7 +81,7 @@ class Control(Resolution):
                         now = conditions if term is True else (*conditions, term)
                         yield self.solve(step.next, own, now, context)
 
-    def _options(self, name: str, step: Step, bindings: Bindings) -> Task[Iterable[Option]]:
+    def _options(self, name: str, step: BodyGoal, bindings: Bindings) -> Task[Iterable[Option]]:
         if name in ("\\+", "not", "forall"):
             return (yield from self._negation(step, bindings))
         if name in ("findall", "all", "all_or_none"):
@@ -91,7 +93,7 @@ class Control(Resolution):
             return [(values, own, True) for values, own, _ in instances]
         return self._clauses(step.arguments, bindings)
 
-    def _negation(self, step: Step, bindings: Bindings) -> Task[list[Option]]:
+    def _negation(self, step: BodyGoal, bindings: Bindings) -> Task[list[Option]]:
         """`forall(A, B)` is `\\+ (A, \\+ B)`."""
         goal, *consequence = step.arguments
         if consequence:
@@ -100,7 +102,7 @@ class Control(Resolution):
         found = yield from self.exists(self.database.steps(goal, None, step.span, from_library), bindings)
         return [(step.arguments, bindings, self.graph.negation(found))]
 
-    def _instances_of(self, step: Step, bindings: Bindings) -> Task[list[Option]]:
+    def _instances_of(self, step: BodyGoal, bindings: Bindings) -> Task[list[Option]]:
         """The instances of the step's first argument that have a proof."""
         found = yield from self.solutions_of(step.arguments[0], step.arguments[:1], bindings, step.span)
         options: list[Option] = []
@@ -110,7 +112,7 @@ class Control(Resolution):
                 options.append((brought_in(values, size, own), own, term))
         return options
 
-    def _subquery(self, step: Step, bindings: Bindings) -> Task[list[Option]]:
+    def _subquery(self, step: BodyGoal, bindings: Bindings) -> Task[list[Option]]:
         goal, _, *rest = step.arguments
         given: Term = True
         for finding in items_of(rest[0], bindings, "the evidence of subquery") if rest else ():
@@ -154,7 +156,7 @@ class Control(Resolution):
             )
         return table.results
 
-    def _collections(self, name: str, step: Step, bindings: Bindings) -> Task[Iterable[Option]]:
+    def _collections(self, name: str, step: BodyGoal, bindings: Bindings) -> Task[Iterable[Option]]:
         """One list for each set of solutions that can hold together."""
         template, goal, _ = step.arguments
         distinct = yield from self.solutions_of(goal, (template, goal), bindings, step.span)
@@ -169,7 +171,7 @@ class Control(Resolution):
             if name != "all" or found != NIL
         )
 
-    def _by_proof(self, step: Step, bindings: Bindings) -> Task[list[tuple[Answer, Term]]]:
+    def _by_proof(self, step: BodyGoal, bindings: Bindings) -> Task[list[tuple[Answer, Term]]]:
         """Each solution once a proof, in Prolog's order; or nothing, if a cycle gives endless proofs."""
         template, goal, _ = step.arguments
         proofs = Proofs()

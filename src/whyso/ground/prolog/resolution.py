@@ -11,7 +11,7 @@ from whyso.ground.graph import EQUALS, Graph
 from whyso.ground.nodes import Choice, ChoiceDraw, FunctionCall, Node, Or, Term
 from whyso.ground.prolog import clauses
 from whyso.ground.prolog.arithmetic import evaluate
-from whyso.ground.prolog.clauses import Database, Entry, Predicate, Step
+from whyso.ground.prolog.clauses import BodyGoal, Database, Entry, Predicate
 from whyso.ground.prolog.unification import (
     Bindings,
     Misuse,
@@ -101,11 +101,13 @@ class Resolution(ABC):
         """The clause that made each call now under way."""
 
     @abstractmethod
-    def control(self, step: Step, bindings: Bindings, conditions: Conditions, context: Context) -> Task[None]:
+    def control(
+        self, step: BodyGoal, bindings: Bindings, conditions: Conditions, context: Context
+    ) -> Task[None]:
         """Solve a goal that takes other goals, and the rest of the body."""
 
     def solve(
-        self, step: Step | None, bindings: Bindings, conditions: Conditions, context: Context
+        self, step: BodyGoal | None, bindings: Bindings, conditions: Conditions, context: Context
     ) -> Task[None]:
         """Emit every solution of the steps. The bindings are this call's own to change."""
         try:
@@ -143,7 +145,7 @@ class Resolution(ABC):
 
     def _answers(
         self,
-        step: Step,
+        step: BodyGoal,
         call: Terms,
         free: Collection[int],
         bindings: Bindings,
@@ -164,7 +166,7 @@ class Resolution(ABC):
 
     def _each(
         self,
-        step: Step,
+        step: BodyGoal,
         answers: Iterable[tuple[Answer, Term]],
         free: Iterable[int],
         bindings: Bindings,
@@ -181,7 +183,7 @@ class Resolution(ABC):
                 )
 
     def _enumerate(
-        self, step: Step, bindings: Bindings, conditions: Conditions, context: Context
+        self, step: BodyGoal, bindings: Bindings, conditions: Conditions, context: Context
     ) -> Task[None]:
         with placed(step.span):
             arguments = [instantiated(argument, bindings) for argument in step.arguments]
@@ -191,7 +193,7 @@ class Resolution(ABC):
                 if unify_all(arguments, values, own):
                     yield from self.solve(step.next, own, conditions, context)
 
-    def _table(self, step: Step, call: Terms, count: int) -> Task[Table]:
+    def _table(self, step: BodyGoal, call: Terms, count: int) -> Task[Table]:
         tables, predicate = self.tables, step.action
         table = tables.by_call[predicate, call] = CallTable(predicate, call)
 
@@ -205,7 +207,9 @@ class Resolution(ABC):
         self.callers.pop()
         return table
 
-    def _proofs(self, step: Step, call: Terms, count: int, proofs: Proofs) -> Task[list[tuple[Answer, Term]]]:
+    def _proofs(
+        self, step: BodyGoal, call: Terms, count: int, proofs: Proofs
+    ) -> Task[list[tuple[Answer, Term]]]:
         key = step.action, call
         if key not in proofs.by_call and not proofs.is_cyclic:
             proofs.by_call[key] = None
@@ -253,12 +257,12 @@ class Resolution(ABC):
                 found((values, len(free)), term)
 
         def conclude_unless_denied(bindings: Bindings, conditions: Conditions) -> Task[None]:
-            denial = Step(clauses.CALL, against, entry.head, None, clause.span)
+            denial = BodyGoal(clauses.CALL, against, entry.head, None, clause.span)
             conclude(bindings, (*conditions, graph.negation((yield from self.exists(denial, bindings)))))
 
         return conclude_unless_denied if against else conclude
 
-    def exists(self, step: Step | None, bindings: Bindings) -> Task[Term]:
+    def exists(self, step: BodyGoal | None, bindings: Bindings) -> Task[Term]:
         """That the steps have a solution. Inside a cycle this is a placeholder."""
         table = Table()
         table.supports[()] = []

@@ -11,7 +11,7 @@ from whyso.evaluate import logic
 from whyso.evaluate.evaluation import Evaluation
 from whyso.ground.backward.goals import Evidence, Observation
 from whyso.ground.graph import Graph
-from whyso.ground.nodes import Distribution, Node, Term, identity, is_fault, is_random
+from whyso.ground.nodes import Distribution, Node, Term, Verdict, When, identity, is_fault, is_random
 from whyso.language.limits import Limits
 from whyso.measures.probability.junction import TooLarge
 from whyso.measures.probability.lowering import FactorGraph, Switch, View
@@ -102,8 +102,9 @@ class Network:
         self.trees = Trees(
             factors.sizes, factors.potentials, assumed, inputs, self._input_slices, outputs, limits
         )
+        # A fault that a verdict or a `when` may give is one of its outcomes, and counts only if it has a chance.
         below = [
-            *(child for node in nodes for child in node.below),
+            *(c for n in nodes for c in n.below if not (is_fault(c) and isinstance(n, Verdict | When))),
             *ends,
             *(o.applies for o in evidence.observations),
         ]

@@ -1,0 +1,89 @@
+"""The error for a look-up that is needed and has no value."""
+
+from __future__ import annotations
+
+from functools import reduce
+
+from whyso.ground.backward.solver import Conditions, Solver
+from whyso.ground.join_order import Scope
+from whyso.ground.nodes import Claim, Node, TableGap, Term, has_nodes, is_random, is_uncertain
+from whyso.ground.program import Bindings
+from whyso.ground.tabling import Task
+from whyso.language.errors import ErrorKind, Problem
+from whyso.language.expressions import Atom, Variable
+from whyso.language.model import Attribute, LookUp
+from whyso.language.values import Instance
+
+
+def required(solver: Solver, instance: Instance, term: Term, atom: Atom, scope: Scope) -> Task[Term]:
+    """The term of the instance that an atom stands for, with a fault where a look-up has no value for it."""
+    if None in instance.arguments or has_nodes(instance.arguments):
+        return term
+    attribute = solver.program.knowledge.attributes[instance.name]
+    if attribute.look_up is None:
+        if instance not in solver.copied_gaps:
+            solver.copied_gaps[instance] = yield _copied_gap(solver, instance)
+        gap = solver.copied_gaps[instance]
+    elif attribute.look_up.atom:
+        gap = yield from _table_gap(solver, instance, term, attribute.look_up)
+    else:
+        gap = solver.graph.fault(missing_key(attribute, instance, atom, scope))
+    return solver.graph.or_else(term, gap, instance, Claim(attribute.name, attribute.span))
+
+
+def missing_key(attribute: Attribute, instance: Instance | str, atom: Atom, scope: Scope) -> Problem:
+    assert attribute.look_up is not None
+    guard = f"or test known({' '.join(atom.span.text.split())}) first"
+    blank = attribute.blanks.get(instance.arguments) if isinstance(instance, Instance) else None
+    if blank:
+        cause, hint = f"{instance} was left blank ({blank})", f"fill in that cell, {guard}"
+    else:
+        cause = f"{instance} is not among the facts ({attribute.look_up.span.place})"
+        hint = f'add it, give {attribute.name} a "default", {guard}'
+    return Problem(f"{cause}, and {scope.owner} needs it", atom.span, hint, ErrorKind.MISSING_KEY)
+
+
+def _table_gap(solver: Solver, instance: Instance, found: Term, look_up: LookUp) -> Task[Term]:
+    """It names no user of the table, so that all of them share one node."""
+    graph, head = solver.graph, look_up.atom
+    assert head is not None
+    pairs = zip(head.arguments, instance.arguments, strict=True)
+    bindings: Bindings = {name.name: value for name, value in pairs if isinstance(name, Variable)}
+    expressions = [expression for _, expression in look_up.columns]
+    scope = Scope(
+        f"the table at {look_up.span.place}", look_up.span, expressions, solver.program.closed, bindings
+    )
+    shown: dict[str, Term] = {}
+    # Under chance the gap must be an outcome of a random node, so that it counts only if it has a chance.
+    has_key = [graph.negation(graph.has_value(found))] if is_random(found) else []
+    for heading, expression in look_up.columns:
+        if scope.needs(expression) <= bindings.keys():
+            term = yield from solver.value(expression, bindings, scope)
+            has_key.append(graph.has_value(term))
+            if not is_uncertain(term) and not (isinstance(term, Node) and term.pending):
+                shown[heading] = term
+    cause = f"{instance} is needed, but no row of its table covers"
+    hint = f'add a row for that case, give {instance.name} a "default", or test known({head.span.text}) first'
+    problem = Problem(cause, look_up.span, hint, ErrorKind.TABLE_GAP, (instance,))
+    return graph.when(
+        graph.all_of(has_key), graph.node(TableGap, tuple(shown.values()), problem, tuple(shown))
+    )
+
+
+def _copied_gap(solver: Solver, instance: Instance) -> Task[Term]:
+    """For an attribute such as `let rate = rates(size)`: the fault of the look-up that it copies."""
+    graph, gaps = solver.graph, list[Term]()
+    for clause in solver.program.definition(instance.name).clauses_for(instance.arguments):
+        bindings, copied = clause.bind(instance.arguments), clause.copied
+        if bindings is not None and copied and copied.name in solver.program.look_ups.fallible:
+
+            def emit(
+                found: Bindings, conditions: Conditions, atom: Atom = copied, scope: Scope = clause.scope
+            ) -> Task[None]:
+                lacks = graph.negation(graph.has_value((yield from solver.value(atom, found, scope, False))))
+                needed = yield from solver.value(atom, found, scope)
+                gaps.append(graph.when(graph.all_of((*conditions, lacks)), needed))
+
+            yield from solver.solve(clause.body(bindings), bindings, (), emit)
+    claim = Claim(instance.name, solver.program.knowledge.attributes[instance.name].span)
+    return reduce(lambda first, other: graph.or_else(first, other, instance, claim), gaps, None)

@@ -1,0 +1,73 @@
+"""Where a missing look-up can be an error, as far as the rules alone say."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from whyso.ground.join_order import exposed_variables
+from whyso.language.dependencies import DependencyGraph, read_by
+from whyso.language.expressions import Apply, Atom, Variable, atoms_in, conjuncts, variables_in
+from whyso.language.graphs import reachable
+from whyso.language.model import Rule
+
+
+class LookUps:
+    def __init__(self, dependencies: DependencyGraph) -> None:
+        self._dependencies = dependencies
+        self._attributes = dependencies.knowledge.attributes
+
+    @cached_property
+    def fallible(self) -> set[str]:
+        """The look-ups, and the attributes that copy one and have no default to fall back on."""
+        found = [name for name, attribute in self._attributes.items() if attribute.look_up]
+        return set(
+            reachable(
+                found, lambda name: [n for n in self._dependencies.users(name) if self._copies(n, name)]
+            )
+        )
+
+    @cached_property
+    def key_sensitive(self) -> set[str]:
+        """The attributes that range over the keys of a look-up, but fail when called with a missing one.
+
+        With `if price(I) > 3 then dear(I)`, `dear(I)` lists the dear items and `dear(soap)` needs a price.
+        So a list of all its instances does not answer a call for one.
+        """
+        found: set[str] = set()
+        waiting = [user for name in self.fallible for user in self._dependencies.users(name)]
+        for name in waiting:
+            attribute = self._attributes[name]
+            if attribute.parameters and name not in found:
+                if any(self._ranges_over(rule, found) for rule in (*attribute.rules, *attribute.defaults)):
+                    found.add(name)
+                    waiting += self._dependencies.users(name)
+        return found
+
+    def _copies(self, name: str, source: str) -> bool:
+        attribute = self._attributes[name]
+        if attribute.defaults or attribute.by_measure or name in self._dependencies.recursive:
+            return False
+        values = (conclusion.value for rule in attribute.rules for conclusion in rule.conclusions)
+        return any(isinstance(value, Atom) and value.name == source for value in values)
+
+    def _ranges_over(self, rule: Rule, sensitive: set[str]) -> bool:
+        """Whether an unguarded look-up has a variable that no plain relation beside it lists."""
+        conditions = conjuncts(rule.condition)
+        relations = [c for c in conditions if isinstance(c, Atom) and self._is_listed(c.name, sensitive)]
+        listed = {a.name for atom in relations for a in atom.arguments if isinstance(a, Variable)}
+        guarded = {
+            part.operands[0].span.text
+            for part in conditions
+            if isinstance(part, Apply) and part.operator == "known"
+        }
+        outer = set(variables_in(*(conclusion.atom for conclusion in rule.conclusions)))
+        outer.update(name for part in conditions for name in exposed_variables(part))
+        return any(
+            (atom.name in sensitive or (atom.name in self.fallible and atom.span.text not in guarded))
+            and not outer.intersection(variables_in(atom)) <= listed
+            for atom in atoms_in(*read_by(rule))
+        )
+
+    def _is_listed(self, name: str, sensitive: set[str]) -> bool:
+        asking = self._attributes[name].asking
+        return name not in sensitive and (asking is None or asking.is_list)
