@@ -104,7 +104,7 @@ def findings(text):
         ),
         (
             'ask city: text\nfact rate("New York") = 0\nlet x = 5 / rate(city)',
-            ['fault error 3 city = "New York"'],
+            ['fault error 3 city = "New York"', "fault table_gap 3 city = a"],
         ),
         (
             'ask a: date\nask b: date\nrequire a <= b "no"\nif days_between(a, b) < 0 then x',

@@ -75,6 +75,8 @@ class Scope:
         self.concrete = {argument.name for argument in arguments if isinstance(argument, Variable)}
         self.in_amounts: Container[str] = ()
         self.recursive_atoms: set[int] = set()
+        self.generators: Container[int] = ()
+        """By `id`, the look-ups for which a missing key is no error."""
         self.recursion_variables: list[str] = []
         self.recurses_in_conclusion = False
         self.counts_anonymous = False

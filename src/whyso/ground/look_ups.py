@@ -2,11 +2,22 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from whyso.ground.join_order import exposed_variables
+from whyso.ground.join_order import Scope, exposed_variables
 from whyso.language.dependencies import DependencyGraph, read_by
-from whyso.language.expressions import Apply, Atom, Variable, atoms_in, conjuncts, variables_in
+from whyso.language.expressions import (
+    Apply,
+    Atom,
+    Expression,
+    Variable,
+    atoms_in,
+    conjuncts,
+    parts,
+    variables_in,
+)
 from whyso.language.graphs import reachable
 from whyso.language.model import Rule
 
@@ -26,11 +37,15 @@ class LookUps:
             )
         )
 
+    def must_exist(self, atom: Atom, scope: Scope) -> bool:
+        """Whether it is an error to need this atom where it has no value."""
+        return atom.name in self.fallible and id(atom) not in scope.generators
+
     @cached_property
     def key_sensitive(self) -> set[str]:
         """The attributes that range over the keys of a look-up, but fail when called with a missing one.
 
-        With `if price(I) > 3 then dear(I)`, `dear(I)` lists the dear items and `dear(soap)` needs a price.
+        With `let gross(I) = price(I) * 1.2`, `gross(I)` lists the priced items and `gross(soap)` is an error.
         So a list of all its instances does not answer a call for one.
         """
         found: set[str] = set()
@@ -42,6 +57,29 @@ class LookUps:
                     found.add(name)
                     waiting += self._dependencies.users(name)
         return found
+
+    def generators(self, conditions: Sequence[Expression]) -> set[int]:
+        """The `id` of each look-up that is a variable's only source, as in `if price(Item) > 3`.
+
+        It ranges over its facts, so a key that it lacks is no error, even if the caller supplies that key.
+        """
+        if not self.fallible:
+            return set()
+        atoms, sources = list[Atom](), defaultdict[str, set[str]](set)
+        for part in _binding_parts(conditions):
+            if isinstance(part, Atom):
+                atoms.append(part)
+            if isinstance(part, Atom) or (
+                isinstance(part, Apply) and part.operator in ("=", "in", "between")
+            ):
+                for name in _plain_variables(part):
+                    sources[name].add(part.name if isinstance(part, Atom) else part.operator)
+        return {
+            id(atom)
+            for atom in atoms
+            if atom.name in self.fallible
+            and any(sources[name] == {atom.name} for name in _plain_variables(atom))
+        }
 
     def _copies(self, name: str, source: str) -> bool:
         attribute = self._attributes[name]
@@ -60,14 +98,29 @@ class LookUps:
             for part in conditions
             if isinstance(part, Apply) and part.operator == "known"
         }
+        generators = self.generators(conditions)
         outer = set(variables_in(*(conclusion.atom for conclusion in rule.conclusions)))
         outer.update(name for part in conditions for name in exposed_variables(part))
         return any(
             (atom.name in sensitive or (atom.name in self.fallible and atom.span.text not in guarded))
             and not outer.intersection(variables_in(atom)) <= listed
+            and id(atom) not in generators
             for atom in atoms_in(*read_by(rule))
         )
 
     def _is_listed(self, name: str, sensitive: set[str]) -> bool:
         asking = self._attributes[name].asking
         return name not in sensitive and (asking is None or asking.is_list)
+
+
+def _binding_parts(conditions: Sequence[Expression]) -> Iterator[Expression]:
+    """The parts that can give a variable its values: not those inside `not`, `known` or an aggregate."""
+    waiting = list(conditions)
+    for part in waiting:
+        yield part
+        if isinstance(part, Atom) or (isinstance(part, Apply) and part.operator not in ("not", "known")):
+            waiting += parts(part)
+
+
+def _plain_variables(expression: Expression) -> list[str]:
+    return [part.name for part in parts(expression) if isinstance(part, Variable)]

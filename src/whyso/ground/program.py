@@ -129,6 +129,7 @@ class Clause:
         scope = self._scope(self.program.closed)
         if scope.variables:
             self._mark_recursion(scope)
+            scope.generators = self.program.look_ups.generators(self.written_conditions)
         return scope
 
     @cached_property
@@ -241,6 +242,14 @@ class Definition:
             return True
         stated = all(fact.value is True for fact in attribute.facts.values())
         return stated and all(clause.rule is None or clause.value is True for clause in self.clauses)
+
+    @property
+    def may_lack(self) -> bool:
+        """Whether some instance may have no value."""
+        attribute = self.attribute
+        if attribute.asking:
+            return not self.is_condition and attribute.asking.only_if is not None
+        return not (self.is_condition or attribute.defaults or attribute.by_measure)
 
     @cached_property
     def breadth(self) -> float:

@@ -103,7 +103,7 @@ class OpenGrounder(Grounder):
         self, expression: Expression, bindings: Bindings, scope: Scope, is_needed: bool = True
     ) -> Task[Term]:
         if isinstance(expression, Atom) and expression.arguments and id(expression) not in bindings:
-            is_needed = is_needed and expression.name in self.program.look_ups.fallible
+            is_needed = is_needed and self.program.look_ups.must_exist(expression, scope)
             return self._looked_up(expression, bindings, scope, is_needed)
         return super().value(expression, bindings, scope, is_needed)
 

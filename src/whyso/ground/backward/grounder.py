@@ -92,9 +92,10 @@ class Grounder(DomainSolver):
             definition = self.program.definition(name)
             if None in arguments:
                 return False if definition.is_condition else None
-            if undecided := self._undecided(name, arguments):
-                return undecided
             attribute = definition.attribute
+            if undecided := self._undecided(name, arguments):
+                # `when` marks it as possibly having no value, so that a rule which reads it may yet not fire.
+                return self.graph.when(undecided, undecided) if definition.may_lack else undecided
             if attribute.predicate and self.logic:
                 return (yield from self.logic.instance(attribute.predicate, arguments))
             if not (attribute.concluded or attribute.asking or name in self.entries):

@@ -248,7 +248,7 @@ class Solver(ABC):
                 (yield from self.arguments(expression, bindings, scope)) if expression.arguments else ()
             )
             term = yield from self.used(expression, arguments, scope)
-            if is_needed and may_lack(term) and expression.name in self.program.look_ups.fallible:
+            if is_needed and may_lack(term) and self.program.look_ups.must_exist(expression, scope):
                 return (
                     yield from self.required(Instance(expression.name, arguments), term, expression, scope)
                 )
@@ -261,9 +261,14 @@ class Solver(ABC):
             return graph.negation((yield from self.exists(scope.subquery(expression), bindings)))
         if operator in ABOUT_ATTRIBUTES:
             return (yield from self.about_attribute(expression, bindings, scope))
+        if operator == "known" and isinstance(atom := expression.operands[0], Atom):
+            term = yield from self.value(atom, bindings, scope, is_needed=False)
+            # Whether a look-up has a value stays undecided until its key is known.
+            is_look_up = atom.name in self.program.look_ups.fallible
+            return graph.apply("has_value", (term,)) if is_look_up else graph.known(term)
         operands: list[Term] = []
         for operand in expression.operands:
-            term = yield from self.value(operand, bindings, scope, operator != "known")
+            term = yield from self.value(operand, bindings, scope)
             if operator in ("and", "or"):
                 term = graph.truth(term)
                 if term is (operator == "or"):
@@ -287,8 +292,6 @@ class Solver(ABC):
                 return graph.any_of(operands)
             case "not":
                 return graph.negation(graph.truth(first))
-            case "known":
-                return graph.known(first)
             case "in":
                 return graph.any_of(graph.apply("=", (first, member)) for member in others)
             case "between":

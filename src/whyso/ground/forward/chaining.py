@@ -38,7 +38,7 @@ FEWEST_PER_PASS = 10
 
 class Chaining(Solver):
     def __init__(self, program: Program, store: Store, effort: Effort) -> None:
-        super().__init__(store.book, effort, program.look_ups.fallible)
+        super().__init__(store.book, effort, program.look_ups)
         self.program = program
         self.store = store
         self.strata = store.strata

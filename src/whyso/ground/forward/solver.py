@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Final
 
 import numpy as np
@@ -14,6 +14,7 @@ from whyso.ground.forward.effort import Effort, Unsuited
 from whyso.ground.forward.relations import Places, Relation
 from whyso.ground.forward.rows import Codes, Numbers, Rows, RowSet, distinct, spans, stacked
 from whyso.ground.join_order import Body, Do, JoinStep, Scope
+from whyso.ground.look_ups import LookUps
 from whyso.language.builtins import BUILTINS
 from whyso.language.expressions import Aggregate, Apply, Atom, Constant, Expression, Variable, variables_in
 
@@ -49,8 +50,8 @@ def sound(codes: Codes) -> Codes:
 class Solver(ABC):
     """Knows expressions. What an attribute comes to is left to a subclass."""
 
-    def __init__(self, book: Codebook, effort: Effort, fallible: Container[str]) -> None:
-        self.fallible = fallible
+    def __init__(self, book: Codebook, effort: Effort, look_ups: LookUps) -> None:
+        self.look_ups = look_ups
         self.book = book
         self.effort = effort
 
@@ -189,7 +190,7 @@ class Solver(ABC):
             return frame[id(expression)]  # type: ignore[no-any-return]
         keys = self._keys(expression.arguments, frame, scope)
         values = self.relation(expression.name, tuple(range(len(keys))), keys).look_up(keys)
-        if is_needed and expression.name in self.fallible:
+        if is_needed and self.look_ups.must_exist(expression, scope):
             values[(values == NOTHING) & (keys != NOTHING).all(0)] = FAULT
         return values
 

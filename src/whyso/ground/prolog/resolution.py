@@ -23,7 +23,7 @@ from whyso.ground.prolog.unification import (
     unify_all,
 )
 from whyso.ground.tabling import Table, Tables, Task
-from whyso.language import functions
+from whyso.language.builtins import BUILTINS
 from whyso.language.errors import LimitError, ModelError, Undefined
 from whyso.language.source import Span
 from whyso.language.term_text import written_term
@@ -327,8 +327,8 @@ def _chances(clause: LogicClause, bindings: Bindings) -> tuple[float, ...]:
         for number in numbers:
             if not isfinite(number):
                 raise Undefined(f"a chance must be from 0 to 1, but this is {number}")
-        chances = [max(0, functions.chance(number)) for number in numbers]
-        return *chances, functions.chance_of_none(*chances)
+        chances = [max(0, BUILTINS["chance"].meaning(number)) for number in numbers]
+        return *chances, BUILTINS["chance_of_none"].meaning(*chances)
     except (Undefined, OverflowError) as undefined:
         raise ModelError(str(undefined), clause.span, "correct its chances") from None
     except Misuse as misuse:

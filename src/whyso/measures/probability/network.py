@@ -102,9 +102,10 @@ class Network:
         self.trees = Trees(
             factors.sizes, factors.potentials, assumed, inputs, self._input_slices, outputs, limits
         )
-        # A fault that a verdict or a `when` may give is one of its outcomes, and counts only if it has a chance.
+        # A fault under a verdict or a `when` is one of its outcomes, and counts only where it has a chance.
+        offered = {c for n in nodes if isinstance(n, Verdict | When) for c in n.below if is_fault(c)}
         below = [
-            *(c for n in nodes for c in n.below if not (is_fault(c) and isinstance(n, Verdict | When))),
+            *(child for node in nodes for child in node.below if child not in offered),
             *ends,
             *(o.applies for o in evidence.observations),
         ]
@@ -114,7 +115,7 @@ class Network:
             *(e for s in self.switches for e in s.entries),
             *(o for view in views for o in view.outcomes),
         ]
-        self.needs = [*self.conditions, *(entry for entry in entries if isinstance(entry, Node))]
+        self.needs = [*self.conditions, *offered, *(entry for entry in entries if isinstance(entry, Node))]
 
     def _observe(self, factors: FactorGraph, observation: Observation) -> tuple[int] | None:
         graph, values = factors.graph, observation.type.values
