@@ -8,7 +8,8 @@ from whyso.language.checks.vocabulary import TRUTHS, nearest, usage
 from whyso.language.errors import CaseError, listed
 from whyso.language.model import Attribute, Goal, Knowledge
 from whyso.language.source import Source, Span
-from whyso.language.values import Instance, Kind, Value
+from whyso.language.types import ANY, Text, normalised
+from whyso.language.values import Instance, Value
 from whyso.tables.cells import parse_value
 
 ARGUMENT = r'\s*+(?:("(?:[^"\\]|\\.)*+"|“[^”]*+”)\s*+|([^,]*+))(,|\Z)'
@@ -59,7 +60,7 @@ def read_instance(text: str, knowledge: Knowledge) -> Instance:
 
 
 def _attribute(name: str, knowledge: Knowledge) -> Attribute:
-    found = knowledge.names.matches(name) or knowledge.names.matches(_composed(name.strip("`")))
+    found = knowledge.names.matches(name) or knowledge.names.matches(normalised(name.strip("`")))
     if len(found) == 1:
         return knowledge.attributes[found[0]]
     if found:
@@ -72,14 +73,6 @@ def _attribute(name: str, knowledge: Knowledge) -> Attribute:
         inputs = [attribute.name for attribute in knowledge.attributes.values() if attribute.asking]
         hint = f"the inputs are {listed(inputs)}" if inputs else "the model asks for nothing"
     raise CaseError(f'the model has nothing called "{name}"', hint=hint)
-
-
-def _composed(text: str) -> str:
-    if text.isascii():
-        return text
-    from unicodedata import normalize
-
-    return normalize("NFC", text)
 
 
 def _split(inside: str) -> list[tuple[str, bool]]:
@@ -103,9 +96,9 @@ def _split(inside: str) -> list[tuple[str, bool]]:
 def _argument(text: str, quoted: bool, attribute: Attribute, place: int, knowledge: Knowledge) -> Value:
     declared = attribute.parameter_types[place]
     value: Value | None
-    if quoted and declared.kind in (Kind.ANY, Kind.TEXT):
-        value = text
-    elif declared.kind is Kind.ANY and text in TRUTHS:
+    if quoted and (declared is ANY or isinstance(declared, Text)):
+        value = normalised(text)
+    elif declared is ANY and text in TRUTHS:
         # As in a rule, a word that the facts have in this very place is that word.
         value = text if any(stated[place] == text for stated in attribute.facts) else TRUTHS[text]
     else:

@@ -11,7 +11,8 @@ from whyso.language.expressions import Atom, Expression
 from whyso.language.model import Conclusion, Factor, Fuzziness, Goal, Measure, Operators, Origin, Table
 from whyso.language.source import Span
 from whyso.language.terms import LogicFile
-from whyso.language.values import Type, Value
+from whyso.language.types import Type
+from whyso.language.values import Value
 
 
 class Text(NamedTuple):

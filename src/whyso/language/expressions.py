@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeGuard
 
 from whyso.language.source import Span
-from whyso.language.values import Value
+from whyso.language.types import ANY, Type, Value
 
 
 class Constant(NamedTuple):
@@ -26,7 +26,7 @@ class Variable(NamedTuple):
 
 
 class Atom(NamedTuple):
-    """An attribute with its arguments. Until names are checked, any bare word is an atom."""
+    """An attribute with its arguments. Until names are checked, so is any bare word or call."""
 
     name: str
     arguments: tuple[Expression, ...]
@@ -58,6 +58,8 @@ class Apply(NamedTuple):
     operator: str
     operands: tuple[Expression, ...]
     span: Span
+    type: Type = ANY
+    """Of the result. The checks fill it in."""
 
 
 class Aggregate(NamedTuple):
@@ -67,12 +69,16 @@ class Aggregate(NamedTuple):
     terms: tuple[Expression, ...]
     condition: Expression
     span: Span
+    type: Type = ANY
+    """Of the result. The checks fill it in."""
 
 
 Expression: TypeAlias = Constant | Variable | Atom | Apply | Aggregate
 
 BEST = "the best for"
 """The operator of a decision. Its operand is what is maximised."""
+GIVEN = "given"
+"""The operator of `a given b` inside a call. Only drafts have it."""
 READOUTS = {
     **dict.fromkeys(("probability", "expected"), "chance"),
     "certainty": "certainty",
@@ -80,6 +86,10 @@ READOUTS = {
     **dict.fromkeys(("belief", "plausibility", "pignistic", "conflict"), "mass"),
 }
 """Each readout, and the measure that it turns into a plain number."""
+
+
+def is_apply(expression: Expression, *operators: str) -> TypeGuard[Apply]:
+    return isinstance(expression, Apply) and expression.operator in operators
 
 
 def parts(expression: Expression) -> tuple[Expression, ...]:

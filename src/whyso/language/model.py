@@ -4,10 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from enum import StrEnum
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-from whyso.language.expressions import Atom, Expression
+from whyso.language.expressions import Atom, Constant, Expression, Variable
 from whyso.language.source import Span
 from whyso.language.terms import LogicClause, LogicProgram, Signature
-from whyso.language.values import Spellings, Type, Value
+from whyso.language.types import ANY, Type, type_of_value
+from whyso.language.values import Spellings, Value
 
 if TYPE_CHECKING:
     import numpy as np
@@ -274,3 +275,12 @@ class Knowledge(NamedTuple):
     logic: LogicProgram | None = None
     functions: tuple["PythonFunction", ...] = ()
     """Those that the caller handed in."""
+
+
+def type_of(expression: Expression, knowledge: Knowledge) -> Type:
+    """The type that the checks found for an expression. A variable may stand for any value."""
+    if isinstance(expression, Atom):
+        return knowledge.attributes[expression.name].type
+    if isinstance(expression, Constant):
+        return type_of_value(expression.value)
+    return ANY if isinstance(expression, Variable) else expression.type

@@ -3,34 +3,26 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from copy import copy
 from datetime import date, datetime
 from math import isfinite
 from numbers import Integral
 from typing import Any, SupportsFloat
 
-from whyso.language.checks.problems import Problems
-from whyso.language.checks.signatures import BUILT_IN, WHOLE
-from whyso.language.checks.vocabulary import Vocabulary
-from whyso.language.errors import Error, Undefined
+from whyso.language.errors import Undefined
 from whyso.language.functions import as_printed
-from whyso.language.model import Functions
-from whyso.language.values import (
-    ANY,
-    DATE,
-    NUMBER,
-    TEXT,
-    WORD,
-    YES_NO,
-    Spellings,
-    Type,
-    Value,
-    tidy,
-    written,
-)
+from whyso.language.types import ANY, DATE, NUMBER, TEXT, YES_NO, Number, Type
+from whyso.language.values import Spellings, Value, tidy, written
 
-RESULTS = {"bool": YES_NO, "int": WHOLE, "float": NUMBER, "str": TEXT, "date": DATE, "datetime.date": DATE}
+RESULTS = {
+    "bool": YES_NO,
+    "int": Number(whole=True),
+    "float": NUMBER,
+    "str": TEXT,
+    "date": DATE,
+    "datetime.date": DATE,
+}
 
 
 class PythonFunction:
@@ -67,7 +59,7 @@ class PythonFunction:
             raise Undefined(f"{self._call_text(values)} raised {type(error).__name__}{said}") from error
         value = _as_value(result)
         if value is None or not self.result.admits(value):
-            wanted = "yes/no, a number, text or a date" if self.result == ANY else self.result
+            wanted = "yes/no, a number, text or a date" if self.result is ANY else self.result
             raise Undefined(f"{self._call_text(values)} returned {result!r:.60} instead of {wanted}")
         return self.symbols.respell(value) if isinstance(value, str) else value
 
@@ -79,25 +71,6 @@ class PythonFunction:
             return inspect.signature(self.function)
         except (TypeError, ValueError):
             return None
-
-
-def adopt(functions: Functions, vocabulary: Vocabulary, problems: Problems) -> tuple[PythonFunction, ...]:
-    if not isinstance(functions, Mapping):
-        raise Error("functions must map names to functions", hint='write functions={"name": function}')
-    for name, function in functions.items():
-        if not isinstance(name, str) or not WORD.fullmatch(name):
-            raise Error(f"{name!r} cannot be the name of a function", hint="use letters, digits and _")
-        if name in BUILT_IN:
-            raise Error(f'"{name}" is a built-in function', hint="hand yours in under another name")
-        if not callable(function):
-            raise Error(
-                f'"{name}" is a {type(function).__name__}, not a function', hint="pass it without calling it"
-            )
-        for taken in vocabulary.names.matches(name):
-            span = vocabulary.attributes[taken].span
-            problems.add(f"{taken} is also the name of a Python function", span, "rename one of the two")
-        vocabulary.functions[name] = PythonFunction(name, function, vocabulary.symbols)
-    return tuple(vocabulary.functions.values())
 
 
 def _as_value(result: Any) -> Value | None:

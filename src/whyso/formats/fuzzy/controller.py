@@ -16,7 +16,8 @@ from whyso.language.expressions import Apply, Atom, Constant, Expression, parts
 from whyso.language.fuzzy import OVER_RANGE
 from whyso.language.model import Conclusion, Fuzziness, FuzzyTerm, Goal, Measure, Operators, Origin
 from whyso.language.source import Source, Span
-from whyso.language.values import NUMBER, Spellings
+from whyso.language.types import NUMBER
+from whyso.language.values import Spellings
 
 
 class Variable:

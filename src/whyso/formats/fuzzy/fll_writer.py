@@ -25,7 +25,7 @@ from whyso.language.expressions import Apply, Atom, Constant, Expression, atoms_
 from whyso.language.fuzzy import HEDGES, WEIGHTED
 from whyso.language.model import Attribute, Fuzziness, FuzzyTerm, Knowledge, Measure, Operators, Rule
 from whyso.language.source import Span
-from whyso.language.values import Kind
+from whyso.language.types import Number
 
 T = TypeVar("T")
 
@@ -65,7 +65,7 @@ def _cannot_hold(what: str, span: Span, hint: str = "leave it out, or keep the m
 
 def _check_attribute(attribute: Attribute) -> None:
     name, span = attribute.name, attribute.span
-    if attribute.type.kind is not Kind.NUMBER or attribute.type.values:
+    if not isinstance(attribute.type, Number):
         raise _cannot_hold(f"{name}, which is not a number", span)
     if attribute.parameters:
         raise _cannot_hold(f"{name}, which has arguments", span)

@@ -8,8 +8,8 @@ from whyso.formats.fuzzy.spellings import choose
 from whyso.formats.fuzzy.tokens import Tokens
 from whyso.language.errors import ModelError
 from whyso.language.expressions import Apply, Atom, Constant, Expression
-from whyso.language.functions import TRIGONOMETRY
 
+TRIGONOMETRY = ("sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh")
 OF_ONE = ("abs", "ceil", "exp", "floor", "log", "log10", "round", "sqrt", *TRIGONOMETRY)
 FUNCTIONS = {
     **{name: (name, 1) for name in OF_ONE},

@@ -6,11 +6,13 @@ from whyso.formats.kb.cursor import Cursor
 from whyso.formats.kb.expressions import expression, label, signed_number, subject_name
 from whyso.formats.kb.fuzzy import FUZZY_OPTIONS, fuzzy_option
 from whyso.formats.kb.lexer import unquote
+from whyso.language import types
 from whyso.language.draft import Declaration, DraftRule, Question, Statement, Text
 from whyso.language.errors import ModelError, suggestion
 from whyso.language.expressions import BEST, Apply, Atom, Expression, Variable
 from whyso.language.model import Conclusion, Fuzziness, Measure, Origin
-from whyso.language.values import ANY, DATE, TEXT, YES_NO, Kind, Type, Value, written
+from whyso.language.types import ANY, DATE, TEXT, YES_NO, Number, OneOf, Ordered, Type
+from whyso.language.values import Value, written
 
 TYPES = ("yes/no", "one of", "ordered", "number", "whole number", "text", "date")
 AIMS = ("maximising", "maximizing", "minimising", "minimizing")
@@ -99,9 +101,9 @@ def _type(cursor: Cursor, among_parameters: bool = False) -> Type:
         return YES_NO
     if cursor.accept("one"):
         cursor.expect("of")
-        return Type(Kind.ONE_OF, _values(cursor, among_parameters))
+        return OneOf(_values(cursor, among_parameters))
     if cursor.accept("ordered"):
-        return Type(Kind.ORDERED, _values(cursor, among_parameters))
+        return Ordered(_values(cursor, among_parameters))
     if cursor.accept("text"):
         return TEXT
     if cursor.accept("date"):
@@ -115,7 +117,7 @@ def _type(cursor: Cursor, among_parameters: bool = False) -> Type:
     high = signed_number(cursor) if cursor.accept("to") else None
     if low is not None and high is not None and low > high:
         raise ModelError("no number is in this range", cursor.span_from(start), "put the lower bound first")
-    return Type(Kind.NUMBER, (), whole, low, high)
+    return Number(whole, low, high)
 
 
 def _values(cursor: Cursor, among_parameters: bool) -> tuple[Value, ...]:
@@ -202,7 +204,7 @@ def _patterned(cursor: Cursor, declared: Type | None) -> Type:
         text_pattern(source := unquote(written_as.text))
     except ModelError as error:
         raise ModelError.of(p._replace(span=cursor.span_of(written_as)) for p in error.problems) from None
-    return TEXT._replace(pattern=source)
+    return types.Text(source)
 
 
 def _unit(cursor: Cursor) -> str:

@@ -8,12 +8,12 @@ from datetime import date
 from whyso.formats.kb.cursor import RESERVED, Cursor
 from whyso.formats.kb.figures import dashed, not_dashed
 from whyso.formats.kb.lexer import Token, unquote
-from whyso.language.checks.signatures import AGGREGATES, BUILT_IN, FUNCTIONS, ON_CONDITIONS
 from whyso.language.errors import ModelError
-from whyso.language.expressions import Aggregate, Apply, Atom, Constant, Expression, Variable, parts
+from whyso.language.expressions import GIVEN, Aggregate, Apply, Atom, Constant, Expression, Variable, parts
 from whyso.language.fuzzy import HEDGES
 from whyso.language.limits import NESTING
 from whyso.language.source import Span
+from whyso.language.types import normalised
 from whyso.language.values import LARGEST_EXACT_FLOAT, tidy
 
 # Python refuses to read or print a whole number that is much longer.
@@ -198,17 +198,16 @@ def _named(cursor: Cursor) -> Expression:
     arguments = [expression(cursor)]
     while cursor.accept(","):
         arguments.append(expression(cursor))
-    if token.text in AGGREGATES and (cursor.token.text == "where" or token.text not in FUNCTIONS):
-        cursor.expect("where", f"write {name}({'X' if name == 'count' else 'amount(X)'} where condition)")
+    if cursor.accept("where"):
         condition = expression(cursor)
         _close(cursor, opening)
         return Aggregate(name, tuple(arguments), condition, cursor.span_from(token.start))
-    if token.text in ON_CONDITIONS and len(arguments) > 1:
-        raise ModelError(f"{name} takes one condition", arguments[1].span, 'join them with "and"')
-    if token.text == "probability" and cursor.accept("given"):
-        arguments.append(expression(cursor))
+    if cursor.accept("given"):
+        sides = arguments.pop(), expression(cursor)
+        arguments.append(Apply(GIVEN, sides, cursor.span_from(sides[0].span.start)))
     _close(cursor, opening)
-    return (Apply if token.text in BUILT_IN else Atom)(name, tuple(arguments), cursor.span_from(token.start))
+    # Whether this calls a built-in depends on the names that the whole model declares.
+    return Atom(name, tuple(arguments), cursor.span_from(token.start))
 
 
 def subject(cursor: Cursor) -> Atom:
@@ -228,9 +227,6 @@ def subject_name(cursor: Cursor) -> str:
     name, span = cursor.name()
     if token.text in ("yes", "no", "true", "false"):
         raise ModelError(f'"{name}" is a value, so it cannot be a name', span, "choose another name")
-    if token.text in BUILT_IN and cursor.token.text == "(":
-        hint = f"choose another name, or write `{name}` wherever you mean your own"
-        raise ModelError(f'"{name}" is a built-in function', span, hint)
     if cursor.token.text == "-" and cursor.token.start == token.end:
         hint = "join the words with _, or put the whole name between backticks"
         raise ModelError("a name cannot have a hyphen in it", cursor.span_of(cursor.token), hint)
@@ -241,7 +237,7 @@ def label(cursor: Cursor) -> Constant:
     """A value where nothing else can stand, so that any word is one."""
     token = cursor.token
     if token.kind in ("word", "name"):
-        word = cursor.take().text.strip("`")
+        word = normalised(cursor.take().text.strip("`"))
         if word[:1].isupper():
             cursor.quoted.append(word)
         return Constant(word, cursor.span_of(token))
@@ -264,7 +260,7 @@ def literal(cursor: Cursor) -> Constant:
     if token.kind == "number":
         return Constant(_number(token.text, span), span)
     if token.kind == "text":
-        cursor.quoted.append(unquote(token.text))
+        cursor.quoted.append(normalised(unquote(token.text)))
         return Constant(cursor.quoted[-1], span)
     try:
         return Constant(date(*map(int, token.text.split("-"))), span)

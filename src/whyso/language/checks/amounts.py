@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import math
 
+from whyso.language.builtins import BUILTINS
 from whyso.language.checks.vocabulary import GrowingVocabulary
 from whyso.language.checks.words import quote
 from whyso.language.errors import ModelError, Undefined
-from whyso.language.expressions import Apply, Constant, Expression
-from whyso.language.functions import AMOUNTS, call
+from whyso.language.expressions import Constant, Expression, is_apply
+from whyso.language.functions import AMOUNTS
 from whyso.language.model import Conclusion, Measure
 from whyso.language.source import Span
-from whyso.language.values import Kind, shown
+from whyso.language.types import YES_NO
+from whyso.language.values import shown
 
 NOUNS = {Measure.CERTAINTY: "certainty", Measure.FUZZY: "weight", Measure.MASS: "mass"}
 
@@ -20,15 +22,11 @@ def check_amounts(
     conclusions: tuple[Conclusion, ...], measure: Measure, vocabulary: GrowingVocabulary
 ) -> None:
     for _, value, amount, span in conclusions:
-        if (
-            isinstance(value, Apply)
-            and value.operator in ("any_of", "none_of")
-            and measure is not Measure.MASS
-        ):
+        if is_apply(value, "any_of", "none_of") and measure is not Measure.MASS:
             against = measure is Measure.CERTAINTY and value.operator == "none_of"
             hint = "write = with a certainty below 0" if against else 'conclude one value, or add "with mass"'
             raise ModelError("only a mass can be given to a set of values", span, hint)
-        if isinstance(value, Apply) and value.operator == "term" and measure is not Measure.FUZZY:
+        if is_apply(value, "term") and measure is not Measure.FUZZY:
             raise ModelError(f"a term cannot be concluded with {measure}", span, 'write "with weight"')
         if amount and measure in NOUNS:
             check_amount(amount, NOUNS[measure])
@@ -45,7 +43,7 @@ def check_amount(amount: Expression, noun: str) -> None:
 
 def _check(function: str, numbers: tuple[float, ...], span: Span, hint: str) -> None:
     try:
-        call(function, numbers)
+        BUILTINS[function](*numbers)
     except Undefined as undefined:
         raise ModelError(str(undefined), span, hint) from None
 
@@ -53,7 +51,7 @@ def _check(function: str, numbers: tuple[float, ...], span: Span, hint: str) -> 
 def _check_source(conclusions: tuple[Conclusion, ...], vocabulary: GrowingVocabulary) -> None:
     first = conclusions[0]
     attribute = vocabulary.attributes[first.atom.name]
-    is_guessed = attribute.name in vocabulary.untyped and attribute.type.kind is not Kind.YES_NO
+    is_guessed = attribute.name in vocabulary.untyped and attribute.type is not YES_NO
     if is_guessed or not attribute.type.values:
         # Guessing the frame from the values that rules mention would rule out all the others.
         hint = f"write let {attribute.name}: one of a, b, c"

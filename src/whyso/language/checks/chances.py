@@ -6,23 +6,26 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from whyso.language.checks.constants import folded
+from whyso.language.checks.constants import constant, folded
 from whyso.language.checks.coverage import Column, check_coverage, sample_columns
 from whyso.language.checks.facts import fixed, fixed_arguments
-from whyso.language.checks.fuzzy import concluded_term
+from whyso.language.checks.fuzzy_terms import concluded_term
 from whyso.language.checks.problems import Excused, Problems
-from whyso.language.checks.resolver import Resolver, Typed
+from whyso.language.checks.resolver import Resolver
+from whyso.language.checks.scope import Typed
+from whyso.language.checks.signatures import applied
 from whyso.language.checks.variables import check_variables
 from whyso.language.checks.vocabulary import Vocabulary
-from whyso.language.checks.words import describe, quote
+from whyso.language.checks.words import quote
 from whyso.language.draft import Cells, ChanceRow, ChanceTable, FactorTable
 from whyso.language.errors import ModelError
-from whyso.language.expressions import Apply, Atom, Constant, Expression, variables_in
+from whyso.language.expressions import Atom, Constant, Expression, is_apply, variables_in
 from whyso.language.functions import CHANCE_SLACK, LARGEST, TOLERANCE
 from whyso.language.limits import Limits, past_limit
 from whyso.language.model import Conclusion, Factor, Measure, Origin, Rule, Table, TableRow
 from whyso.language.source import Span
-from whyso.language.values import NUMBER, Kind, Type, shown, tidy
+from whyso.language.types import ANY, NUMBER, YES_NO, Type
+from whyso.language.values import shown, tidy
 
 if TYPE_CHECKING:
     import numpy as np
@@ -40,12 +43,14 @@ def conclusion(draft: Conclusion, resolver: Resolver) -> Conclusion:
     declared = attribute.type
     # In a draft, only `then fever` and `chance fever: 0.3` have a value that is already yes or no.
     is_implicit = isinstance(value, Constant) and isinstance(value.value, bool)
-    if is_implicit and declared.kind is not Kind.ANY and resolver.vocabulary.state_for_yes(declared) is None:
+    if is_implicit and declared is not ANY and resolver.vocabulary.state_for_yes(declared) is None:
         is_prior = amount is not None and value.span == amount.span
         hint = "name a value before each chance" if is_prior else f"write {quote(atom)} = ..."
-        raise ModelError(f"{attribute.name} is {describe(declared)}, but this gives it no value", span, hint)
+        raise ModelError(
+            f"{attribute.name} is {declared.description}, but this gives it no value", span, hint
+        )
     resolved = resolver.atom(atom, attribute)
-    if isinstance(value, Apply) and value.operator in ("any_of", "none_of"):
+    if is_apply(value, "any_of", "none_of"):
         members = [resolver.fitting(member, declared, attribute.name) for member in value.operands]
         value = value._replace(operands=tuple(members))
     else:
@@ -70,11 +75,11 @@ def _checked_distribution(outcomes: tuple[Conclusion, ...], vocabulary: Vocabula
         return checked_outcomes(outcomes, True, vocabulary)
     _chance(first)
     no = vocabulary.listing(declared).find(False)
-    if declared.kind is Kind.YES_NO or no is None or first.amount is None:
+    if declared is YES_NO or no is None or first.amount is None:
         return outcomes
     # A state that is only spelt no does not hold by itself, so it is given the rest.
     span = first.amount.span
-    rest = folded(Apply("+", (Constant(1, span), Apply("negative", (first.amount,), span)), span))
+    rest = folded(applied("+", (Constant(1, span), applied("negative", (first.amount,), span)), span))
     return first, first._replace(value=Constant(no, span), amount=rest)
 
 
@@ -95,7 +100,7 @@ def checked_outcomes(
     if complete:
         values = set()
         for outcome in outcomes:
-            if (value := getattr(outcome.value, "value", None)) in values:
+            if (value := constant(outcome.value)) in values:
                 raise ModelError(f"{quote(outcome.value)} has two chances", outcome.span, "keep one")
             values.add(value)
     if complete and None not in chances and abs(total - 1) > CHANCE_SLACK + TOLERANCE:
@@ -108,7 +113,7 @@ def checked_outcomes(
             outcome._replace(amount=Constant(tidy((chance or 0) / total), (outcome.amount or outcome).span))
             for outcome, chance in zip(outcomes, chances, strict=True)
         )
-    if complete and vocabulary.attributes[name].type.kind is Kind.YES_NO:
+    if complete and vocabulary.attributes[name].type is YES_NO:
         # No is what is left. As an outcome it would conflict with any other cause of yes.
         never = outcomes[0]._replace(value=Constant(True, span), amount=Constant(0, span))
         return (next((outcome for outcome in outcomes if _is_chance_of_yes(outcome, vocabulary)), never),)
@@ -195,9 +200,9 @@ def _network_table(draft: ChanceTable, atom: Atom, declared: Type) -> Table:
 
 def _gap_rule(row: Rule, conditions: list[Expression], columns: list[Expression], span: Span) -> Rule:
     """Where cells depend on the case, a last rule catches what the rows leave. Its chance is an error."""
-    named = [Apply("entry", (Constant(quote(column), span), column), span) for column in columns]
-    outcome = row.conclusions[0]._replace(amount=Apply("gap", tuple(named), span))
-    uncovered = Apply("not", (Apply("or", tuple(conditions), span),), span)
+    named = [applied("entry", (Constant(quote(column), span), column), span) for column in columns]
+    outcome = row.conclusions[0]._replace(amount=applied("gap", tuple(named), span))
+    uncovered = applied("not", (applied("or", tuple(conditions), span),), span)
     return row._replace(origin=Origin.GAP, condition=uncovered, conclusions=(outcome,), span=span)
 
 
@@ -228,7 +233,7 @@ def _cells(cells: Cells, resolver: Resolver) -> Cells:
 def _row_rule(row: ChanceRow, number: int) -> Rule:
     cells = tuple(cell for cell in row.cells if cell)
     condition = (
-        Apply("and", cells, cells[0].span.through(cells[-1].span))
+        applied("and", cells, cells[0].span.through(cells[-1].span))
         if len(cells) > 1
         else next(iter(cells), None)
     )
@@ -242,7 +247,7 @@ def _distribution(outcomes: tuple[Conclusion, ...], vocabulary: Vocabulary) -> l
     for outcome in outcomes:
         if isinstance(outcome.value, Constant):
             chances[positions[outcome.value.value]] = _chance(outcome) or 0
-    if declared.kind is Kind.YES_NO:
+    if declared is YES_NO:
         chances[positions[False]] = 1 - chances[positions[True]]
     return chances
 
@@ -254,7 +259,7 @@ def check_factor(draft: FactorTable, vocabulary: Vocabulary, limits: Limits, pro
         attribute = vocabulary.subject(column)
         values = fixed_arguments(column, attribute, vocabulary)
         if not attribute.type.values:
-            cause = f"{attribute.name} is {describe(attribute.type)}, but a factor needs a list of values"
+            cause = f"{attribute.name} is {attribute.type.description}, but a factor needs a list of values"
             raise ModelError(cause, column.span, 'declare it with "let" as yes/no or one of some values')
         arguments = tuple(
             Constant(value, each.span) for value, each in zip(values, column.arguments, strict=True)

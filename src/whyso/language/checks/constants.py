@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from whyso.language.builtins import BUILTINS
 from whyso.language.errors import ModelError, Undefined
 from whyso.language.expressions import Apply, Constant, Expression
-from whyso.language.functions import FUNCTIONS, call
 from whyso.language.values import Value
 
 
@@ -35,10 +35,10 @@ def _apply(operator: str, operands: tuple[Value | None, ...]) -> Value | None:
         case "not":
             return not first
         case "in":
-            return any(call("=", (first, member)) for member in others)
+            return any(BUILTINS["="](first, member) for member in others)
         case "between":
-            return call(">=", (first, others[0])) and call("<=", (first, others[1]))
-    return call(operator, operands) if operator in FUNCTIONS else None
+            return BUILTINS[">="](first, others[0]) and BUILTINS["<="](first, others[1])
+    return BUILTINS[operator](*operands) if operator in BUILTINS else None
 
 
 def folded(expression: Expression) -> Expression:

@@ -9,7 +9,8 @@ from whyso.language.errors import ModelError, listed
 from whyso.language.expressions import Atom, Variable
 from whyso.language.model import Attribute, Measure
 from whyso.language.source import Span
-from whyso.language.values import ANY, Kind, Type, written
+from whyso.language.types import ANY, Ordered, Type
+from whyso.language.values import written
 
 
 def declare_attributes(draft: Draft, problems: Problems) -> tuple[GrowingVocabulary, dict[str, Declaration]]:
@@ -98,11 +99,7 @@ def _fits_states(declared: Type, network: Type, vocabulary: GrowingVocabulary) -
 def _ordered_as(network: Type, declared: Type, vocabulary: GrowingVocabulary) -> Type:
     """The network's type, whose order its tables rely on. It may be called ordered only in that order."""
     states = tuple(vocabulary.listing(network).find(value) for value in declared.values)
-    return (
-        network._replace(kind=Kind.ORDERED)
-        if (declared.kind, states) == (Kind.ORDERED, network.values)
-        else network
-    )
+    return Ordered(network.values) if isinstance(declared, Ordered) and states == network.values else network
 
 
 def _add_declared(declaration: Declaration, vocabulary: GrowingVocabulary) -> None:

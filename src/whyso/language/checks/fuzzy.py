@@ -1,29 +1,26 @@
-"""Fuzzy terms: their shapes, the conditions and conclusions that name them, and each output's method."""
+"""Fuzzy terms: their shapes, and the method by which each output gets its value."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-from whyso.language.checks.constants import folded
+from whyso.language.checks.constants import constant, folded
 from whyso.language.checks.problems import Problems
+from whyso.language.checks.resolver import Resolver
 from whyso.language.checks.variables import check_variables
-from whyso.language.checks.vocabulary import GrowingVocabulary, Vocabulary, nearest
-from whyso.language.checks.words import describe, is_word, quote
-from whyso.language.errors import ModelError, listed, suggestion
-from whyso.language.expressions import Aggregate, Apply, Atom, Constant, Expression, Variable, parts
+from whyso.language.checks.vocabulary import GrowingVocabulary
+from whyso.language.checks.words import quote
+from whyso.language.errors import ModelError, suggestion
+from whyso.language.expressions import Aggregate, Atom, Constant, Variable, is_apply, parts
 from whyso.language.fuzzy import SHAPES, WEIGHTED
 from whyso.language.model import Attribute, Fuzziness, FuzzyTerm, Measure, Operators, Rule
 from whyso.language.source import Span
-from whyso.language.values import NUMBER, Kind, Spellings
-
-if TYPE_CHECKING:
-    from whyso.language.checks.resolver import Resolver
+from whyso.language.types import NUMBER, Number
 
 USUAL_OPERATORS = Operators("min", "max", "min")
 
 
-def check_terms(vocabulary: GrowingVocabulary, resolver_type: type[Resolver], problems: Problems) -> None:
+def check_terms(vocabulary: GrowingVocabulary, problems: Problems) -> None:
     for name, attribute in vocabulary.attributes.items():
         if attribute.fuzziness is None:
             continue
@@ -35,16 +32,16 @@ def check_terms(vocabulary: GrowingVocabulary, resolver_type: type[Resolver], pr
                     problems.add(f"{name} already has a term {term.name}", term.span, "rename one")
                 terms[term.name] = term._replace(parameters=())
                 with problems:
-                    terms[term.name] = _term(term, attribute, resolver_type(vocabulary, term.parameters))
+                    terms[term.name] = _term(term, attribute, Resolver(vocabulary, term.parameters))
             attribute = attribute._replace(fuzziness=fuzziness._replace(terms=tuple(terms.values())))
         vocabulary.attributes[name] = attribute
 
 
 def _with_range(attribute: Attribute, fuzziness: Fuzziness) -> Fuzziness:
     name, declared = attribute.name, attribute.type
-    if declared.kind is not Kind.NUMBER:
+    if not isinstance(declared, Number):
         if fuzziness.terms or fuzziness.range or fuzziness.clamped or fuzziness.defuzzifier:
-            cause = f"{name} is {describe(declared)}, but only a number has terms, a range or a defuzzifier"
+            cause = f"{name} is {declared.description}, but only a number has terms, a range or a defuzzifier"
             raise ModelError(cause, attribute.span, f"declare it as {name}: number from 0 to 10")
     elif fuzziness.range is None and declared.low is not None and declared.high is not None:
         return fuzziness._replace(range=(declared.low, declared.high))
@@ -54,9 +51,10 @@ def _with_range(attribute: Attribute, fuzziness: Fuzziness) -> Fuzziness:
 
 
 def _term(term: FuzzyTerm, attribute: Attribute, resolver: Resolver) -> FuzzyTerm:
-    first = term.parameters[0]
+    vocabulary = resolver.vocabulary
+    first = vocabulary.as_call(term.parameters[0])
     if not term.shape and isinstance(first, Atom) and first.arguments:
-        if not resolver.vocabulary.is_name(first.name):
+        if not vocabulary.is_name(first.name) and first.name not in vocabulary.functions:
             hint = suggestion(first.name, SHAPES) or f"the shapes are {', '.join(SHAPES)}"
             raise ModelError(f'there is no shape called "{first.name}"', first.span, hint)
     resolver.variables.update(zip(attribute.parameters, attribute.parameter_types, strict=True))
@@ -69,7 +67,7 @@ def _term(term: FuzzyTerm, attribute: Attribute, resolver: Resolver) -> FuzzyTer
             cause = f"{quote(part)} is not an argument of {attribute.name}"
             raise ModelError(cause, part.span, "a term may use only the arguments of its attribute")
         pending += () if isinstance(part, Aggregate) else parts(part)
-    check_variables(parameters, resolver.vocabulary, set(attribute.parameters))
+    check_variables(parameters, vocabulary, set(attribute.parameters))
     if term.shape:
         _check_shape(term._replace(parameters=parameters))
     return term._replace(parameters=parameters)
@@ -85,77 +83,11 @@ def _check_shape(term: FuzzyTerm) -> None:
         raise ModelError(f"the term {term.name} has no such shape: {shape.demand}", term.span, usage)
 
 
-def _terms_of(expression: Expression, vocabulary: Vocabulary) -> Sequence[FuzzyTerm]:
-    names = vocabulary.names.matches(expression.name) if isinstance(expression, Atom) else []
-    fuzziness = vocabulary.attributes[names[0]].fuzziness if names else None
-    return fuzziness.terms if fuzziness else ()
-
-
-def _term_name(word: object, span: Span, subject: Expression, vocabulary: Vocabulary) -> Constant:
-    names = [term.name for term in _terms_of(subject, vocabulary)]
-    found = Spellings(names).matches(str(word))
-    if len(found) == 1 or (names and word == "any"):
-        return Constant(found[0] if found else "any", span)
-    if not names:
-        hint = f"declare it as a number, with a line such as term {word} = triangle(0, 5, 10)"
-        raise ModelError(f"{quote(subject)} has no terms", span, hint)
-    near = nearest(str(word), names)
-    hint = (
-        f'did you mean "{near}"? The terms are {listed(names)}.' if near else f"the terms are {listed(names)}"
-    )
-    raise ModelError(f'"{word}" is not a term of {quote(subject)}', span, hint)
-
-
-def _names_a_term(word: Expression, subject: Expression, vocabulary: Vocabulary) -> bool:
-    """Beside an attribute that has terms, a word is one of them unless it can only be another attribute."""
-    names = [term.name for term in _terms_of(subject, vocabulary)]
-    if names and isinstance(word, Variable) and Spellings(names).matches(word.name):
-        cause = f"{word.name} starts with a capital, so it is a variable that matches any value"
-        raise ModelError(cause, word.span, f"write {word.name.lower()} for that term")
-    if not names or not is_word(word):
-        return False
-    return bool(Spellings(names).matches(word.name)) or not vocabulary.is_name(word.name)
-
-
-def term_test(comparison: Apply, resolver: Resolver) -> Apply | None:
-    """The comparison as an `is`, if it names a term."""
-    operator, (subject, word, *hedges), span = comparison
-    if operator == "is":
-        assert isinstance(word, Constant)
-        name: object = word.value
-    elif operator in ("=", "!=") and _names_a_term(word, subject, resolver.vocabulary):
-        assert isinstance(word, Atom)
-        name, hedges = word.name, [Constant("not", span)] * (operator == "!=")
-    else:
-        return None
-    resolved = resolver.value(subject)[0]
-    return Apply("is", (resolved, _term_name(name, word.span, subject, resolver.vocabulary), *hedges), span)
-
-
-def concluded_term(atom: Atom, value: Expression, vocabulary: Vocabulary) -> Apply | None:
-    """The value of a conclusion as a `term`, if it names one."""
-    operands = value.operands if isinstance(value, Apply) else ()
-    operator = value.operator if isinstance(value, Apply) else ""
-    word, *hedges = operands if operator in ("term", "not") else (value,)
-    if operator == "term":
-        assert isinstance(word, Constant)
-        name: object = word.value
-    elif _names_a_term(word, atom, vocabulary):
-        assert isinstance(word, Atom)
-        name, hedges = word.name, [Constant("not", value.span)] * (operator == "not")
-    else:
-        return None
-    term = _term_name(name, word.span, atom, vocabulary)
-    if all(each.name != term.value for each in _terms_of(atom, vocabulary)):
-        raise ModelError('"any" cannot be concluded', word.span, "name one of the terms")
-    return Apply("term", (term, *hedges), value.span)
-
-
 def as_output(attribute: Attribute) -> Attribute:
     """An attribute that fuzzy rules conclude, with every choice that the author left open filled in."""
     fuzziness = attribute.fuzziness or _with_range(attribute, Fuzziness())
     fuzzy = [rule for rule in attribute.rules if rule.measure is Measure.FUZZY]
-    defuzzifier = _defuzzifier(attribute, fuzziness, fuzzy) if attribute.type.kind is Kind.NUMBER else ""
+    defuzzifier = _defuzzifier(attribute, fuzziness, fuzzy) if isinstance(attribute.type, Number) else ""
     aggregation = fuzziness.aggregation or ("sum" if defuzzifier in WEIGHTED else "max")
     for rule in fuzzy:
         value = rule.conclusions[0].value
@@ -181,8 +113,7 @@ def _defuzzifier(attribute: Attribute, fuzziness: Fuzziness, rules: Sequence[Rul
     shapes: list[tuple[str, Span]] = []
     for rule in rules:
         _, value, _, span = rule.conclusions[0]
-        is_term = isinstance(value, Apply) and value.operator == "term"
-        term = fuzziness.term(getattr(parts(value)[0], "value", None)) if is_term else None
+        term = fuzziness.term(constant(value.operands[0])) if is_apply(value, "term") else None
         shapes.append((term.shape if term else "", span))
     method = fuzziness.defuzzifier or ("centroid" if shapes[0][0] else "weighted_average")
     for shape, span in shapes:

@@ -8,7 +8,7 @@ from whyso.language.checks.mixtures import Mixing
 from whyso.language.checks.placeholders import checked_text
 from whyso.language.checks.problems import Problems
 from whyso.language.checks.resolver import Resolver
-from whyso.language.checks.signatures import ON_CONDITIONS
+from whyso.language.checks.signatures import CERTAINTY
 from whyso.language.checks.variables import check_variables
 from whyso.language.checks.vocabulary import Vocabulary, usage
 from whyso.language.checks.words import is_word
@@ -17,7 +17,8 @@ from whyso.language.errors import ModelError
 from whyso.language.expressions import Apply, Atom, Constant, Expression, Variable, variables_in
 from whyso.language.model import Attribute, Goal, Knowledge, Measure, Requirement, Test
 from whyso.language.source import Span
-from whyso.language.values import NUMBER, Instance, Kind, Spellings, shown
+from whyso.language.types import NUMBER, YES_NO
+from whyso.language.values import Instance, Spellings, shown
 
 
 def whole_attribute(name: str, span: Span, knowledge: Knowledge) -> Atom:
@@ -63,11 +64,12 @@ def _as_spelt(goal: Expression, vocabulary: Vocabulary) -> Expression:
     if isinstance(goal, Variable):
         attribute = vocabulary.attributes.get(goal.name)
         return Atom(goal.name, (), goal.span) if attribute and not attribute.parameters else goal
+    if isinstance(goal, Atom) and vocabulary.as_call(goal) is not goal:
+        return goal._replace(arguments=tuple(_as_spelt(each, vocabulary) for each in goal.arguments))
     if not isinstance(goal, Apply):
         return goal
     first, *others = (_as_spelt(operand, vocabulary) for operand in goal.operands)
-    if isinstance(first, Atom) and (names := vocabulary.names.matches(first.name)):
-        attribute = vocabulary.attributes[names[0]]
+    if attribute := vocabulary.named(first):
         terms = attribute.fuzziness.terms if attribute.fuzziness else ()
         values = [*attribute.type.values, *(term.name for term in terms)]
         others = [
@@ -129,7 +131,7 @@ def _enter(given: Given, case: dict[str, object], vocabulary: Vocabulary) -> Non
         key = str(Instance(attribute.name, fixed_arguments(atom, attribute, vocabulary)))
 
     if given.members is not None:
-        if atom.arguments or not attribute.parameters or attribute.type.kind is not Kind.YES_NO:
+        if atom.arguments or not attribute.parameters or attribute.type is not YES_NO:
             raise ModelError(
                 f"{attribute.name} is not a list", atom.span, f"write {usage(attribute)} = value"
             )
@@ -146,7 +148,7 @@ def _enter(given: Given, case: dict[str, object], vocabulary: Vocabulary) -> Non
     elif _is_unknown(given, attribute):
         value = None
     elif _is_certainty(given.value, attribute):
-        value = fixed(given.value, ON_CONDITIONS["certainty"], "a certainty", vocabulary)
+        value = fixed(given.value, CERTAINTY, "a certainty", vocabulary)
     else:
         value = fixed(given.value, attribute.type, attribute.name, vocabulary)
 
@@ -164,7 +166,7 @@ def _enter(given: Given, case: dict[str, object], vocabulary: Vocabulary) -> Non
 
 def _is_certainty(value: Expression, attribute: Attribute) -> bool:
     is_number = isinstance(value, Constant) and type(value.value) in (int, float)
-    return is_number and attribute.measure is Measure.CERTAINTY and attribute.type.kind is Kind.YES_NO
+    return is_number and attribute.measure is Measure.CERTAINTY and attribute.type is YES_NO
 
 
 def _is_unknown(given: Given, attribute: Attribute | None) -> bool:

@@ -11,7 +11,7 @@ from whyso.language.draft import DraftFact, DraftRule, FactFile, Heading, Statem
 from whyso.language.errors import ModelError
 from whyso.language.model import Attribute, LookUp, Measure
 from whyso.language.source import Span
-from whyso.language.values import Kind
+from whyso.language.types import YES_NO
 
 
 def mark_look_ups(statements: list[Statement], vocabulary: GrowingVocabulary) -> None:
@@ -31,7 +31,7 @@ def mark_look_ups(statements: list[Statement], vocabulary: GrowingVocabulary) ->
 
 def _is_look_up(attribute: Attribute, rows: list[Heading]) -> bool:
     """`rows` has the heading of each table row that concludes the attribute."""
-    if attribute.type.kind is Kind.YES_NO or attribute.asking or attribute.defaults:
+    if attribute.type is YES_NO or attribute.asking or attribute.defaults:
         return False
     if attribute.tables or attribute.in_factor or attribute.predicate:
         return False

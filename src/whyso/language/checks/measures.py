@@ -14,7 +14,7 @@ from whyso.language.errors import ModelError
 from whyso.language.expressions import Atom, Expression
 from whyso.language.model import Attribute, Conclusion, Measure, Operators, Rule
 from whyso.language.source import Span
-from whyso.language.values import Kind
+from whyso.language.types import Number
 
 AMOUNTS = {
     Measure.CHANCE: "a chance",
@@ -81,7 +81,7 @@ def _spread(
         queue = [(name, m) for name, m in origins.items() if (m is Measure.FUZZY) is is_fuzzy]
         for name, measure in queue:
             attribute = attributes[name]
-            is_defuzzified = measure is Measure.FUZZY and attribute.type.kind is Kind.NUMBER
+            is_defuzzified = measure is Measure.FUZZY and isinstance(attribute.type, Number)
             if attribute.measure is Measure.CERTAIN and not is_defuzzified:
                 attributes[name] = attribute._replace(measure=measure)
                 queue += [(reader, measure) for reader in readers.get(name, ()) if reader not in origins]
@@ -172,7 +172,7 @@ def _rule(rule: Rule, mixing: Mixing) -> Rule:
     conclusions = []
     for atom, value, amount, span in rule.conclusions:
         atom = mixing.check_arguments(atom)
-        is_number = mixing.attributes[atom.name].type.kind is Kind.NUMBER
+        is_number = isinstance(mixing.attributes[atom.name].type, Number)
         if rule.measure is Measure.MASS or (measure is Measure.FUZZY and is_number):
             value = mixing.certain(value, "a concluded value")
         else:

@@ -6,9 +6,19 @@ from collections.abc import Iterator, Mapping
 
 from whyso.language.checks.words import quote
 from whyso.language.errors import ModelError
-from whyso.language.expressions import READOUTS, Aggregate, Apply, Atom, Expression, Variable, parts, walk
+from whyso.language.expressions import (
+    READOUTS,
+    Aggregate,
+    Apply,
+    Atom,
+    Expression,
+    Variable,
+    is_apply,
+    parts,
+    walk,
+)
 from whyso.language.model import Attribute, Measure
-from whyso.language.values import Kind
+from whyso.language.types import YES_NO, Number
 
 READ_AS = {
     Measure.CERTAIN: ("is certain", ""),
@@ -37,7 +47,7 @@ def outside_readouts(attributes: Mapping[str, Attribute], *expressions: Expressi
 
 def _asks_if_answered(part: Expression, attributes: Mapping[str, Attribute]) -> bool:
     """Whether a case gives an input is certain, whatever the measure of the input."""
-    if not (isinstance(part, Apply) and part.operator in ("known", "answered")):
+    if not is_apply(part, "known", "answered"):
         return False
     (atom,) = part.operands
     return isinstance(atom, Atom) and attributes[atom.name].asking is not None
@@ -57,7 +67,7 @@ def measure_of(attributes: Mapping[str, Attribute], *expressions: Expression) ->
 def _own_measure(part: Expression, attributes: Mapping[str, Attribute]) -> Measure:
     if isinstance(part, Atom):
         return attributes[part.name].measure
-    return Measure.CHANCE if getattr(part, "operator", "") == "is_at_random" else Measure.FUZZY
+    return Measure.CHANCE if is_apply(part, "is_at_random") else Measure.FUZZY
 
 
 class Mixing:
@@ -90,7 +100,7 @@ class Mixing:
             return expression._replace(terms=tuple(terms), condition=condition)
         if not isinstance(expression, Apply):
             return expression
-        operator, operands, span = expression
+        operator, operands, span, declared = expression
         if operator == "gap":
             # The error for a gap in a table shows only the columns that have one value in a case.
             operands = tuple(
@@ -100,7 +110,7 @@ class Mixing:
             return self._term_test(measure, expression, demand)
         if _asks_if_answered(expression, self.attributes) and isinstance(atom := operands[0], Atom):
             is_certain = self.attributes[atom.name].measure is Measure.CERTAIN
-            return Apply("known" if is_certain else "answered", (self.check_arguments(atom),), span)
+            return Apply("known" if is_certain else "answered", (self.check_arguments(atom),), span, declared)
         if operator in READOUTS:
             measure = Measure(READOUTS[operator])
             demand = f"{operator}(...) reads what {READ_AS[measure][0]}"
@@ -108,18 +118,22 @@ class Mixing:
             measure, demand = Measure.CERTAIN, "what known(...) tests must be certain"
         elif operator == "not" and measure is Measure.CERTAINTY:
             self._check_not_open(expression)
-        return Apply(operator, tuple([self.under(measure, each, demand) for each in operands]), span)
+        return Apply(
+            operator, tuple([self.under(measure, each, demand) for each in operands]), span, declared
+        )
 
     def _term_test(self, measure: Measure, test: Apply, demand: str) -> Apply:
-        operator, (subject, *words), span = test
+        operator, (subject, *words), span, declared = test
         if measure is not Measure.FUZZY and (
             operator == "concluded" or measure in (Measure.CERTAIN, Measure.MASS)
         ):
             raise self._misfit(test, demand)
         if operator == "concluded":
-            return Apply(operator, (self.under(measure, subject, demand),), span)
+            return Apply(operator, (self.under(measure, subject, demand),), span, declared)
         subject = self.certain(subject, "a number that is given a term")
-        return Apply("is_at_random" if measure is Measure.CHANCE else operator, (subject, *words), span)
+        return Apply(
+            "is_at_random" if measure is Measure.CHANCE else operator, (subject, *words), span, declared
+        )
 
     def _check_not_open(self, negation: Apply) -> None:
         """An instance that no rule speaks of has certainty 0, so "there is none" is never established."""
@@ -133,11 +147,11 @@ class Mixing:
     def _misfit(self, part: Atom | Apply, demand: str) -> ModelError:
         measure, text = _own_measure(part, self.attributes), quote(part)
         described, readout = READ_AS[measure]
-        kind = self.attributes[part.name].type.kind if isinstance(part, Atom) else Kind.YES_NO
-        if measure is Measure.CHANCE and kind is Kind.NUMBER:
+        declared = self.attributes[part.name].type if isinstance(part, Atom) else YES_NO
+        if measure is Measure.CHANCE and isinstance(declared, Number):
             reading = f"expected({text})"
         else:
-            reading = f"{readout}({text}{' = ...' * (kind is not Kind.YES_NO)})"
+            reading = f"{readout}({text}{' = ...' * (declared is not YES_NO)})"
         if measure is Measure.CHANCE and demand.endswith("must be certain"):
             hint = f"use {reading}, or write a rule for each value"
         else:

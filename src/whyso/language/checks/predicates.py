@@ -22,7 +22,7 @@ from whyso.language.terms import (
     arguments_of,
     signature_of,
 )
-from whyso.language.values import ANY, YES_NO
+from whyso.language.types import ANY, YES_NO
 
 ByPredicate = Mapping[Signature, list[tuple[LogicClause, int]]]
 

@@ -23,10 +23,10 @@ from whyso.language.checks.vocabulary import GrowingVocabulary, Vocabulary
 from whyso.language.checks.words import is_truth, is_word
 from whyso.language.draft import ChanceTable, DraftRule, FactorTable, Statement
 from whyso.language.errors import ModelError
-from whyso.language.expressions import Apply, Atom, Constant, Expression, variables_in
+from whyso.language.expressions import Atom, Constant, Expression, is_apply, variables_in
 from whyso.language.limits import Limits
 from whyso.language.model import Conclusion, Factor, Measure, Origin, Rule, Table
-from whyso.language.values import NUMBER, Kind
+from whyso.language.types import NUMBER, YES_NO
 
 
 def check_rules(
@@ -73,7 +73,7 @@ def _rule(draft: DraftRule, number: int, vocabulary: GrowingVocabulary, problems
     with problems:
         conclusions = tuple([conclusion(each, resolver) for each in draft.conclusions])
         measure = draft.measure
-        if measure is Measure.CERTAIN and getattr(conclusions[0].value, "operator", "") == "term":
+        if measure is Measure.CERTAIN and is_apply(conclusions[0].value, "term"):
             measure = Measure.FUZZY
         check_amounts(conclusions, measure, vocabulary)
         discount = draft.discount and folded(resolver.operand(draft.discount, NUMBER))
@@ -116,7 +116,7 @@ def _definition(draft: DraftRule, vocabulary: GrowingVocabulary) -> DraftRule:
     attribute = vocabulary.subject(atom)
     if is_word(value) and is_truth(value):
         return draft
-    if attribute.type.kind is Kind.YES_NO and not isinstance(value, Constant):
+    if attribute.type is YES_NO and not isinstance(value, Constant):
         return draft._replace(
             condition=value, conclusions=(defined._replace(value=Constant(True, atom.span)),)
         )
@@ -144,7 +144,7 @@ def _check_not_asked(default: Conclusion, vocabulary: Vocabulary) -> None:
 def _check_not_updated(concluded: Conclusion) -> None:
     """`n = n + 1` is a habit from engines that change facts. Here it would quietly give nothing."""
     atom, value = concluded.atom, concluded.value
-    if isinstance(value, Apply) and value.operator in ("+", "*"):
+    if is_apply(value, "+", "*"):
         for operand in value.operands:
             if isinstance(operand, Atom) and (operand.name, operand.span.text) == (atom.name, atom.span.text):
                 hint = "rules never change a value: use count(X where ...) or sum(...), or another name"

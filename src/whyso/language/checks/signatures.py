@@ -1,42 +1,66 @@
-"""What the built-in operators and functions take and give."""
+"""The typing rules: what each operator, function and aggregate takes and gives.
+
+Those that work on plain values have their signatures in `language.builtins`. The rest are here.
+"""
 
 from __future__ import annotations
 
-from whyso.language.expressions import BEST, READOUTS
-from whyso.language.functions import TRIGONOMETRY
-from whyso.language.values import ANY, DATE, NUMBER, YES_NO, Kind, Type
+from whyso.language.builtins import BUILTINS, Signature
+from whyso.language.expressions import BEST, Apply, Expression
+from whyso.language.source import Span
+from whyso.language.types import ANY, NUMBER, YES_NO, Number, Type
 
-WHOLE = Type(Kind.NUMBER, whole=True)
-COUNT = Type(Kind.NUMBER, whole=True, low=0)
-PROBABILITY = Type(Kind.NUMBER, low=0, high=1)
+PROBABILITY = Number(low=0, high=1)
+CERTAINTY = Number(low=-1, high=1)
+CONNECTIVE = Signature((YES_NO,), YES_NO, repeats=True)
+TEST = Signature((ANY,), YES_NO, repeats=True)
 
-ARITHMETIC = frozenset({"+", "negative", "*", "/", "mod", "^"})
-AGGREGATES = frozenset({"count", "sum", "min", "max", "mean"})
-EXTREMES = frozenset({"min", "max"})
-
-SIGNATURES: dict[str, tuple[tuple[Type, ...], Type, str]] = {
-    "abs": ((NUMBER,), NUMBER, "abs(x)"),
-    "round": ((NUMBER, WHOLE), NUMBER, "round(x) or round(x, decimals)"),
-    "floor": ((NUMBER,), WHOLE, "floor(x)"),
-    "ceil": ((NUMBER,), WHOLE, "ceil(x)"),
-    "sqrt": ((NUMBER,), NUMBER, "sqrt(x)"),
-    "exp": ((NUMBER,), NUMBER, "exp(x)"),
-    "log": ((NUMBER,), NUMBER, "log(x)"),
-    **{name: ((NUMBER,), NUMBER, f"{name}(x)") for name in ("log10", *TRIGONOMETRY)},
-    "years_between": ((DATE, DATE), WHOLE, "years_between(start, end)"),
-    "days_between": ((DATE, DATE), WHOLE, "days_between(start, end)"),
-    "add_days": ((DATE, WHOLE), DATE, "add_days(date, days)"),
-    "add_months": ((DATE, WHOLE), DATE, "add_months(date, months)"),
-    "expected": ((NUMBER,), NUMBER, "expected(x)"),
-    BEST: ((NUMBER,), ANY, "maximising x"),
+SIGNATURES: dict[str, Signature] = {
+    **{name: builtin.signature for name, builtin in BUILTINS.items()},
+    **dict.fromkeys(("and", "or", "not"), CONNECTIVE),
+    **dict.fromkeys(("in", "between", "is"), TEST),
+    **dict.fromkeys(("term", "any_of", "none_of"), Signature((ANY,), ANY, repeats=True)),
+    **{
+        readout: Signature((YES_NO,), PROBABILITY, f"{readout}(condition)")
+        for readout in ("probability", "degree", "belief", "plausibility", "pignistic")
+    },
+    "certainty": Signature((YES_NO,), CERTAINTY, "certainty(condition)"),
+    "expected": Signature((NUMBER,), NUMBER, "expected(x)"),
+    "conflict": Signature((ANY,), PROBABILITY, "conflict(x)"),
+    "concluded": Signature((YES_NO,), YES_NO, "concluded(power is low)"),
+    "known": Signature((ANY,), YES_NO, "known(age)"),
+    BEST: Signature((NUMBER,), ANY),
 }
-"""The operands, the result and how a call is written."""
 
-FUNCTIONS = frozenset(SIGNATURES) - {BEST} | EXTREMES
-ON_CONDITIONS = {
-    **dict.fromkeys(READOUTS.keys() - {"expected"}, PROBABILITY),
-    "certainty": Type(Kind.NUMBER, low=-1, high=1),
-    "concluded": YES_NO,
+AGGREGATES: dict[str, Signature] = {
+    "count": Signature((ANY,), Number(whole=True, low=0), "count(X where condition)", repeats=True),
+    **{name: Signature((NUMBER,), NUMBER, f"{name}(amount(X) where condition)") for name in ("sum", "mean")},
+    **{
+        name: Signature((ANY,), ANY, f"{name}(amount(X) where condition)", alike=True)
+        for name in ("min", "max")
+    },
 }
-"""What each of the functions that take a condition gives."""
-BUILT_IN = FUNCTIONS | AGGREGATES | {*READOUTS, "known", "concluded"}
+"""The operands of an aggregate are what stands before `where`."""
+
+BUILT_IN = frozenset(name for name, signature in SIGNATURES.items() if signature.usage).union(AGGREGATES)
+"""The names that an author can call."""
+
+ONCE_RESERVED = frozenset(
+    """abs round floor ceil sqrt exp log log10 sin cos tan asin acos atan sinh cosh tanh min max
+    count sum mean years_between days_between add_days add_months known concluded
+    probability expected certainty degree belief plausibility pignistic conflict""".split()  # noqa: SIM905
+)
+"""Stored files set an attribute apart from one of these with backticks or capitals, and call both.
+
+Never add to it: a stored file that calls any other name means its own attribute, however that is declared.
+"""
+
+
+def gives_operand_type(signature: Signature) -> bool:
+    """Whether the result has the type of the operands, as that of `max` has."""
+    return signature.alike and signature.result is ANY
+
+
+def applied(operator: str, operands: tuple[Expression, ...], span: Span, result: Type | None = None) -> Apply:
+    """A checked `Apply`. Its type is that of the operator's signature, unless the operands decide it."""
+    return Apply(operator, operands, span, result or SIGNATURES[operator].result)

@@ -13,7 +13,6 @@ from whyso.language.checks.look_ups import mark_look_ups
 from whyso.language.checks.measures import infer_measures
 from whyso.language.checks.placeholders import open_templates
 from whyso.language.checks.problems import Problems
-from whyso.language.checks.resolver import Resolver
 from whyso.language.checks.rules import check_rules
 from whyso.language.checks.sentences import check_wording
 from whyso.language.checks.type_inference import infer_types
@@ -41,15 +40,16 @@ def check_statements(
     open_templates(statements, vocabulary, problems)
     handed: tuple[PythonFunction, ...] = ()
     if functions is not None:
-        from whyso.language.python_functions import adopt
+        from whyso.language.checks.python_functions import adopt
 
         handed = adopt(functions, vocabulary, problems)
     rows = read_fact_files(statements, vocabulary, read_rows, limits, problems)
     vocabulary.add_quoted(draft.quoted)
     infer_types(statements, rows, vocabulary, problems)
     check_facts(statements, rows, vocabulary, problems)
+    vocabulary.has_all_facts = True
     check_wording(declarations, vocabulary, problems)
-    check_terms(vocabulary, Resolver, problems)
+    check_terms(vocabulary, problems)
     factors = check_rules(statements, vocabulary, limits, problems)
     check_argument_kinds(statements, vocabulary, problems)
     infer_measures(vocabulary, problems)

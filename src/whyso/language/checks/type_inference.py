@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 
 from whyso.language.checks.facts import Rows
 from whyso.language.checks.problems import Problems
-from whyso.language.checks.signatures import ARITHMETIC, COUNT, EXTREMES, ON_CONDITIONS, SIGNATURES
+from whyso.language.checks.signatures import AGGREGATES, SIGNATURES, gives_operand_type
 from whyso.language.checks.vocabulary import TRUTHS, GrowingVocabulary
 from whyso.language.draft import ChanceTable, DraftFact, DraftRule, FactorTable, Statement
 from whyso.language.expressions import (
@@ -27,7 +27,8 @@ from whyso.language.expressions import (
 )
 from whyso.language.graphs import components
 from whyso.language.model import Origin
-from whyso.language.values import ANY, NUMBER, TEXT, YES_NO, Kind, Type, Value, kind_of, shown
+from whyso.language.types import ANY, TEXT, YES_NO, OneOf, Type, type_of_value
+from whyso.language.values import Value, shown
 
 # Lists that are joined along a chain of attributes would otherwise take quadratic space.
 MOST_JOINED_VALUES = 1000
@@ -109,7 +110,7 @@ def _named_in(cell: Expression | None, column: Atom) -> Iterator[Value]:
             yield part.value
         elif isinstance(part, Apply):
             yield from _named_in(part, column)
-        elif isinstance(part, Atom) and part is not column:
+        elif isinstance(part, Atom) and part is not column and not part.arguments:
             yield part.name
 
 
@@ -119,7 +120,7 @@ def _clues(
     pending = [value]
     followed: set[str] = set()
     while pending:
-        value = pending.pop()
+        value = vocabulary.as_call(pending.pop())
         if isinstance(value, Constant):
             yield value.value
         elif isinstance(value, Atom):
@@ -134,23 +135,18 @@ def _clues(
             else:
                 yield ANY
         elif isinstance(value, Aggregate):
-            if value.function in EXTREMES:
+            signature = AGGREGATES.get(value.function)
+            if signature and gives_operand_type(signature):
                 context = (*context, value.condition)
                 pending.append(value.terms[0])
             else:
-                yield COUNT if value.function == "count" else NUMBER
-        elif value.operator in EXTREMES:
-            pending += reversed(value.operands)
-        elif value.operator in SIGNATURES:
-            yield SIGNATURES[value.operator][1]
-        elif value.operator in ON_CONDITIONS:
-            yield ON_CONDITIONS[value.operator]
-        elif value.operator == "text":
-            yield Type(Kind.TEXT)
-        elif value.operator in ("term", "any_of", "none_of"):
+                yield signature.result if signature else ANY
+        elif value.operator not in SIGNATURES:
             yield ANY
+        elif gives_operand_type(SIGNATURES[value.operator]):
+            pending += reversed(value.operands)
         else:
-            yield NUMBER if value.operator in ARITHMETIC else YES_NO
+            yield SIGNATURES[value.operator].result
 
 
 def _atom_clue(atom: Atom, vocabulary: GrowingVocabulary, problems: Problems) -> Clue:
@@ -192,47 +188,48 @@ def _is_variable(expression: Expression, name: str) -> bool:
 
 def _column_type(cells: list[Value | None]) -> Type:
     """Text rather than a list of values, so that a rule is not at fault for naming one that no row has."""
-    kinds = {kind_of(cell) for cell in cells if cell is not None}
-    return ANY if len(kinds) != 1 else YES_NO if kinds == {Kind.YES_NO} else Type(kinds.pop())
+    bases = {
+        type_of_value(cell) for cell in {type(cell): cell for cell in cells if cell is not None}.values()
+    }
+    return bases.pop() if len(bases) == 1 else ANY
 
 
 def _joined(clues: list[Clue], types: list[Type], vocabulary: GrowingVocabulary) -> Type:
-    outcomes = [clue.value for clue in clues if isinstance(clue, Outcome)]
-    values = [
-        clue.value if isinstance(clue, Outcome) else clue
-        for clue in clues
-        if not isinstance(clue, Type | SameAs)
-    ]
-    kinds = [vocabulary.kind(each) for each in types]
-    kinds += [Kind.YES_NO if value in TRUTHS else kind_of(value) for value in values]
-    if not kinds:
+    """One type for the values among the clues, and for the types of what else is assigned."""
+    plain = (clue for clue in clues if not isinstance(clue, Type | SameAs))
+    values = [clue.value if isinstance(clue, Outcome) else clue for clue in plain]
+    bases = [each.base for each in types] + [YES_NO if v in TRUTHS else type_of_value(v) for v in values]
+    if not bases:
         return ANY
-    if set(kinds) == {Kind.YES_NO}:
+    if all(base is YES_NO for base in bases):
         return YES_NO
-    if outcomes and not types and not any(isinstance(value, bool) for value in values):
+    has_outcomes = any(isinstance(clue, Outcome) for clue in clues)
+    if has_outcomes and not types and not any(isinstance(value, bool) for value in values):
         return _listed(values, vocabulary)
-    # Beside other words, yes and no are words too.
-    if Kind.TEXT in kinds:
-        kinds[len(types) :] = map(kind_of, values)
-    counts = Counter(kind for kind in kinds if kind is not Kind.ANY)
-    kind = max(counts, key=lambda kind: (counts[kind], kind is not Kind.TEXT), default=Kind.ANY)
-    if Kind.ANY in kinds:
+    if TEXT in bases:
+        # Beside other words, yes and no are words too.
+        bases[len(types) :] = map(type_of_value, values)
+    counts = Counter(base for base in bases if base is not ANY)
+    commonest = max(counts, key=lambda base: (counts[base], base is not TEXT), default=ANY)
+    if ANY in bases:
         # A variable of no known type is taken to agree with the numbers, dates or truths beside it.
-        return ANY if kind is Kind.TEXT or len(counts) != 1 else YES_NO if kind is Kind.YES_NO else Type(kind)
-    types = [each for each in types if vocabulary.kind(each) is kind]
-    values = [value for value in values if kind_of(value) is kind]
-    if kind is Kind.YES_NO:
+        is_settled = len(counts) == 1 and commonest is not TEXT
+        return commonest if is_settled else ANY
+    types = [each for each in types if each.base is commonest]
+    values = [value for value in values if type_of_value(value) is commonest]
+    return _narrowest(commonest, types, values, vocabulary)
+
+
+def _narrowest(base: Type, types: list[Type], values: list[Value], vocabulary: GrowingVocabulary) -> Type:
+    """A type that holds all of these types and values, which have the same base."""
+    if base is YES_NO:
         return YES_NO
-    if (
-        types
-        and all(each == types[0] for each in types)
-        and all(_has(types[0], v, vocabulary) for v in values)
-    ):
+    is_one_type = bool(types) and all(each == types[0] for each in types)
+    if is_one_type and all(_has(types[0], value, vocabulary) for value in values):
         return types[0]
-    if kind is not Kind.TEXT:
-        return Type(kind)
-    if not all(each.values for each in types) or sum(len(each.values) for each in types) > MOST_JOINED_VALUES:
-        return TEXT
+    is_listed = base is TEXT and all(each.values for each in types)
+    if not is_listed or sum(len(each.values) for each in types) > MOST_JOINED_VALUES:
+        return base
     return _listed([*(value for each in types for value in each.values), *values], vocabulary)
 
 
@@ -241,5 +238,7 @@ def _has(declared: Type, value: Value, vocabulary: GrowingVocabulary) -> bool:
 
 
 def _listed(values: list[Value], vocabulary: GrowingVocabulary) -> Type:
-    spelt = (vocabulary.symbol(shown(value)) if isinstance(value, str | bool) else value for value in values)
-    return Type(Kind.ONE_OF, tuple(dict.fromkeys(spelt)))
+    spelt = (
+        vocabulary.add_symbol(shown(value)) if isinstance(value, str | bool) else value for value in values
+    )
+    return OneOf(dict.fromkeys(spelt))

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from heapq import nlargest
 from typing import TYPE_CHECKING
 
 from whyso.language.checks.problems import Excused
-from whyso.language.checks.signatures import BUILT_IN
+from whyso.language.checks.signatures import BUILT_IN, ONCE_RESERVED
 from whyso.language.errors import ModelError, listed
-from whyso.language.expressions import Apply, Atom, Expression, Variable
+from whyso.language.expressions import GIVEN, Apply, Atom, Expression, Variable, is_apply
 from whyso.language.model import Attribute
 from whyso.language.source import Span
-from whyso.language.values import WORD, Kind, Spellings, Type, Value, kind_of, shown, written
+from whyso.language.types import ANY, YES_NO, Type
+from whyso.language.values import WORD, Spellings, Value, shown, written
 
 if TYPE_CHECKING:
     from whyso.language.python_functions import PythonFunction
@@ -26,16 +28,15 @@ SHORTEST_SLIP = 5
 class Listing:
     """The values of a type that lists them, ready to be looked up."""
 
-    def __init__(self, values: tuple[Value, ...]) -> None:
-        self.values = values
-        self.positions = {value: position for position, value in enumerate(values)}
-        self.spellings = Spellings(value for value in values if isinstance(value, str))
-        kinds = {kind_of(value) for value in values}
-        self.kind = kinds.pop() if len(kinds) == 1 else Kind.ANY
+    def __init__(self, declared: Type) -> None:
+        self.values = declared.values
+        self.positions = {value: position for position, value in enumerate(self.values)}
+        self.spellings = Spellings(value for value in self.values if isinstance(value, str))
+        self.is_yes_no = declared is YES_NO
 
     def find(self, value: Value) -> Value | None:
         """The listed value that this one stands for: `high` for "High", yes for "TRUE", 1 for "1"."""
-        if self.kind is Kind.YES_NO:
+        if self.is_yes_no:
             if isinstance(value, str):
                 return TRUTHS.get(value.lower())
             return value if isinstance(value, bool) else None
@@ -66,21 +67,19 @@ class Vocabulary:
         self._listings: dict[int, Listing] = {}
         self._stated: dict[tuple[str, int], set[Value]] = {}
 
-    def symbol(self, word: str) -> str:
-        return self.symbols.respell(word)
+    def symbol(self, word: str, span: Span) -> str:
+        """The one spelling of a word that stands as a value."""
+        if len(found := self.symbols.matches(word)) > 1:
+            cause = f"{written(word)} could be any of {listed(map(written, found))}"
+            raise ModelError(cause, span, "write the one that you mean exactly, in double quotes")
+        return found[0] if found else word
 
     def listing(self, declared: Type) -> Listing:
         # By identity, since hashing a long list costs as much as searching it. The listing keeps it alive.
         key = id(declared.values)
         if key not in self._listings:
-            self._listings[key] = Listing(declared.values)
+            self._listings[key] = Listing(declared)
         return self._listings[key]
-
-    def kind(self, declared: Type) -> Kind:
-        """What the values are: yes/no, numbers, dates, text (symbols included) or anything."""
-        if declared.kind in (Kind.ONE_OF, Kind.ORDERED):
-            return self.listing(declared).kind if declared.values else Kind.TEXT
-        return declared.kind
 
     def state_for_yes(self, declared: Type) -> Value | None:
         """The value spelt yes or true, if the only other one is spelt no or false."""
@@ -91,6 +90,27 @@ class Vocabulary:
 
     def is_name(self, word: str) -> bool:
         return bool(self.names.matches(word)) or word.casefold() in self.doubtful
+
+    def as_call(self, expression: Expression) -> Expression:
+        """An atom of a draft as an `Apply`, if it calls a built-in. Anything else is given back.
+
+        The user's own name wins: that of a Python function, or of an attribute with as many arguments.
+        """
+        if not isinstance(expression, Atom) or not expression.arguments:
+            return expression
+        name, arguments, span = expression
+        if name not in BUILT_IN or name in self.functions or not _is_plain_call(expression):
+            return expression
+        namesakes = (self.attributes[each] for each in self.names.matches(name))
+        if is_apply(arguments[0], GIVEN) or not any(_hides_built_in(each, expression) for each in namesakes):
+            return Apply(name, arguments, span)
+        return expression
+
+    def named(self, expression: Expression) -> Attribute | None:
+        """The attribute that an expression of a draft names, if any. Its arguments are not checked."""
+        atom = self.as_call(expression)
+        names = self.names.matches(atom.name) if isinstance(atom, Atom) else []
+        return self.attributes[names[0]] if names else None
 
     def is_never_valued(self, attribute: Attribute) -> bool:
         # One with arguments may have a table of facts that happens to be empty.
@@ -107,13 +127,13 @@ class Vocabulary:
         """The variables that must have a parameter's type if this part of a condition is to hold."""
         pending = [conjunct]
         while pending:
-            part = pending.pop()
+            part = self.as_call(pending.pop())
             if isinstance(part, Apply) and part.operator not in ("or", "not"):
                 pending += part.operands
             elif isinstance(part, Atom) and part.arguments and (names := self.names.matches(part.name)):
                 types = self.attributes[names[0]].parameter_types
                 for argument, declared in zip(part.arguments, types, strict=False):
-                    if isinstance(argument, Variable) and declared.kind is not Kind.ANY:
+                    if isinstance(argument, Variable) and declared is not ANY:
                         yield argument.name, declared
 
     def subject(self, atom: Atom) -> Attribute:
@@ -174,10 +194,15 @@ class GrowingVocabulary(Vocabulary):
         super().__init__({}, Spellings(), Spellings())
         self.untyped: set[str] = set()
         self.never_valued: set[str] = set()
+        # A fact may bring in `ann` beside "Ann" and "ANN". Anywhere else, that word would be ambiguous.
+        self.has_all_facts = False
         self._cells = Spellings()
         self._by_shortening: dict[str, set[str]] = {}
 
-    def symbol(self, word: str) -> str:
+    def symbol(self, word: str, span: Span) -> str:
+        return self.add_symbol(super().symbol(word, span) if self.has_all_facts else word)
+
+    def add_symbol(self, word: str) -> str:
         spelt = self.symbols.respell(word)
         self.symbols.add(spelt)
         return spelt
@@ -207,6 +232,19 @@ class GrowingVocabulary(Vocabulary):
         """Quoted text keeps its spelling, unless a table of facts has the same letters."""
         for text in texts:
             self.symbols.add(self._cells.respell(text))
+
+
+def _is_plain_call(atom: Atom) -> bool:
+    """A name between backticks, or in a file of another format, is always an attribute."""
+    return bool(re.match(rf"(?:[(（\s]|#.*)*+{atom.name}\s*[(（]", atom.span.text))
+
+
+def _hides_built_in(attribute: Attribute, call: Atom) -> bool:
+    if len(attribute.parameters) != len(call.arguments):
+        return False
+    source, start, _ = attribute.span
+    is_plainly_declared = source.text.startswith(call.name, start) and not attribute.predicate
+    return is_plainly_declared or call.name not in ONCE_RESERVED
 
 
 def shortenings(word: str) -> set[str]:
