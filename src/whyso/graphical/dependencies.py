@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from whyso.language.dependencies import DependencyGraph, read_by, read_by_terms
+from whyso.language.dependencies import DependencyGraph, read_by
 from whyso.language.expressions import READOUTS, Apply, Atom, Expression, atoms_in, parts
 from whyso.language.model import Goal, Knowledge, Rule
 from whyso.language.terms import (
@@ -87,13 +87,6 @@ class Influences(DependencyGraph):
         own = super()._read_by(name) if name in self.knowledge.attributes else []
         return own + self._added.get(name, [])
 
-    # TRANSITIONAL
-    sources = names
-
-    # TRANSITIONAL
-    def of(self, name: str) -> Sequence[str]:
-        return self.uses(name)
-
     def beside(self, name: str) -> set[str]:
         """What uses it, and whatever shares a clause's choice with it or with those."""
         found = set(self.users(name))
@@ -119,8 +112,3 @@ class Influences(DependencyGraph):
                 bodies = [goal.call.body] if goal.call.heads else [arguments_of(q)[0] for q in queries]
                 names += [use.name for body in bodies for use in uses_in_body(body, logic)]
         return list(dict.fromkeys(names))
-
-
-# TRANSITIONAL
-Dependencies = Influences
-shaping = read_by_terms

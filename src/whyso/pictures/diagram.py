@@ -45,7 +45,7 @@ class Box(NamedTuple):
     shape: Shape = Shape.ATTRIBUTE
     measure: Measure = Measure.CERTAIN
     tag: str = ""
-    """A word or two beside the name, which say what the colour says."""
+    """A word or two beside the name, for readers who cannot tell the colours apart."""
     lines: Sequence[str] = ()
     bars: Sequence[Bar] = ()
     tooltip: str = ""
@@ -65,7 +65,7 @@ class Box(NamedTuple):
 
 class Stroke(NamedTuple):
     meaning: str
-    """For the key. A plain arrow needs none."""
+    """Its text in the legend. Empty for a plain arrow."""
     colour: str
     dashes: str
     head: str
@@ -103,7 +103,7 @@ def fewer_bars(bars: Sequence[Bar]) -> tuple[list[Bar], list[str]]:
 
 
 def figure(share: float) -> str:
-    """Three decimals, so that figures line up; but never 0 or 1 for what is not."""
+    """Three decimals, so that figures line up. A share near 0 or 1 is never rounded to it."""
     if 0 < share < 0.0005:
         return "<0.001"
     return ">0.999" if 0.9995 <= share < 1 - 1e-12 else f"{share:.3f}"

@@ -1,4 +1,4 @@
-"""What one case makes of each attribute and each rule."""
+"""The value of each attribute and of each rule's condition in one case, to be shown in a picture."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ MOST_INSTANCES = 4
 
 
 class Outcomes:
-    """Without a case there are none."""
+    """It is empty if the picture has no case."""
 
     def __init__(self, subject: Subject, rules: Sequence[Rule]) -> None:
         self.subject = subject
@@ -88,7 +88,7 @@ class Outcomes:
 
 
 def _key(rule: Rule) -> str:
-    """No attribute's name holds a line break."""
+    """The goal text for a rule's condition. Its line break keeps it apart from every attribute's name."""
     return f"condition\n{rule.number}"
 
 

@@ -45,7 +45,7 @@ AMOUNTS = {
 }
 
 
-class Step(NamedTuple):
+class RuleBox(NamedTuple):
     """One rule, or several drawn as one."""
 
     box: Box
@@ -102,7 +102,7 @@ def _grouped(rules: Iterable[Rule]) -> Iterator[list[Rule]]:
             yield from ([rule] for rule in group)
 
 
-def _step(rules: Sequence[Rule]) -> Step:
+def _step(rules: Sequence[Rule]) -> RuleBox:
     first = rules[0]
     reads = [use for rule in rules for use in uses_of_rule(rule)]
     conclusions = [conclusion for rule in rules for conclusion in rule.conclusions]
@@ -120,7 +120,7 @@ def _step(rules: Sequence[Rule]) -> Step:
     else:
         box = box._replace(lines=[line for c in conclusions[:4] for line in _conclusion(c, first.measure)])
         box = box._replace(lines=[*box.lines, "…"]) if len(conclusions) > 4 else box
-    return Step(box, reads, concludes, rules)
+    return RuleBox(box, reads, concludes, rules)
 
 
 def _conclusion(conclusion: Conclusion, measure: Measure) -> list[str]:
@@ -151,7 +151,7 @@ def _written(expression: Expression) -> str:
     )
 
 
-def _clauses(logic: LogicProgram) -> Iterator[Step]:
+def _clauses(logic: LogicProgram) -> Iterator[RuleBox]:
     for signature, clauses in logic.predicates.items():
         head = Use(predicate_name(signature, logic), signature[0].startswith(AGAINST))
         for clause, _ in clauses if signature not in DIRECTIVES else ():
@@ -161,7 +161,7 @@ def _clauses(logic: LogicProgram) -> Iterator[Step]:
                 box = Box(
                     f"line {clause.span.line}", Shape.RULE, measure, "", lines, tooltip=clause.span.text
                 )
-                yield Step(box, uses_in_body(clause.body, logic), [head])
+                yield RuleBox(box, uses_in_body(clause.body, logic), [head])
 
 
 def _reading(use: Use, start: int, end: int) -> Link:

@@ -195,7 +195,7 @@ def _linear(term: FuzzyTerm, inputs: list[Variable]) -> Expression:
 
 
 def _declare(variable: Variable, terms: tuple[FuzzyTerm, ...]) -> Iterator[Statement]:
-    # Each case is a first case, so there is no previous value. To have none is safe; a default could mislead.
+    # Cases are independent, so there is no previous value to hold. No value is safer than a default.
     if variable.keeps_previous and variable.default:
         cause = f"whyso cannot lock {variable.name} to its previous value, and would give its default instead"
         hint = "each case is answered afresh; turn this off, or make the default nan"
