@@ -65,11 +65,11 @@ TWO_ANNS = 'fact child("Ann"), child("ANN")\nask name: text\n'
 
 @pytest.mark.parametrize("text", ["let x = child(ann)", 'test "t"\n  given child(ann)\n  expect 1 = 1'])
 def test_a_word_with_several_spellings_is_refused(text):
-    assert 'ann could be any of "Ann", "ANN"' in complaint(TWO_ANNS + text)
+    assert '"ann" could be "Ann" or "ANN"' in complaint(TWO_ANNS + text)
 
 
 def test_such_a_word_is_refused_in_a_goal_unless_a_fact_has_it():
-    with pytest.raises(whyso.ModelError, match="could be any of"):
+    with pytest.raises(whyso.ModelError, match="could be"):
         whyso.loads(TWO_ANNS).query("child(ann)")
     assert value(whyso.loads(TWO_ANNS + "fact child(ann)"), "child(ann)") is True
 
@@ -81,3 +81,16 @@ def test_text_is_compared_with_any_of_the_spellings():
 def test_a_no_break_space_in_quotes_is_a_space():
     kb = whyso.loads('fact price("green\u00a0tea") = 3\nlet x = price("green tea")')
     assert (value(kb, "x"), value(kb, 'price("green\u00a0tea")')) == (3, 3)
+
+
+def test_a_code_in_a_goal_finds_its_fact_however_it_is_written():
+    assert (
+        value(whyso.loads('let blocked(Zip: text): yes/no\nfact blocked("90210")'), "blocked(90210)") is True
+    )
+    assert value(whyso.loads("fact blocked(90210)"), 'blocked("90210")') is True
+
+
+def test_a_goal_cannot_match_text_with_numbers_in_facts():
+    kb = whyso.loads("ask zip: text\nfact blocked(90210)")
+    with pytest.raises(whyso.ModelError, match="zip is text"):
+        kb.query("blocked(zip)", given={"zip": "90210"})

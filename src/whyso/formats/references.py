@@ -8,7 +8,7 @@ from whyso.language.checks.vocabulary import TRUTHS, nearest, usage
 from whyso.language.errors import CaseError, listed
 from whyso.language.model import Attribute, Goal, Knowledge
 from whyso.language.source import Source, Span
-from whyso.language.types import ANY, Text, normalised
+from whyso.language.types import ANY, Text
 from whyso.language.values import Instance, Value
 from whyso.tables.cells import parse_value
 
@@ -60,7 +60,7 @@ def read_instance(text: str, knowledge: Knowledge) -> Instance:
 
 
 def _attribute(name: str, knowledge: Knowledge) -> Attribute:
-    found = knowledge.names.matches(name) or knowledge.names.matches(normalised(name.strip("`")))
+    found = knowledge.names.matches(name) or knowledge.names.matches(name.strip("`"))
     if len(found) == 1:
         return knowledge.attributes[found[0]]
     if found:
@@ -97,7 +97,7 @@ def _argument(text: str, quoted: bool, attribute: Attribute, place: int, knowled
     declared = attribute.parameter_types[place]
     value: Value | None
     if quoted and (declared is ANY or isinstance(declared, Text)):
-        value = normalised(text)
+        value = text
     elif declared is ANY and text in TRUTHS:
         # As in a rule, a word that the facts have in this very place is that word.
         value = text if any(stated[place] == text for stated in attribute.facts) else TRUTHS[text]
@@ -105,4 +105,4 @@ def _argument(text: str, quoted: bool, attribute: Attribute, place: int, knowled
         value = parse_value(text, declared)
     if value is None:
         raise CaseError(f"its {attribute.parameters[place]} is left empty", hint=f"write {usage(attribute)}")
-    return knowledge.symbols.respell(value) if isinstance(value, str) and not declared.values else value
+    return knowledge.symbols.resolve(value) if isinstance(value, str) and not declared.values else value

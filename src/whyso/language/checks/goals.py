@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from whyso.language.checks.codes import check_goal_codes
 from whyso.language.checks.facts import fixed, fixed_arguments
 from whyso.language.checks.individuals import check_not_individuals
 from whyso.language.checks.mixtures import Mixing
@@ -35,6 +36,7 @@ def _vocabulary(knowledge: Knowledge) -> Vocabulary:
 def check_typed_goal(goal: Expression, knowledge: Knowledge) -> Expression:
     """A goal from outside the model, which adds nothing to it."""
     resolved = _goal(goal, _vocabulary(knowledge))
+    check_goal_codes(resolved, knowledge.attributes)
     check_not_individuals([resolved], knowledge)
     return resolved
 

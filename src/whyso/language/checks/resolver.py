@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import cast
 
 from whyso.language.builtins import Signature
+from whyso.language.checks.codes import as_stated
 from whyso.language.checks.comparisons import COMPARISONS, resolve_comparison
 from whyso.language.checks.fuzzy_terms import term_test
 from whyso.language.checks.problems import MOST_PROBLEMS, Excused
@@ -102,6 +103,8 @@ class Resolver(Scope):
 
     def _argument(self, argument: Expression, attribute: Attribute, place: int) -> Expression:
         declared = attribute.parameter_types[place]
+        if isinstance(argument, Constant):
+            argument = as_stated(argument, attribute, place)
         if is_word(argument) and not declared.values and declared.base in (ANY, TEXT):
             word = argument.name
             named = self.vocabulary.named(argument)

@@ -69,7 +69,7 @@ class Scope(ABC):
             word = expression.value if isinstance(expression, Constant) else None
             if is_word(expression) and not self.vocabulary.is_name(expression.name):
                 word = expression.name
-            if isinstance(word, str) and len(self.vocabulary.symbols.matches(word)) > 1:
+            if isinstance(word, str) and self.vocabulary.symbols.ambiguity(word):
                 return Constant(word, expression.span), SYMBOL
         return self.beside(expression, wanted, owner)
 

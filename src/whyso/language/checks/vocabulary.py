@@ -69,10 +69,9 @@ class Vocabulary:
 
     def symbol(self, word: str, span: Span) -> str:
         """The one spelling of a word that stands as a value."""
-        if len(found := self.symbols.matches(word)) > 1:
-            cause = f"{written(word)} could be any of {listed(map(written, found))}"
-            raise ModelError(cause, span, "write the one that you mean exactly, in double quotes")
-        return found[0] if found else word
+        if problem := self.symbols.ambiguity(word):
+            raise ModelError.of([problem._replace(span=span)])
+        return self.symbols.respell(word)
 
     def listing(self, declared: Type) -> Listing:
         # By identity, since hashing a long list costs as much as searching it. The listing keeps it alive.
