@@ -94,3 +94,8 @@ def test_a_goal_cannot_match_text_with_numbers_in_facts():
     kb = whyso.loads("ask zip: text\nfact blocked(90210)")
     with pytest.raises(whyso.ModelError, match="zip is text"):
         kb.query("blocked(zip)", given={"zip": "90210"})
+
+
+def test_a_built_in_call_shows_that_a_code_is_a_number():
+    kb = whyso.loads('ask n: number\nfact zone("7")\nlet x = zone(abs(n))')
+    assert value(kb, "x", n=-7) is True

@@ -130,7 +130,7 @@ class Links:
                 self.held[statement.name, position].update([NUMBER] if declared is ANY else [])
         pending = list(_expressions(statement))
         while pending:
-            expression = pending.pop()
+            expression = self._vocabulary.as_call(pending.pop())
             pending += parts(expression)
             if isinstance(expression, Atom) and (attribute := self._attribute(expression)):
                 for position, argument in enumerate(expression.arguments):
@@ -170,10 +170,12 @@ class Links:
         if isinstance(expression, Variable):
             self.neighbours.setdefault(slot := (self._statement, expression.name), [])
             return slot
+        expression = self._vocabulary.as_call(expression)
         attribute = self._attribute(expression) if isinstance(expression, Atom) else None
         return attribute and self._place(attribute, VALUE)
 
     def _join(self, slot: Slot, expression: Expression) -> None:
+        expression = self._vocabulary.as_call(expression)
         if isinstance(expression, Constant):
             self.constants[slot].append(expression)
             self.held[slot].add(type_of_value(expression.value))
