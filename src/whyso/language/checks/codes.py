@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
+from whyso.language.checks.signatures import SIGNATURES
 from whyso.language.checks.vocabulary import TRUTHS, GrowingVocabulary, usage
 from whyso.language.checks.words import quote
 from whyso.language.draft import (
@@ -186,9 +187,20 @@ class Links:
             self.held[slot].add(type_of_value(TRUTHS.get(expression.name, expression.name)))
         elif isinstance(expression, Atom):
             self.needed[slot].add(self._vocabulary.functions[expression.name].result.base)
+        elif _gives_number(expression):
+            # A slot of its own, since a computed number does not declare the type of the place that it fills.
+            computed = self._statement, f"number at {expression.span.start}"
+            self.needed[computed].add(NUMBER)
+            self.neighbours.setdefault(computed, []).append(slot)
+            self.neighbours[slot].append(computed)
         else:
             is_text = isinstance(expression, Apply) and expression.operator == "text"
             self.needed[slot].add(TEXT if is_text else ANY)
+
+
+def _gives_number(expression: Expression) -> bool:
+    signature = SIGNATURES.get(expression.operator) if isinstance(expression, Apply) else None
+    return signature is not None and signature.result.base is NUMBER
 
 
 def _computes(expression: Expression) -> bool:
