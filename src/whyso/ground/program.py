@@ -24,7 +24,8 @@ from whyso.language.expressions import (
 )
 from whyso.language.graphs import components, reachable
 from whyso.language.model import Attribute, Knowledge, Measure, Origin, Rule, Table
-from whyso.language.values import Instance, Kind, Value
+from whyso.language.types import YES_NO, Ordered, Value
+from whyso.language.values import Instance
 
 if TYPE_CHECKING:
     from whyso.ground.forward.store import Store
@@ -209,7 +210,8 @@ class Definition:
 
     def __init__(self, program: Program, attribute: Attribute) -> None:
         self.attribute = attribute
-        self.is_condition = attribute.type.kind is Kind.YES_NO
+        self.is_condition = attribute.type is YES_NO
+        self.is_noisy_max = attribute.measure is Measure.CHANCE and isinstance(attribute.type, Ordered)
         self.clauses = [Clause(program, table) for table in attribute.tables]
         overriders_first = sorted(attribute.rules, key=program.precedence.rank)
         for rule in (*overriders_first, *attribute.defaults):

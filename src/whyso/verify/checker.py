@@ -24,7 +24,8 @@ from whyso.verify.world import Ungroundable, World
 
 FEW_INDIVIDUALS, MORE_INDIVIDUALS = 3, 6
 MOST_CONFLICTS = 20
-# One case in which a rule has its way settles these. Other doubts are lifted only by finding the fault.
+# Findings that a rule is idle. One case in which the rule stands refutes them. An undecided finding of any
+# other topic is resolved only by a case that shows the fault.
 ABOUT_IDLENESS = (Topic.NEVER_FIRES, Topic.OVERRIDDEN, Topic.SUBSUMED)
 
 
@@ -54,7 +55,7 @@ class _Checker:
         self._skipped = self.dependencies.resting_on(attribute.name for attribute in self._neural)
         self._unlisted: set[str] = set()
         self._doubted: set[Span] | None = None
-        """The rules that the first round could not show to matter."""
+        """The rules about which the first round left a finding undecided."""
 
     def findings(self) -> list[Finding]:
         knowledge = self.engine.knowledge
@@ -82,7 +83,7 @@ class _Checker:
         ]
 
     def _untested(self, doubts: list[Finding]) -> list[Finding]:
-        """A rule that has its way in one of the model's tests can fire."""
+        """Drop the doubts whether a rule can fire, if it stands in one of the model's own tests."""
         about_firing = (Topic.NEVER_FIRES, Topic.OVERRIDDEN)
         if all(doubt.kind not in about_firing for doubt in doubts):
             return doubts

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from whyso.ground.nodes import identity
 from whyso.ground.standings import Standing
-from whyso.language.model import Attribute, Measure, Origin
-from whyso.language.values import Kind, written
+from whyso.language.model import Attribute, Origin
+from whyso.language.types import written
 from whyso.verify.examples import Examples, is_refused
 from whyso.verify.findings import Finding, Severity, Topic
 
@@ -16,8 +16,7 @@ Groups = Sequence[Sequence[Standing]]
 
 
 def conflicts(examples: Examples, attribute: Attribute) -> Iterator[Finding]:
-    is_noisy_max = attribute.measure is Measure.CHANCE and attribute.type.kind is Kind.ORDERED
-    if attribute.by_measure or is_noisy_max:
+    if attribute.by_measure or examples.world.program.definition(attribute.name).is_noisy_max:
         return
     reported = set()
     for claims in examples.world.claims[attribute.name].values():
@@ -33,7 +32,7 @@ def conflicts(examples: Examples, attribute: Attribute) -> Iterator[Finding]:
 
 
 class _Overlaps:
-    """Halving finds the pairs that may stand together in about as many questions as there are rules."""
+    """Finds the pairs of claims that may stand together by bisection, with about one z3 query a rule."""
 
     def __init__(self, examples: Examples) -> None:
         self.search = examples.search

@@ -62,7 +62,7 @@ class Failures:
         return isinstance(node, FunctionCall) and node.site is not None
 
     def _is_sought(self, name: str) -> bool:
-        """A step towards a goal may fail where it is not needed, as `total / n` does beside `n > 0`."""
+        """Whether users ask for it. An intermediate value may fail harmlessly: `total / n` beside `n > 0`."""
         return (
             not self._goals
             or name in self._goals

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from datetime import date
 from enum import StrEnum
 from typing import Any, NamedTuple
 
 from whyso.language.errors import Problem
 from whyso.language.source import Span
-from whyso.language.values import Value, written
+from whyso.language.types import Value, type_of_value, written
 
 Entry = Value | list[list[Value]]
 
@@ -115,7 +114,7 @@ def location(span: Span) -> dict[str, Any]:
 def as_json(entry: object) -> Any:
     if isinstance(entry, list):
         return [as_json(part) for part in entry]
-    return entry.isoformat() if isinstance(entry, date) else entry
+    return type_of_value(entry).to_json(entry) if isinstance(entry, Value) else entry
 
 
 def entry_text(entry: Entry) -> str:

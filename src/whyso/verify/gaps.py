@@ -11,7 +11,8 @@ from whyso.ground.program import Clause
 from whyso.ground.tabling import run
 from whyso.language.expressions import Apply, Atom, Constant, atoms_in, variables_in, walk
 from whyso.language.model import Attribute, Measure, Origin
-from whyso.language.values import Instance, Kind
+from whyso.language.types import YES_NO, Number
+from whyso.language.values import Instance
 from whyso.measures.fuzzy.terms import ground_term, membership
 from whyso.verify.examples import Example, Examples, Outcome
 from whyso.verify.findings import Finding, Severity, Topic
@@ -49,7 +50,7 @@ def value_gaps(examples: Examples, attribute: Attribute) -> Iterator[Finding]:
     rows = [
         c for c in clauses if c.rule and c.rule.origin is Origin.ROW and c.rule.measure is Measure.CERTAIN
     ]
-    is_fuzzy = attribute.by_measure is Measure.FUZZY and attribute.type.kind is Kind.NUMBER
+    is_fuzzy = attribute.by_measure is Measure.FUZZY and isinstance(attribute.type, Number)
     if (
         attribute.asking
         or attribute.is_decision
@@ -57,7 +58,7 @@ def value_gaps(examples: Examples, attribute: Attribute) -> Iterator[Finding]:
         or (attribute.by_measure and not is_fuzzy)
     ):
         return
-    if attribute.type.kind is Kind.YES_NO and all(row.value is True for row in rows):
+    if attribute.type is YES_NO and all(row.value is True for row in rows):
         return
     if is_fuzzy:
         severity, topic, what = Severity.FAULT, Topic.NO_VALUE, "no fuzzy rule fires for"
@@ -138,7 +139,7 @@ def _lacking_case(
     if not is_uncertain(gap):
         return examples.find(gap, str(instance), _is_lacking)
     text = Spelling(examples.world.knowledge).instance(instance)
-    is_condition = examples.world.type_of(instance).kind is Kind.YES_NO
+    is_condition = examples.world.type_of(instance) is YES_NO
     readout = "probability" if is_random(gap) else "plausibility"
     goal = f"{readout}({text if is_condition else f'known({text})'}) {'= 0' if is_random(gap) else '< 1'}"
     return examples.find(gap, goal, _is_surely_so, {i: term for i, term in read.items() if is_random(term)})

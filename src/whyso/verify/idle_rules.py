@@ -51,11 +51,11 @@ class IdleRules:
         self._needed = set(self.by_rule)
 
     def _can_stand_in(self, rule: Rule) -> bool:
-        """A recursive rule may owe what it concludes to the very rule that it seems to repeat."""
+        """Whether it could replace another rule. A recursive one cannot: it may depend on that other rule."""
         return self._is_plain(rule) and not self.clauses[rule.number].is_recursive
 
     def _is_plain(self, rule: Rule) -> bool:
-        """Under a measure, saying a thing twice counts for more than saying it once."""
+        """Only a certain rule can be redundant. Under a measure, two equal rules weigh more than one."""
         return rule.measure is Measure.CERTAIN and not self.attribute.by_measure
 
     def findings(self, only: Container[Span] | None) -> Iterator[Finding]:
@@ -101,11 +101,11 @@ class IdleRules:
         return is_settled or not world.program.dependencies.resting_on(world.partial).isdisjoint(used)
 
     def _lacking(self, conditions: Iterable[Term]) -> Term:
-        """Where another rule is undecided or at fault, it is no substitute for this one."""
+        """That none of the conditions is surely yes. An undecided or faulty rule replaces nothing."""
         return self.graph.negation(self.world.surely(self.graph.any_of(conditions)))
 
     def _stand_ins(self, claim: Standing, among: Container[int]) -> Iterator[list[Standing]]:
-        """In blocks, most of which are the same from one rule to the next and so are worked out once."""
+        """The other claims for the same value. They come in blocks, whose terms most rules can share."""
         alike, span = self.alike.get((claim.instance, identity(claim.value)), []), claim.span
         for start in range(0, len(alike), BLOCK):
             yield [
@@ -113,7 +113,7 @@ class IdleRules:
             ]
 
     def _matters(self, rule: Rule, claims: Sequence[Standing], among: Container[int]) -> Term:
-        """That it stands, and either silences another rule or has no stand-in among these rules."""
+        """Where it stands, and either beats another rule or is the only one to give its value."""
         graph, ways = self.graph, []
         for claim in claims:
             rivals = self.by_instance[claim.instance] if rule.overrides else ()
@@ -137,7 +137,7 @@ class IdleRules:
         )
 
     def _qualified(self, finding: Finding, atoms: Sequence[Atom], is_shown: bool) -> Finding:
-        """What holds for these facts and individuals need not hold for all."""
+        """Weaken a finding that was shown only for the stated facts, or for a few individuals."""
         world = self.world
         used = {atom.name for atom in atoms}
         attributes = [world.knowledge.attributes[name] for name in used]

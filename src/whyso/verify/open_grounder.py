@@ -30,7 +30,8 @@ from whyso.ground.tabling import Task
 from whyso.language.expressions import Atom, Expression
 from whyso.language.graphs import reachable
 from whyso.language.model import Attribute, Knowledge, Measure
-from whyso.language.values import Instance, Kind, Value
+from whyso.language.types import Text, Value
+from whyso.language.values import Instance
 
 MOST_ALTERNATIVES = 300
 
@@ -58,7 +59,7 @@ def possible_values(term: Term, knowledge: Knowledge, texts: Sequence[Value]) ->
             found += [False, True]
         elif isinstance(part, Input) and (declared := knowledge.attributes[part.instance.name].type).values:
             found += declared.values
-        elif isinstance(part, Input) and declared.kind is Kind.TEXT:
+        elif isinstance(part, Input) and isinstance(declared, Text):
             found += texts
         elif not sources(part):
             return None

@@ -1,4 +1,4 @@
-"""Answers questions about all cases. A case that was run shows a yes; only z3 can show a no."""
+"""Decides whether some case meets a condition. Running a case proves that one does; z3, that none does."""
 
 from __future__ import annotations
 
@@ -48,8 +48,8 @@ class Search:
         return samples
 
     @cached_property
-    def _rules_of_play(self) -> tuple[Formula, Formula]:
-        """What any case must meet, and what one with only these individuals and settled values must."""
+    def _constraints(self) -> tuple[Formula, Formula]:
+        """The requirements as two formulas: those that hold of any case, and those of this world alone."""
         world, encoder, values = self.world, self.encoder, self.encoder.values
         always: list[Formula] = []
         here: list[Formula] = []
@@ -77,7 +77,7 @@ class Search:
         encoded, values = self.encoder.encoded(question), self.encoder.values
         holds = values.holds(encoded.value)
         may = values.any(holds, encoded.value.unknown) if encoded.is_vague else holds
-        return values.all(may, encoded.premises, self._rules_of_play[0])
+        return values.all(may, encoded.premises, self._constraints[0])
 
     def sample(self, question: Term) -> Case | None:
         if monotonic() > self.deadline:
@@ -115,7 +115,7 @@ class Search:
         wanted = {instance: world.grounder.graph.input(instance) for instance in inputs} | dict(outcomes)
         formula = self._may_hold(question)
         types = [self.encoder.encoded(term).premises for term in wanted.values()]
-        wishes = values.all(self.encoder.encoded(question).wishes, self._rules_of_play[1])
+        wishes = values.all(self.encoder.encoded(question).wishes, self._constraints[1])
         for attempt in dict.fromkeys([values.all(formula, *types, wishes), values.all(formula, *types)]):
             solution = self._solve(attempt, list(wanted.values()))
             if solution.exists:

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from datetime import date, timedelta
 from functools import cached_property
-from math import ceil, floor, log10
 from random import Random
 
 import numpy as np
@@ -13,15 +11,13 @@ import numpy as np
 from whyso.engine.runs import Run
 from whyso.evaluate import logic
 from whyso.ground.nodes import Term
-from whyso.language.functions import as_printed
 from whyso.language.model import Measure
-from whyso.language.values import Instance, Kind, Type, Value, tidy
+from whyso.language.types import Quantity, Type, Value
+from whyso.language.values import Instance
 from whyso.tables.columns import Column, Mask
-from whyso.verify.population import SOME_DAY, around
+from whyso.verify.population import around
 from whyso.verify.world import Case, World
 
-ROUND_NUMBERS = (0, 1, 2, 3, 5, 10, 20, 50, 100, 1000, 10_000, 100_000, -1, -10)
-YEARS = range(1940, 2035)
 # Much evidence at once is seldom possible in a network with zeros.
 USUAL_EVIDENCE = 4
 
@@ -79,36 +75,14 @@ class Sampler:
         return case | self.case(instance for instance in inputs if self.random.random() < share)
 
     def _values(self, declared: Type) -> list[Sequence[Value]]:
-        if declared.kind not in (Kind.NUMBER, Kind.DATE):
+        if not isinstance(declared, Quantity):
             return [declared.values or self.world.texts]
         named = [near for value in self.world.constants for near in around(value)]
-        # Some dates lie years apart, and others within days of each other.
-        plain: list[Value] = [date(year, 1, 1) for year in YEARS]
-        plain += [SOME_DAY + timedelta(days) for days in range(len(YEARS))]
-        if declared.kind is Kind.NUMBER:
-            ends = [end for end in (declared.low, declared.high) if end is not None]
-            plain = [*ends, *(_grid(*ends) if len(ends) == 2 else ROUND_NUMBERS)]
-        return [list(filter(declared.admits, values)) for values in (named, plain)]
-
-
-def _grid(low: float, high: float) -> list[Value]:
-    step = 10.0 ** floor(log10((high - low) / 20 or 1))
-    return [as_printed(n * step) for n in range(ceil(low / step), floor(high / step) + 1)]
+        return [list(filter(declared.admits, values)) for values in (named, declared.round_values())]
 
 
 def rounder(value: Value, declared: Type) -> list[Value]:
     """Values near this one that are easier to read, the easiest first."""
-    found: list[Value] = []
-    if isinstance(value, date):
-        years = [year for year in (value.year, value.year + 1, value.year - 1) if 1 <= year <= date.max.year]
-        found = [*(date(year, 1, 1) for year in years), value.replace(day=1)]
-    elif not isinstance(value, bool | str) and not declared.values:
-        top = floor(log10(abs(value))) if value else 0
-        sizes = (digit * 10**power for power in range(min(top + 1, 12)) for digit in (1, 2, 5))
-        found = [0, 1, *(size if value > 0 else -size for size in sizes)]
-        for power in range(top, top - 7, -1):
-            for step in (10.0**power, 10.0**power / 2):
-                near = sorted({floor(value / step), ceil(value / step)}, key=lambda n: abs(n * step - value))
-                found += [as_printed(tidy(n * step)) for n in near]
-    found = list(dict.fromkeys(filter(declared.admits, found)))
+    near = declared.rounded(value) if isinstance(declared, Quantity) else []
+    found = list(dict.fromkeys(filter(declared.admits, near)))
     return found[: found.index(value)] if value in found else found

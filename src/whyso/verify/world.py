@@ -1,4 +1,4 @@
-"""All the rules grounded at once, over the facts and a few strangers, with every input left open."""
+"""All the rules grounded over the facts and a few invented individuals, with every input left open."""
 
 from __future__ import annotations
 
@@ -34,7 +34,8 @@ from whyso.ground.tabling import run
 from whyso.language.errors import Error, ErrorKind, Problem
 from whyso.language.expressions import Atom, Constant, atoms_in, variables_in, walk
 from whyso.language.model import Attribute, Fact, Measure, Requirement
-from whyso.language.values import Instance, Kind, Type, Value
+from whyso.language.types import Text, Type, Value
+from whyso.language.values import Instance
 from whyso.measures import CALCULI, calculus_of
 from whyso.tables import columns
 from whyso.tables.batch import Batch, Shape
@@ -42,14 +43,13 @@ from whyso.tables.distinct_cells import spread
 from whyso.tables.given import UNSTATED
 from whyso.verify.findings import Entry
 from whyso.verify.open_grounder import OpenGrounder
-from whyso.verify.population import SOME_DAY, Population
+from whyso.verify.population import Population
 from whyso.verify.reach import Reach
 
 Case = dict[Instance, Value]
 MOST_INSTANCES = 2000
 MOST_STEPS = 1_000_000
 DEEPEST_RECURSION = 5000
-SMALL_NUMBER = 3
 
 
 def claims_on(grounder: Grounder, instance: Instance) -> list[Standing]:
@@ -79,7 +79,7 @@ class World:
         self.requirements: dict[Requirement, Term] = {}
         self.claims: dict[str, dict[Instance, list[Standing]]] = {}
         self.terms: dict[Instance, Term] = {}
-        """What is at fault wherever a query of the instance would be."""
+        """For each instance, a term that is at fault in the cases where a query of it ends in an error."""
         self.partial: set[str] = set()
         """The attributes that have more instances than were grounded."""
         self.settled: dict[Node, Pinned] = {}
@@ -134,10 +134,7 @@ class World:
 
     def _typical_value(self, instance: Instance) -> Value:
         declared = self.type_of(instance)
-        if declared.kind is not Kind.NUMBER:
-            return SOME_DAY if declared.kind is Kind.DATE else (declared.values or self.texts)[-1]
-        numbers = (SMALL_NUMBER, declared.low, declared.high)
-        return next((n for n in numbers if n is not None and declared.admits(n)), SMALL_NUMBER)
+        return self.texts[-1] if declared.typical is None else declared.typical
 
     def ground(self, skipped: Collection[str], unlisted: Collection[str]) -> None:
         """The `unlisted` attributes are grounded only for the arguments that others call them with."""
@@ -212,7 +209,7 @@ class World:
         return len(instance.arguments) == len(self.attribute(instance).parameters)
 
     def may_be_left_out(self, instance: Instance) -> bool:
-        """Elsewhere, whatever holds without an input holds with it, so every case may as well give it."""
+        """Whether leaving the input out can change what fires. If not, only cases that give it are tried."""
         attribute = self.attribute(instance)
         if instance.name in self.grounder.lists or attribute.is_decision:
             return False
@@ -247,15 +244,15 @@ class World:
 
     @cached_property
     def texts(self) -> Sequence[Value]:
-        """What a text can be, as far as any rule can tell."""
+        """The values tried for a text input: each text that the model names, and some that it does not."""
         attributes = self.knowledge.attributes.values()
         listed = [value for attribute in attributes for value in attribute.type.values]
         named = dict.fromkeys(value for value in (*self.constants, *listed) if isinstance(value, str))
-        count = sum(self.type_of(instance).kind is Kind.TEXT for instance in self.inputs)
+        count = sum(isinstance(self.type_of(instance), Text) for instance in self.inputs)
         return [*islice(self.population.unused_words(), max(count, self.size)), *named]
 
     def is_made_up(self, problem: Problem) -> bool:
-        """Whether the fault is only that a stranger's name stands where a number or a date should."""
+        """Whether the fault is only that an invented individual stands where a number or a date should."""
         strangers = self.population.strangers
         return problem.kind is ErrorKind.WRONG_TYPE and any(value in strangers for value in problem.values)
 

@@ -12,7 +12,8 @@ from whyso.ground.standings import Support, candidates, claim_of, is_default, me
 from whyso.ground.tabling import Table
 from whyso.language.model import Measure
 from whyso.language.source import Span
-from whyso.language.values import Instance, Kind
+from whyso.language.types import Ordered
+from whyso.language.values import Instance
 
 
 class AttributeTable(Table):
@@ -39,7 +40,7 @@ class AttributeTable(Table):
     @property
     def height(self) -> int:
         declared = self.definition.attribute.type
-        return len(declared.values) if declared.kind is Kind.ORDERED else 1
+        return len(declared.values) if isinstance(declared, Ordered) else 1
 
     def describe(self, key: Any) -> tuple[str, Span | None]:
         attribute = self.definition.attribute
@@ -57,7 +58,7 @@ class AttributeTable(Table):
         if defaults:
             # Defaults have a verdict of their own, so an undecided rule is not settled by one that agrees.
             default = graph.verdict(*self._contest(graph, instance, defaults), default)
-        if attribute.measure is Measure.CHANCE and attribute.type.kind is Kind.ORDERED and claims:
+        if self.definition.is_noisy_max and claims:
             term = self._highest(graph, instance, claims, default)
         elif self.is_condition and default is False and all(claim.value is True for claim in claims):
             term = graph.any_of(claim.condition for claim in claims)
@@ -82,7 +83,7 @@ class AttributeTable(Table):
             return graph.node(FreeVariable, (), instance, attribute.type.values)
         if instance.arguments in self.asked and not (attribute.measure is Measure.CHANCE and claims):
             return self.asked[instance.arguments]
-        if attribute.measure is Measure.CHANCE and attribute.type.kind is Kind.ORDERED:
+        if self.definition.is_noisy_max:
             return attribute.type.values[0]
         return False if self.is_condition else None
 

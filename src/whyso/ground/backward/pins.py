@@ -32,7 +32,7 @@ from whyso.language.checks.mixtures import READ_AS
 from whyso.language.errors import ErrorKind, ModelError
 from whyso.language.functions import as_printed
 from whyso.language.graphs import reachable
-from whyso.language.values import Value
+from whyso.language.types import Value
 from whyso.tables.columns import KNOWN, NO_VALUE
 
 
@@ -76,7 +76,7 @@ class Settler:
         return [(v, self.graph.apply("=", (term, v))) for v in values.values() if v is not None]
 
     def bound(self, conditions: Sequence[Term], scope: Scope) -> Term:
-        """Whether a recursion may go on: no if a certain condition is no, or undecided if one is unknown."""
+        """Whether a recursion may go on: no if a certain condition is no, and undecided if one is unknown."""
         undecided = []
         for condition in conditions:
             if not isinstance(condition, Node) or isinstance(condition, Placeholder):

@@ -26,7 +26,6 @@ from whyso.ground.program import Call, Clause, Definition, Program
 from whyso.language.builtins.values import fitting
 from whyso.language.expressions import Constant, Expression, Variable
 from whyso.language.model import Fact
-from whyso.language.values import Kind, Type
 
 NO_KEY: Rows = np.zeros((0, 1), np.int32)
 # About the least that one backward call of a recursive attribute costs.
@@ -181,9 +180,8 @@ class Chaining(Solver):
         expression = clause.rule.conclusions[clause.outcome].value
         values = self.value(expression, frame, clause.scope, is_needed=False)
         declared = self.program.knowledge.attributes[clause.atom.name].type
-        if not (isinstance(expression, Constant) or declared == Type(declared.kind)):
-            if declared.kind is not Kind.YES_NO:
-                values = arithmetic.apply(self.book, fitting(declared), (values,))
+        if declared.is_restricted and not isinstance(expression, Constant):
+            values = arithmetic.apply(self.book, fitting(declared), (values,))
         return sound(values)
 
     def _derive(self, clause: Clause, body: Body, frame: Frame, relation: Relation) -> None:

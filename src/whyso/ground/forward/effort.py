@@ -24,7 +24,7 @@ class Unsuited(Declined):
 
 
 class TooDear(Declined):
-    """It was begun on the chance that it pays, and has used up its allowance."""
+    """Speculative work has used up its allowance. A larger allowance may succeed later."""
 
 
 class Effort:
@@ -58,7 +58,7 @@ class Effort:
             raise self.past("grounding", f"need more than {self.limits.grounding:,} instances", scope)
 
     def past(self, limit: str, excess: str, scope: Scope) -> Exception:
-        # What was begun on the chance may be more than the goal needs, so it is no reason to refuse the goal.
+        # Speculative work may be more than the goal needs, so a limit that it passes refuses nothing.
         if self._ceiling < inf:
             return TooDear()
         cause = f"the rules {excess}; {scope.owner} was being applied"

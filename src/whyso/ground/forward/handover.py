@@ -15,7 +15,7 @@ from whyso.ground.join_order import Scope
 from whyso.ground.program import ANYTHING, MANY_FACTS, Call, Program
 from whyso.ground.tabling import Tables
 from whyso.language.expressions import Aggregate, atoms_in
-from whyso.language.values import Value
+from whyso.language.types import Value
 
 T = TypeVar("T")
 
@@ -28,7 +28,7 @@ GROWTH = 4
 LEAST_ALLOWANCE = 20_000
 
 
-class Chooser:
+class Handover:
     """Serves one grounder, whose case speaks of the attributes in `entered`."""
 
     def __init__(self, program: Program, tables: Tables, entered: Iterable[str]) -> None:
@@ -101,8 +101,12 @@ class Chooser:
             self.store.trim(limits.grounding)
             try:
                 return work(Chaining(self.program, self.store, effort))
-            # Attributes nest on Python's stack here. The grounder has no such bound.
+            # Forward chaining uses Python's stack for each attribute that needs another. A chain too long
+            # for that is left to backward chaining, which keeps its own stack.
             except (Declined, RecursionError):
                 return None
             finally:
                 self._credit_used += effort.rows * on_credit
+
+
+Chooser = Handover  # TRANSITIONAL

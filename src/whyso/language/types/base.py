@@ -233,6 +233,14 @@ class Quantity(Type):
         """Consecutive values, to stand for arguments about which nothing is known."""
         raise NotImplementedError
 
+    def round_values(self) -> list[Value]:
+        """A spread of round values, from which to draw trial cases."""
+        raise NotImplementedError
+
+    def rounded(self, value: Any) -> list[Value]:
+        """The value rounded in several ways, the coarsest first, for an example that is easy to read."""
+        raise NotImplementedError
+
     def around(self, value: Any) -> list[Value]:
         low, high = self.limits
         here = self.position(value)

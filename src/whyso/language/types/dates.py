@@ -10,6 +10,7 @@ from whyso.language.types.base import Dtype, Form, Quantity, Value, in_full, quo
 from whyso.language.types.notation import ISO_DATE, Reading, date_readings, pattern
 
 SOME_DAY = date(2025, 1, 1)
+TRIAL_YEARS = range(1940, 2035)
 
 
 class Date(Quantity):
@@ -51,6 +52,14 @@ class Date(Quantity):
 
     def series(self, count: int) -> list[Value]:
         return [SOME_DAY + timedelta(days) for days in range(count)]
+
+    def round_values(self) -> list[Value]:
+        # Some dates lie years apart, and others within days of each other.
+        return [*(date(year, 1, 1) for year in TRIAL_YEARS), *self.series(len(TRIAL_YEARS))]
+
+    def rounded(self, value: date) -> list[Value]:
+        years = [year for year in (value.year, value.year + 1, value.year - 1) if 1 <= year <= date.max.year]
+        return [*(date(year, 1, 1) for year in years), value.replace(day=1)]
 
     def to_json(self, value: date) -> str:
         return value.isoformat()

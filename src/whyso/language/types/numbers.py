@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 from whyso.language.errors import CaseError
@@ -11,6 +12,7 @@ from whyso.language.types.notation import Reading, number_readings, plain_number
 TOLERANCE = 1e-12
 """Floats that differ by less than this share of their size are equal."""
 SMALL_NUMBER = 3
+ROUND_NUMBERS = (0, 1, 2, 3, 5, 10, 20, 50, 100, 1000, 10_000, 100_000, -1, -10)
 
 
 class Number(Quantity):
@@ -70,6 +72,27 @@ class Number(Quantity):
         start = next(bound for bound in (self.low, self.high, 0) if bound is not None)
         step = -1 if self.low is None and self.high is not None else 1
         return [int(start) + step * n for n in range(count)]
+
+    def round_values(self) -> list[Value]:
+        low, high = self.low, self.high
+        if low is None or high is None:
+            return [*(end for end in (low, high) if end is not None), *ROUND_NUMBERS]
+        step = 10.0 ** math.floor(math.log10((high - low) / 20 or 1))
+        return [
+            low,
+            high,
+            *(_multiple(n, step) for n in range(math.ceil(low / step), math.floor(high / step) + 1)),
+        ]
+
+    def rounded(self, value: float) -> list[Value]:
+        top = math.floor(math.log10(abs(value))) if value else 0
+        sizes = (digit * 10**power for power in range(min(top + 1, 12)) for digit in (1, 2, 5))
+        found: list[Value] = [0, 1, *(size if value > 0 else -size for size in sizes)]
+        for power in range(top, top - 7, -1):
+            for step in (10.0**power, 10.0**power / 2):
+                counts = {math.floor(value / step), math.ceil(value / step)}
+                found += sorted((_multiple(n, step) for n in counts), key=lambda near: abs(near - value))
+        return found
 
     def show(self, value: float) -> str:
         return f"{value:.12g}" if isinstance(value, float) else str(value)
@@ -131,3 +154,8 @@ def unclear_number(text: str, reading: Reading | None) -> CaseError:
     return CaseError(
         f"{quoted(text)} could be {large} or {small}", hint=f"write {large} or {fraction}{option}"
     )
+
+
+def _multiple(count: int, step: float) -> float:
+    """Without the noise of binary fractions: 3 steps of 0.1 are 0.3."""
+    return tidy(float(f"{count * step:.12g}"))
