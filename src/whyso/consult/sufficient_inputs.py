@@ -81,9 +81,9 @@ class Settling:
         self.cheapest = [instance for instance in self.useful if self._bits[instance] & cheapest]
 
     def _waits_for(self, node: Node) -> list[Node]:
-        parts = [part for part in self._doubts.parts(node) if isinstance(part, Node)]
         beaten = [each.beaten for each in node.candidates] if isinstance(node, Verdict) else []
-        return parts + [term for term in beaten if isinstance(term, Node) and self._doubts.is_undecided(term)]
+        parts = (*self._doubts.parts(node), *beaten)
+        return [part for part in parts if isinstance(part, Node) and self._doubts.is_undecided(part)]
 
     def _best(self, sets: Iterable[int]) -> Sets:
         def rank(bits: int) -> tuple[float, int, int]:
@@ -112,8 +112,10 @@ class Settling:
             return self._ways[term]
         if isinstance(term, Node):
             column = self._doubts.evaluation.columns[term]
+            if column.state_at(0) == FAULT:
+                return Ways(FREE, FREE)
             # An undecided part that has no say, such as the value of a rule that is overridden.
-            if column.state_at(0) in (UNKNOWN, FAULT):
+            if column.state_at(0) == UNKNOWN:
                 return Ways(FREE, FREE, FREE)
             term = column.value_at(0)
         if term is None:
@@ -127,7 +129,7 @@ class Settling:
         operation = node.operation.name if isinstance(node, Operate) else ""
         parts = self._doubts.parts(node)
         below = [part for part in parts if not isinstance(part, Finding)]
-        ways = [self._ways[part] for part in below]
+        ways = list(map(self._of, below))
         if isinstance(node, Input):
             sets = [self._bits[node.instance]] if node.instance in self._bits else NEVER
             return Ways(sets, sets)

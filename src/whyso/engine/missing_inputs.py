@@ -26,7 +26,7 @@ from whyso.ground.nodes import (
 )
 from whyso.language.graphs import reachable
 from whyso.language.values import Instance
-from whyso.tables.columns import FAULT, UNKNOWN
+from whyso.tables.columns import UNKNOWN
 
 if TYPE_CHECKING:
     from whyso.measures.probability.network import Network
@@ -123,9 +123,7 @@ class MissingInputs:
 
     def is_undecided(self, node: Node) -> bool:
         column = self.evaluation.columns.get(node)
-        return isinstance(node, Distribution) or (
-            column is not None and column.state_at(0) in (UNKNOWN, FAULT)
-        )
+        return isinstance(node, Distribution) or (column is not None and column.state_at(0) == UNKNOWN)
 
     def _behind(self, readout: Node) -> list[Node | Finding]:
         """The undecided conditions and the unasked findings that are d-connected to what is read out."""

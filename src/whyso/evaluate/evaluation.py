@@ -37,21 +37,50 @@ from whyso.tables.batch import Batch
 from whyso.tables.columns import FAULT, KNOWN, NO_VALUE, UNKNOWN, Column, Form
 
 
+def needs_every_operand(node: Node) -> bool:
+    """Whether one operand without a value settles the node, even if another is at fault."""
+    if type(node) is FunctionCall:
+        return not node.function.skips_lacking
+    return isinstance(node, (When, Undecided, Operate))
+
+
 class Evaluation:
-    """Nodes must be evaluated after their children. Another calculus may fill in its readouts."""
+    """Nodes must be evaluated after their children. Inference fills in the columns of readouts.
+
+    A node is at fault only if it stays so however the unknown inputs turn out.
+    """
 
     def __init__(self, batch: Batch) -> None:
         self.batch = batch
         self.columns: dict[Node, Column] = {}
+        self._ungrounded: set[Node] = set()
+        """The nodes that rest on an `Undecided`. A fuller case may ground them to anything."""
 
     def column(self, term: Term) -> Column:
         return self.columns[term] if isinstance(term, Node) else logic.constant(term)
 
     def evaluate(self, node: Node) -> None:
-        self.columns[node] = self._compute(node)
+        column = self._compute(node)
+        if type(node) is Undecided or (self._ungrounded and not self._ungrounded.isdisjoint(node.children)):
+            self._ungrounded.add(node)
+        self.columns[node] = column if column.state is None else self._without_avoidable_faults(node, column)
 
     def offers(self, verdict: Verdict) -> list[Offer]:
         return [Offer(*map(self.column, candidate)) for candidate in verdict.candidates]
+
+    def _without_avoidable_faults(self, node: Node, column: Column) -> Column:
+        """In `k < m` a fault in `k` is moot if `m` has no value, so the node is unknown while `m` may not."""
+        if not (needs_every_operand(node) and len(node.children) > 1):
+            return column
+        doubtful = [
+            self.columns[child]
+            for child in node.children
+            if isinstance(child, Node) and (child.may_lack or child in self._ungrounded)
+        ]
+        if not (doubtful and (is_faulty := column.where(FAULT)).any()):
+            return column
+        is_avoidable = is_faulty & logic.anywhere(operand.where(UNKNOWN) for operand in doubtful)
+        return logic.select(is_avoidable, BLANK[UNKNOWN], column)
 
     def _compute(self, node: Node) -> Column:
         if type(node) is Input:

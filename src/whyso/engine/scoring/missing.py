@@ -16,7 +16,7 @@ from whyso.engine.scoring.patterns import by_pattern, patterns, text_column, tra
 from whyso.evaluate import causes, logic
 from whyso.ground.nodes import Input, Node, Operate, Term, Verdict
 from whyso.language.values import Instance
-from whyso.tables.columns import FAULT, UNKNOWN, Column, Mask
+from whyso.tables.columns import UNKNOWN, Column, Mask
 from whyso.tables.rows import Rows
 
 SEPARATOR = "; "
@@ -47,8 +47,7 @@ def waiting_rows(plan: Plan, run: Run, terms: Sequence[Term]) -> dict[Instance, 
     waiting = {}
     for node in reversed(plan.steps):
         if isinstance(node, Node) and node in reached:
-            column = run.columns[node]
-            rows = reached.pop(node) & (column.where(UNKNOWN) | column.where(FAULT))
+            rows = reached.pop(node) & run.columns[node].where(UNKNOWN)
             if not rows.any():
                 continue
             if isinstance(node, Input):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple, assert_never
 
+from whyso.evaluate.evaluation import needs_every_operand
 from whyso.ground.nodes import (
     And,
     AtFault,
@@ -124,6 +125,8 @@ class Encoder:
             value = self._value(node, [part.value for part in parts], is_vague)
         except Inexpressible:
             value, is_vague = UNDECIDED, True
+        if value.fault != FALSE and needs_every_operand(node):
+            value = self._without_avoidable_faults(node, value, parts)
         if values.can_fail:
             self._fallible.add(node)
         return Encoded(
@@ -132,6 +135,16 @@ class Encoder:
             values.all(*(part.wishes for part in parts)),
             values.is_exact and not is_vague and all(part.is_exact for part in parts),
             is_vague,
+        )
+
+    def _without_avoidable_faults(self, node: Node, value: Symbolic, parts: Sequence[Encoded]) -> Symbolic:
+        """As in `Evaluation`. An operand that is unknown only for want of a formula does not count."""
+        values = self.values
+        operands = zip(node.children, parts, strict=True)
+        waits = values.any(*(p.value.unknown for child, p in operands if may_lack(child) and not p.is_vague))
+        return value._replace(
+            unknown=values.any(value.unknown, values.all(value.fault, waits)),
+            fault=values.all(value.fault, values.none(waits)),
         )
 
     def _value(self, node: Node, parts: list[Symbolic], is_vague: bool) -> Symbolic:
