@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 from whyso.consult import saved_form
 from whyso.consult.entries import Names, in_words, plain, words_in
-from whyso.consult.interview import Chooser, Interview
+from whyso.consult.interview import Interview, QuestionChooser
 from whyso.consult.questions import Question
-from whyso.consult.reasons import Choice, Ending, rule_chain
+from whyso.consult.reasons import Choice, Ending, requirement_chain, rule_chain
 from whyso.engine.answers import Answers
 from whyso.engine.engine import Engine, Goals
 from whyso.explain.tree import Explanation, Role
@@ -64,7 +64,8 @@ class Consultation:
         self.ask = interview.ask
         self.changes: tuple[str, ...] = ()
         """Just after `resume`: the answers that were left out, and the conclusions that now differ."""
-        self.answers: Answers = interview.answer(engine.cases.read(self.given, goals.symbols))
+        case = engine.cases.read(self.given, goals.symbols)
+        self.answers: Answers = interview.answer(case, lambda: self._names().entries)
         """The conclusions so far."""
 
     @property
@@ -185,7 +186,7 @@ class Consultation:
 
     @cached_property
     def _choice(self) -> Choice | Ending:
-        return Chooser(self._interview, self.answers, self._names().entries).choose()
+        return QuestionChooser(self._interview, self.answers, self._names().entries).choose()
 
     def _with(self, history: Iterable[Reply], interview: Interview | None = None) -> Consultation:
         return Consultation(self._engine, self._goals, self.supplied, history, interview or self._interview)
@@ -207,8 +208,11 @@ class Consultation:
             if self.question and self.question.name == str(instance):
                 return self.question.why
             for goal in self.answers.plan.goals.values():
-                if instance in self.answers.doubts.missing(goal.term):
+                if instance in self.answers.missing_inputs.missing(goal.term):
                     return rule_chain(self.answers, goal, instance)
+            missing = self.answers.missing_inputs
+            if any(instance in inputs for inputs in missing.by_requirement().values()):
+                return requirement_chain(self.answers, missing, instance)
             return Explanation(Role.NOTE, f"no goal is waiting for {instance}")
 
         return Question(self._engine, self._goals, self.answers, instance, why)
@@ -232,7 +236,7 @@ class Consultation:
         return Reply(key, question.text, value, in_words(value, attribute))
 
     def _revised(self, replies: Mapping[str, Reply]) -> Consultation:
-        """An answer about someone who is gone would bring them back, as an individual that the case names."""
+        """Drops the answers about anyone who is no longer named. They would make the case name them again."""
         instance, symbols = self._engine.cases.instance, self._engine.knowledge.symbols
         kept = list(replies.values())
         anchors = [*self._goals.symbols, *self.supplied.values()]
@@ -293,7 +297,7 @@ def _replayed(talk: Consultation, entries: list[dict[str, Any]]) -> Consultation
 
 
 def usual_goals(engine: Engine) -> tuple[str, ...]:
-    """In a bare network the root causes are sought: to seek every variable would leave none to ask."""
+    """The goals of a bare network are its root causes, which leaves the other variables to be asked."""
     attributes = engine.knowledge.attributes.values()
     if engine.knowledge.goals or not all(
         a.measure is Measure.CHANCE and a.asking and a.asking.implied for a in attributes

@@ -23,11 +23,11 @@ from whyso.measures.probability.information import information, possible_values,
 FEWEST_BITS = 1e-13
 # Scores this close are a tie, which the written order settles.
 TIE = 1e-9
-MOST_FUTURES = 1024
-"""If the findings can fall out in no more ways than this, all are tried to see which findings matter."""
+MOST_SCENARIOS = 1024
+"""Up to this many combinations of replies are all tried, to see which findings matter."""
 
 
-class Sought(NamedTuple):
+class OpenGoals(NamedTuple):
     """The goals that findings may still move."""
 
     keys: Sequence[str]
@@ -36,7 +36,7 @@ class Sought(NamedTuple):
     """The findings that are d-connected to them."""
 
 
-class Weighing:
+class FindingChooser:
     def __init__(self, engine: Engine, goals: Goals, answers: Answers, findings: Sequence[Instance]) -> None:
         self._engine = engine
         self._goals = goals
@@ -46,26 +46,26 @@ class Weighing:
         if not all(map(self._case.columns.__contains__, findings)):
             self._case = widened(self._case, findings)
 
-    def choose(self, sought: Sought) -> Choice | Ending:
+    def choose(self, open_goals: OpenGoals) -> Choice | Ending:
         decisions = [d for d in self._answers.plan.payoffs if not self._answers.run.batch.given(d)[0]]
         if decisions:
-            return self._most_valuable(decisions, sought)
+            return self._most_valuable(decisions, open_goals)
         plan, findings = self._answers.plan, self._findings
-        is_plain = all(isinstance(plan.goals[key].term, Distribution) for key in sought.keys)
-        is_blocked = any(self._answers.run.posterior_of(r).state(r) is not None for r in sought.readouts)
+        is_plain = all(isinstance(plan.goals[key].term, Distribution) for key in open_goals.keys)
+        is_blocked = any(self._answers.run.posterior_of(r).state(r) is not None for r in open_goals.readouts)
         if is_plain and not is_blocked:
-            if choice := self._most_informative(findings, sought):
+            if choice := self._most_informative(findings, open_goals):
                 return choice
-            if self._are_certain(sought.readouts):
+            if self._are_certain(open_goals.readouts):
                 return Ending.SETTLED
-        connected = sought.connected()
-        findings = self._that_matter([f for f in findings if f in connected], sought, is_blocked)
+        connected = open_goals.connected()
+        findings = self._that_matter([f for f in findings if f in connected], open_goals, is_blocked)
         if not findings:
             return Ending.SETTLED
         # Findings that say nothing one at a time may still say something together.
-        return (not is_blocked and self._most_informative(findings, sought)) or Choice(
+        return (not is_blocked and self._most_informative(findings, open_goals)) or Choice(
             min(findings, key=self._cost),
-            partial(reasons.bearing, min(findings, key=self._cost), sought.keys),
+            partial(reasons.bearing, min(findings, key=self._cost), open_goals.keys),
         )
 
     def _cost(self, finding: Instance) -> float:
@@ -74,7 +74,7 @@ class Weighing:
         return asking.cost
 
     @cached_property
-    def _wide(self) -> Answers:
+    def _widened(self) -> Answers:
         """The answers by a plan in which every finding can be observed."""
         if self._case is self._answers.run.batch:
             return self._answers
@@ -83,7 +83,7 @@ class Weighing:
     @cached_property
     def _replies(self) -> dict[Instance, dict[Value, float]]:
         found: dict[Instance, dict[Value, float]] = {finding: {} for finding in self._findings}
-        for posterior in self._wide.run.posteriors:
+        for posterior in self._widened.run.posteriors:
             found.update(reply_chances(posterior))
         return found
 
@@ -94,10 +94,12 @@ class Weighing:
             for readout, posterior in zip(readouts, posteriors, strict=True)
         )
 
-    def _most_informative(self, findings: Sequence[Instance], sought: Sought) -> Choice | None:
-        wide, readouts = self._wide, sought.readouts
+    def _most_informative(self, findings: Sequence[Instance], open_goals: OpenGoals) -> Choice | None:
+        wide, readouts = self._widened, open_goals.readouts
         if wide is not self._answers:
-            readouts = [r for key in sought.keys for r in wide.doubts.readouts(wide.plan.goals[key].term)]
+            readouts = [
+                r for key in open_goals.keys for r in wide.missing_inputs.readouts(wide.plan.goals[key].term)
+            ]
         parts = [
             information(posterior, own)
             for posterior in wide.run.posteriors
@@ -111,13 +113,13 @@ class Weighing:
         return best and Choice(
             best,
             lambda: reasons.informative(
-                best, self._cost(best), bits[best], parts, sought.keys, self._outlook(best)
+                best, self._cost(best), bits[best], parts, open_goals.keys, self._outlook(best)
             ),
         )
 
-    def _most_valuable(self, decisions: Sequence[Instance], sought: Sought) -> Choice | Ending:
+    def _most_valuable(self, decisions: Sequence[Instance], open_goals: OpenGoals) -> Choice | Ending:
         """A finding's value is what it adds, on average, to the payoff of the best option (Howard, 1966)."""
-        connected = sought.connected()
+        connected = open_goals.connected()
         findings = [finding for finding in self._findings if finding in connected]
         replies = [(f, value, p) for f in findings for value, p in self._replies[f].items()]
         if not replies:
@@ -142,28 +144,39 @@ class Weighing:
         shifting = {finding for (finding, *_), does in zip(replies, shifts, strict=True) if does}
         free = {f: values[f] for f in findings if f in shifting and self._cost(f) == 0}
         if self._cost(best) > 0 and (first := _best(free)):
-            return Choice(first, lambda: reasons.free(first, best, sought.keys, self._outlook(first)))
+            return Choice(first, lambda: reasons.free(first, best, open_goals.keys, self._outlook(first)))
         return Choice(
             best,
-            lambda: reasons.valuable(best, self._cost(best), values[best], sought.keys, self._outlook(best)),
+            lambda: reasons.valuable(
+                best, self._cost(best), values[best], open_goals.keys, self._outlook(best)
+            ),
         )
 
-    def _that_matter(self, findings: list[Instance], sought: Sought, is_blocked: bool) -> list[Instance]:
-        """Those that change an answer in some future, as far as the futures can be listed."""
+    def _that_matter(
+        self, findings: list[Instance], open_goals: OpenGoals, is_blocked: bool
+    ) -> list[Instance]:
+        """Those that change an answer in some scenario, as far as the scenarios can be listed."""
         options: list[list[Value | None]] = [[None, *self._replies[finding]] for finding in findings]
         shape = [len(own) for own in options]
-        if prod(shape) > MOST_FUTURES:
+        if prod(shape) > MOST_SCENARIOS:
             if not is_blocked:
                 return findings
             # What waits for a declined input has no probability, unless one finding cuts that input off.
-            return [f for f in findings if self._that_matter([f], sought, False)]
+            return [f for f in findings if self._that_matter([f], open_goals, False)]
         trials = self._trials(
             [
-                {finding: value for finding, value in zip(findings, future, strict=True) if value is not None}
-                for future in product(*options)
+                {
+                    finding: value
+                    for finding, value in zip(findings, scenario, strict=True)
+                    if value is not None
+                }
+                for scenario in product(*options)
             ]
         )
-        figures, is_sound = trials.figures(sought.keys).reshape(*shape, -1), trials.is_sound.reshape(shape)
+        figures, is_sound = (
+            trials.figures(open_goals.keys).reshape(*shape, -1),
+            trials.is_sound.reshape(shape),
+        )
         return [
             finding
             for axis, finding in enumerate(findings)

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property, partial
 
 from whyso.consult import reasons
 from whyso.consult.reasons import Choice, Ending
-from whyso.consult.sufficient_inputs import Settling
+from whyso.consult.sufficient_inputs import SufficientInputs
 from whyso.engine.answers import Answer, Answers
 from whyso.engine.engine import Engine, Goals
 from whyso.engine.missing_inputs import MissingInputs, variables_read
 from whyso.engine.suppositions import widened
+from whyso.evaluate.logic import fails
 from whyso.ground.backward.goals import GroundGoal
-from whyso.ground.nodes import Distribution, Known, Node, Silent, is_random
+from whyso.ground.nodes import Distribution, Known, Node, Silent, Term, is_random
 from whyso.language.errors import CaseError, Error, LimitError
 from whyso.language.expressions import atoms_in, conjuncts
 from whyso.language.graphs import reachable
@@ -24,7 +25,7 @@ from whyso.tables.columns import UNKNOWN
 
 
 class Interview:
-    """What all the steps of a consultation share: what is sought, and what may be asked."""
+    """What all the steps of a consultation share: the goals, and what may be asked."""
 
     def __init__(
         self,
@@ -43,16 +44,30 @@ class Interview:
         self.columns = self._standing_findings()
         """Findings that every step has a column for, answered or not, so that one plan serves them all."""
 
-    def answer(self, case: Batch) -> Answers:
+    def answer(self, case: Batch, answered: Callable[[], Collection[Instance]]) -> Answers:
         try:
-            return self.engine.answer(self.goals, widened(case, self.columns))
+            return self._answer(widened(case, self.columns), answered)
         except Error as error:
             if not self.columns:
                 raise
             # The trouble may lie with a finding that nobody has given.
             if isinstance(error, LimitError):
                 self.columns = ()
-        return self.engine.answer(self.goals, case)
+        return self._answer(case, answered)
+
+    def _answer(self, case: Batch, answered: Callable[[], Collection[Instance]]) -> Answers:
+        """`require known(email)` is no at the start. It refuses the case only once the email was asked."""
+        plan, run = self.engine.run(self.goals, case)
+        failing = [] if plan.failure else [term for term in plan.required if fails(run.columns[term])[0]]
+        deferred: dict[Term, list[Instance]] = {}
+        if failing:
+            asked = answered()
+            missing = MissingInputs(plan, run, 0, asked)
+            for term in failing:
+                certain = missing.read_directly(term).difference(asked)
+                if inputs := [i for i in dict.fromkeys(missing.inputs_under([term])) if i in certain]:
+                    deferred[term] = inputs
+        return self.engine.checked(plan, run, deferred)
 
     def _finding(self, name: str) -> Instance:
         instance, attribute = self.engine.cases.instance(name)
@@ -96,7 +111,7 @@ def confidence_of(answer: Answer) -> float:
     return float(max(figure, against))
 
 
-class Chooser:
+class QuestionChooser:
     def __init__(self, interview: Interview, answers: Answers, answered: Collection[Instance]) -> None:
         self._interview = interview
         self._answers = answers
@@ -105,23 +120,39 @@ class Chooser:
         self._attributes = interview.engine.knowledge.attributes
 
     def choose(self) -> Choice | Ending:
-        """Goal by goal, the certain inputs; then the findings, for all the goals at once."""
+        """The certain inputs goal by goal, then those of the requirements, and then the findings.
+
+        A deferred requirement comes first, since it would refuse the case as it stands.
+        """
+        if deferred := self._answers.deferred:
+            inputs = [instance for own in deferred.values() for instance in own]
+            return self._for_requirements(list(deferred)) or self._required(inputs[0])
         enough = self._interview.confidence
         goals = [
             goal
             for goal in self._plan.goals.values()
             if enough is None or confidence_of(Answer(self._answers, goal)) < enough * (1 - 1e-12)
         ]
-        if self._plan.goals and not goals:
-            return Ending.CONFIDENT
         has_inputs = len(self._plan.steps) > len(self._plan.networks)
         for goal in goals if has_inputs else ():
             if choice := self._for_goal(goal, goals):
                 return choice
-        return self._finding(goals)
+        required: list[Term] = [
+            t for t in self._plan.required if self._answers.missing_inputs.is_undecided(t)
+        ]
+        if required and (choice := self._for_requirements(required)):
+            return choice
+        if self._plan.goals and not goals:
+            return Ending.CONFIDENT
+        found = self._finding(goals)
+        if found is Ending.SETTLED and required:
+            askable = self._askable()
+            if findings := [i for i in self._missing.inputs_under(required) if i in askable]:
+                return self._required(min(findings, key=lambda finding: self._asking(finding).cost))
+        return found
 
     @cached_property
-    def _doubts(self) -> MissingInputs:
+    def _missing(self) -> MissingInputs:
         return MissingInputs(self._plan, self._answers.run, 0, self._answered)
 
     def _asking(self, instance: Instance) -> Asking:
@@ -132,20 +163,32 @@ class Chooser:
     def _for_goal(self, goal: GroundGoal, goals: Sequence[GroundGoal]) -> Choice | None:
         if self._rests_on_findings(goal):
             return None
-        for root in (*self._doubts.shaky, goal.term):
-            missing = [i for i in self._doubts.inputs_under([root]) if i not in self._answered]
-            findings = set(missing) - self._doubts.read_directly(root)
+        for root in (*self._missing.open_guards, goal.term):
+            missing = [i for i in self._missing.inputs_under([root]) if i not in self._answered]
+            findings = set(missing) - self._missing.read_directly(root)
             if findings.issuperset(missing):
                 continue
-            settling = Settling(self._doubts, root, {i: self._asking(i).cost for i in missing})
-            if settling.cheapest and findings.issuperset(settling.cheapest):
+            sufficient = SufficientInputs(self._missing, [root], {i: self._asking(i).cost for i in missing})
+            if sufficient.cheapest and findings.issuperset(sufficient.cheapest):
                 if isinstance(choice := self._finding(goals), Choice):
                     return choice
-            for instance in (*settling.cheapest, *settling.useful):
+            for instance in (*sufficient.cheapest, *sufficient.useful):
                 if instance not in findings:
-                    first = self._after_its_condition(instance, settling.useful)
+                    first = self._after_its_condition(instance, sufficient.useful)
                     return Choice(first, partial(reasons.rule_chain, self._answers, goal, first))
         return None
+
+    def _for_requirements(self, terms: list[Term]) -> Choice | None:
+        """They are taken together, so that an input which could meet several of them is preferred."""
+        certain = self._missing.read_directly(*terms).difference(self._answered)
+        costs = {i: self._asking(i).cost for i in self._missing.inputs_under(terms) if i in certain}
+        sufficient = SufficientInputs(self._missing, terms, costs, expects_yes=True)
+        for instance in (*sufficient.cheapest, *sufficient.useful):
+            return self._required(self._after_its_condition(instance, sufficient.useful))
+        return None
+
+    def _required(self, instance: Instance) -> Choice:
+        return Choice(instance, partial(reasons.requirement_chain, self._answers, self._missing, instance))
 
     def _rests_on_findings(self, goal: GroundGoal) -> bool:
         """Whether a certain goal has a value that no other input can change, until a finding does."""
@@ -161,7 +204,7 @@ class Chooser:
         )
 
     def _after_its_condition(self, instance: Instance, useful: Sequence[Instance]) -> Instance:
-        """An empty list settles as much as a failed `only if` does, but must not be asked first."""
+        """The inputs of a list's `only if` come before the list, although either could settle the goal."""
         asking = self._asking(instance)
         if not asking.is_list:
             return instance
@@ -172,33 +215,33 @@ class Chooser:
     def _finding(self, goals: Sequence[GroundGoal]) -> Choice | Ending:
         if not self._plan.networks:
             return Ending.SETTLED
-        from whyso.consult.findings import Sought, Weighing
+        from whyso.consult.findings import FindingChooser, OpenGoals
 
         has_conditions = self._plan.guards or any(network.conditions for network in self._plan.networks)
         read = {
             goal.key: [goal.term]
             if isinstance(goal.term, Distribution) and not has_conditions
-            else self._doubts.readouts(goal.term)
+            else self._missing.readouts(goal.term)
             for goal in goals
         }
         readouts = list(dict.fromkeys(readout for own in read.values() for readout in own))
         findings = self._askable() if readouts else {}
-        sought = Sought(
+        open_goals = OpenGoals(
             [key for key, own in read.items() if own], readouts, partial(self._connected, readouts, findings)
         )
         # A list has too many possible replies to weigh, and tells of many findings at once.
         if lists := [finding for finding in findings if self._asking(finding).is_list]:
-            for finding in filter(sought.connected().__contains__, lists):
-                return Choice(finding, partial(reasons.bearing, finding, sought.keys))
+            for finding in filter(open_goals.connected().__contains__, lists):
+                return Choice(finding, partial(reasons.bearing, finding, open_goals.keys))
         rest = [finding for finding in findings if finding not in lists] if lists else list(findings)
         engine, count = self._interview.engine, len(rest)
         while rest:
             try:
-                choice = Weighing(engine, self._interview.goals, self._answers, rest).choose(sought)
+                choice = FindingChooser(engine, self._interview.goals, self._answers, rest).choose(open_goals)
             except LimitError:
-                nearest = self._by_distance(readouts, findings, set(rest) & set(sought.connected()))
+                nearest = self._by_distance(readouts, findings, set(rest) & set(open_goals.connected()))
                 if len(nearest) == 1:
-                    return Choice(nearest[0], partial(reasons.bearing, nearest[0], sought.keys))
+                    return Choice(nearest[0], partial(reasons.bearing, nearest[0], open_goals.keys))
                 rest = nearest[: (len(nearest) + 3) // 4]
                 continue
             if len(rest) == count:
@@ -209,7 +252,7 @@ class Chooser:
         return Ending.SETTLED
 
     def _askable(self) -> dict[Instance, list[Node]]:
-        """The findings left to ask, with their variables. To ask for a goal would beg the question."""
+        """The findings left to ask, with their variables. A goal's own variable is not one."""
         allowed, run, evidence = self._interview.allowed, self._answers.run, self._plan.evidence
         named = {n for network in self._plan.networks for r in network.views for n in variables_read(r)}
         found: dict[Instance, list[Node]] = {}
@@ -242,7 +285,7 @@ class Chooser:
         return {
             finding
             for finding, terms in findings.items()
-            if any(self._doubts.connects(readout, term) for readout in readouts for term in terms)
+            if any(self._missing.connects(readout, term) for readout in readouts for term in terms)
         }
 
     def _by_distance(

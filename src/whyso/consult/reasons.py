@@ -7,11 +7,15 @@ from enum import StrEnum
 from typing import TYPE_CHECKING, NamedTuple
 
 from whyso.engine.answers import Answer, Answers
-from whyso.explain.phrases import amount_text, probability_text
+from whyso.engine.missing_inputs import MissingInputs
+from whyso.engine.witness import CaseWitness
+from whyso.explain.phrases import amount_text, probability_text, requirement_text
+from whyso.explain.proofs import Explainer
 from whyso.explain.tree import Explanation, Role
-from whyso.ground.backward.goals import GroundGoal
+from whyso.ground.backward.goals import GroundGoal, goal_scope
+from whyso.ground.nodes import has_nodes
 from whyso.language.errors import Error, listed
-from whyso.language.model import Measure
+from whyso.language.model import Goal, Measure
 from whyso.language.values import Instance, Value, shown
 
 if TYPE_CHECKING:
@@ -53,6 +57,31 @@ def rule_chain(answers: Answers, goal: GroundGoal, instance: Instance) -> Explan
         if path := _path_to(answer.explain(), instance):
             return _chain(path)
     return bearing(instance, [goal.key])
+
+
+def requirement_chain(answers: Answers, missing: MissingInputs, instance: Instance) -> Explanation:
+    """The chain of rules from the first requirement that waits for this input down to it."""
+    requirement, bindings, _ = next(
+        each for each in answers.plan.requirements if instance in missing.inputs_under([each.term])
+    )
+    goal = Goal("", requirement.condition)
+
+    def because() -> list[Explanation]:
+        unknown = Explanation(Role.UNKNOWN, f"{instance} is not known")
+        if has_nodes(bindings.values()):
+            return [unknown]
+        witness = CaseWitness(answers.program, goal, answers.run.batch.case(0), answers.limits)
+        top = Explainer(witness).expression(goal.expression, bindings, goal_scope(witness.grounder, goal))
+        path = _path_to(top, instance)
+        # The line above already quotes the condition.
+        path = path[1:] if top.subject is None else path
+        return [_chain(path) if path else unknown]
+
+    text = f"{requirement_text(requirement)} is not checked yet"
+    span = None if requirement.shows_proof else requirement.span
+    line = Explanation(Role.UNDECIDED, text, because, span=span, is_open=True)
+    line.is_full = True
+    return line
 
 
 def bearing(instance: Instance, keys: Sequence[str]) -> Explanation:

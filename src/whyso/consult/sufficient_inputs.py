@@ -1,7 +1,7 @@
-"""The cheapest sets of inputs that could settle a term, were the replies to fall right.
+"""The cheapest sets of inputs that could settle some terms, if the replies are favourable.
 
-Each test is taken as free to come out either way. So a set may promise too much, but a node that has none
-can never be settled, because it waits for something that was declined.
+Each test is assumed to be able to come out either way. So a set may turn out not to suffice, but a node that
+has no set can never be settled, because it waits for an input that was declined.
 """
 
 from __future__ import annotations
@@ -47,43 +47,53 @@ FREE: Sets = (0,)
 MOST_SETS = 8
 MANY_NODES = 2000
 CONJUNCTIONS = ("and", "premise", "times")
-MIRRORS = ("sign", "crisp")
+PASS_THROUGHS = ("sign", "crisp")
 """Operations of the measures that settle as `and` does, and as their one operand does."""
 
 
-class Ways(NamedTuple):
-    """How a node can come to yes, to no, or to no value. A number counts as both yes and no."""
+class Outcomes(NamedTuple):
+    """The sets that could make a node yes, no, or without a value. A number counts as both yes and no."""
 
     yes: Sets
     no: Sets
     lacking: Sets = NEVER
 
 
-class Settling:
-    def __init__(self, doubts: MissingInputs, root: Term, costs: dict[Instance, float]) -> None:
-        """`costs` has the inputs that may be asked, in written order."""
-        self._doubts = doubts
+class SufficientInputs:
+    def __init__(
+        self,
+        missing: MissingInputs,
+        terms: list[Term],
+        costs: dict[Instance, float],
+        expects_yes: bool = False,
+    ) -> None:
+        """`costs` has the inputs that may be asked, in written order.
+
+        With `expects_yes`, as for requirements, the cheapest set is one that could make every term yes.
+        """
+        self._missing = missing
         self._costs = costs
         self._bits = {instance: 1 << place for place, instance in enumerate(costs)}
         self._priced: dict[float, int] = {}
         for instance, cost in costs.items():
             self._priced[cost] = self._priced.get(cost, 0) | self._bits[instance]
-        roots = [root] if isinstance(root, Node) and doubts.is_undecided(root) else []
+        roots = [term for term in terms if isinstance(term, Node) and missing.is_undecided(term)]
         nodes = reachable(roots, self._waits_for)
         self._most = MOST_SETS if len(nodes) < MANY_NODES else 1
-        self._ways: dict[Node, Ways] = {}
+        self._outcomes: dict[Node, Outcomes] = {}
         for node in sorted(nodes, key=lambda node: node.number):
-            self._ways[node] = self._work_out(node)
-        hopeless = {node for node, ways in self._ways.items() if not any(ways)}
-        self.useful = [i for i in dict.fromkeys(doubts.inputs_under([root], hopeless)) if i in costs]
+            self._outcomes[node] = self._of_node(node)
+        blocked = {node for node, outcomes in self._outcomes.items() if not any(outcomes)}
+        self.useful = [i for i in dict.fromkeys(missing.inputs_under(terms, blocked)) if i in costs]
         """The inputs that can still matter, in written order."""
-        cheapest = next(filter(None, self._settled(root)), 0)
+        needs = ((expects_yes and self._of(root).yes) or self._settled(root) or FREE for root in roots)
+        cheapest = next(filter(None, self._all(*needs)), 0)
         self.cheapest = [instance for instance in self.useful if self._bits[instance] & cheapest]
 
     def _waits_for(self, node: Node) -> list[Node]:
         beaten = [each.beaten for each in node.candidates] if isinstance(node, Verdict) else []
-        parts = (*self._doubts.parts(node), *beaten)
-        return [part for part in parts if isinstance(part, Node) and self._doubts.is_undecided(part)]
+        parts = (*self._missing.parts(node), *beaten)
+        return [part for part in parts if isinstance(part, Node) and self._missing.is_undecided(part)]
 
     def _best(self, sets: Iterable[int]) -> Sets:
         def rank(bits: int) -> tuple[float, int, int]:
@@ -107,49 +117,51 @@ class Settling:
 
         return reduce(both, needs, FREE)
 
-    def _of(self, term: Term) -> Ways:
-        if isinstance(term, Node) and term in self._ways:
-            return self._ways[term]
+    def _of(self, term: Term) -> Outcomes:
+        if isinstance(term, Node) and term in self._outcomes:
+            return self._outcomes[term]
         if isinstance(term, Node):
-            column = self._doubts.evaluation.columns[term]
+            column = self._missing.evaluation.columns[term]
             if column.state_at(0) == FAULT:
-                return Ways(FREE, FREE)
+                return Outcomes(FREE, FREE)
             # An undecided part that has no say, such as the value of a rule that is overridden.
             if column.state_at(0) == UNKNOWN:
-                return Ways(FREE, FREE, FREE)
+                return Outcomes(FREE, FREE, FREE)
             term = column.value_at(0)
         if term is None:
-            return Ways(NEVER, NEVER, FREE)
-        return Ways(NEVER if term is False else FREE, NEVER if term is True else FREE)
+            return Outcomes(NEVER, NEVER, FREE)
+        return Outcomes(NEVER if term is False else FREE, NEVER if term is True else FREE)
 
     def _settled(self, term: Term) -> Sets:
         return self._either(*self._of(term))
 
-    def _work_out(self, node: Node) -> Ways:
+    def _of_node(self, node: Node) -> Outcomes:
         operation = node.operation.name if isinstance(node, Operate) else ""
-        parts = self._doubts.parts(node)
+        parts = self._missing.parts(node)
         below = [part for part in parts if not isinstance(part, Finding)]
-        ways = list(map(self._of, below))
+        outcomes = list(map(self._of, below))
         if isinstance(node, Input):
             sets = [self._bits[node.instance]] if node.instance in self._bits else NEVER
-            return Ways(sets, sets)
+            return Outcomes(sets, sets)
         if isinstance(node, And) or operation in CONJUNCTIONS:
-            return Ways(self._all(*(w.yes for w in ways)), self._either(*(w.no for w in ways)))
+            return Outcomes(self._all(*(w.yes for w in outcomes)), self._either(*(w.no for w in outcomes)))
         if isinstance(node, Or) or operation == "or":
-            return Ways(self._either(*(w.yes for w in ways)), self._all(*(w.no for w in ways)))
+            return Outcomes(self._either(*(w.yes for w in outcomes)), self._all(*(w.no for w in outcomes)))
         if isinstance(node, Not):
-            return Ways(ways[0].no, ways[0].yes)
-        if (isinstance(node, Stated) or operation in MIRRORS) and ways:
-            return ways[0]
+            return Outcomes(outcomes[0].no, outcomes[0].yes)
+        if (isinstance(node, Stated) or operation in PASS_THROUGHS) and outcomes:
+            return outcomes[0]
         if isinstance(node, When):
             condition, value = map(self._of, node.children)
             lacking = self._either(condition.no, value.lacking)
-            return Ways(self._all(condition.yes, value.yes), self._all(condition.yes, value.no), lacking)
+            return Outcomes(self._all(condition.yes, value.yes), self._all(condition.yes, value.no), lacking)
         if isinstance(node, Silent | Known):
             # These have a value whatever is declined.
             settled = self._settled(node.children[0]) or FREE
-            yes, no, lacking = ways[0] if ways and isinstance(node, Silent) else Ways(settled, settled)
-            return Ways(yes or settled, self._either(no, lacking) or settled)
+            yes, no, lacking = (
+                outcomes[0] if outcomes and isinstance(node, Silent) else Outcomes(settled, settled)
+            )
+            return Outcomes(yes or settled, self._either(no, lacking) or settled)
         if isinstance(node, Verdict):
             sets = self._verdict(node)
         elif isinstance(node, Operate | Report | Undecided | Readout):
@@ -157,23 +169,23 @@ class Settling:
             one = [self._bits[min(findings, key=self._costs.__getitem__)]] if findings else FREE
             sets = self._all(one, *(self._settled(part) or FREE for part in below))
         else:
-            return self._function(node, below, ways)
-        return Ways(sets, sets, sets if node.may_lack or isinstance(node, Undecided) else NEVER)
+            return self._function(node, below, outcomes)
+        return Outcomes(sets, sets, sets if node.may_lack or isinstance(node, Undecided) else NEVER)
 
-    def _function(self, node: Node, below: list[Node], ways: list[Ways]) -> Ways:
+    def _function(self, node: Node, below: list[Node], outcomes: list[Outcomes]) -> Outcomes:
         sets = self._all(*map(self._settled, below)) if below else NEVER
         if isinstance(node, FunctionCall) and node.function.skips_lacking:
-            return Ways(sets, sets, sets if node.may_lack else NEVER)
-        lacking = self._either(*(w.lacking for w in ways))
+            return Outcomes(sets, sets, sets if node.may_lack else NEVER)
+        lacking = self._either(*(w.lacking for w in outcomes))
         if not is_comparison(node):
-            return Ways(sets, sets, lacking)
-        if is_call(node, "=") and node.children[1] is True and ways:
-            return Ways(ways[0].yes, self._either(ways[0].no, lacking))
-        return Ways(sets, self._either(sets, lacking))
+            return Outcomes(sets, sets, lacking)
+        if is_call(node, "=") and node.children[1] is True and outcomes:
+            return Outcomes(outcomes[0].yes, self._either(outcomes[0].no, lacking))
+        return Outcomes(sets, self._either(sets, lacking))
 
     def _verdict(self, verdict: Verdict) -> Sets:
         """Each rule must fail, or give way to one that fires and overrides it or agrees with it."""
-        evaluation = self._doubts.evaluation
+        evaluation = self._missing.evaluation
         pairs = zip(verdict.candidates, evaluation.offers(verdict), strict=True)
         live = {place: candidate for place, (candidate, offer) in enumerate(pairs) if at(offer.live, 0)}
         fires = {p: self._all(self._of(c.fires).yes, self._settled(c.value)) for p, c in live.items()}

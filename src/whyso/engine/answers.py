@@ -5,18 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from datetime import date
 from functools import cached_property
+from itertools import chain
 from math import isfinite
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from whyso.engine.plans import Plan
 from whyso.engine.readings import READINGS
 from whyso.engine.runs import Run
 from whyso.ground.backward.goals import GroundGoal
-from whyso.ground.nodes import Node
+from whyso.ground.nodes import Node, Term
 from whyso.ground.program import Program
 from whyso.language.errors import Error, listed, suggestion
 from whyso.language.functions import as_printed
 from whyso.language.limits import Limits
+from whyso.language.model import Requirement
 from whyso.language.values import Instance, Value, shown
 
 if TYPE_CHECKING:
@@ -26,6 +28,9 @@ if TYPE_CHECKING:
     from whyso.explain.evidence import Conflict
     from whyso.explain.parameters import Sensitivity
     from whyso.explain.tree import Explanation
+
+Deferred: TypeAlias = Mapping[Term, list[Instance]]
+"""Requirements that are no only until a consultation has asked these inputs, by their terms."""
 
 
 class NoSuchField(Error, AttributeError):
@@ -115,8 +120,18 @@ class Answer:
 
     @property
     def missing(self) -> list[str]:
-        """The unanswered inputs that may still change the answer."""
-        return [str(instance) for instance in self._answers.doubts.missing(self._goal.term)]
+        """The unanswered inputs that may still change the answer, or make a requirement refuse the case."""
+        required = self._answers.open_requirements.values()
+        return list(map(str, dict.fromkeys(chain(self._awaited, *required))))
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether no further input can change it, although a requirement may still refuse the case."""
+        return not self._awaited
+
+    @property
+    def _awaited(self) -> list[Instance]:
+        return self._answers.missing_inputs.missing(self._goal.term)
 
     @property
     def unit(self) -> str:
@@ -131,7 +146,7 @@ class Answer:
 
     def explain(self, full: bool = False) -> Explanation:
         """How the answer comes about, or why it does not. In `full`, also what would change it."""
-        return self._reasons().explain(full)
+        return self._reasons().explain(full, self._answers.open_requirements)
 
     def what_would_change(self) -> list[Change]:
         """For a certain conclusion, the smallest changes of the case that were found to alter it."""
@@ -185,11 +200,12 @@ def as_json(value: Any) -> Any:
 class Answers(Mapping[str, Answer]):
     """A mapping from each goal, as typed, to its answer."""
 
-    def __init__(self, program: Program, limits: Limits, plan: Plan, run: Run) -> None:
+    def __init__(self, program: Program, limits: Limits, plan: Plan, run: Run, deferred: Deferred) -> None:
         self.program = program
         self.limits = limits
         self.plan = plan
         self.run = run
+        self.deferred = deferred
 
     @property
     def exact(self) -> bool:
@@ -208,10 +224,24 @@ class Answers(Mapping[str, Answer]):
         }
 
     @cached_property
-    def doubts(self) -> MissingInputs:
+    def missing_inputs(self) -> MissingInputs:
         from whyso.engine.missing_inputs import MissingInputs
 
         return MissingInputs(self.plan, self.run, 0)
+
+    # TRANSITIONAL
+    @property
+    def doubts(self) -> MissingInputs:
+        return self.missing_inputs
+
+    @cached_property
+    def open_requirements(self) -> dict[Requirement, list[Instance]]:
+        """The requirements that may yet refuse the case, each with the inputs that it waits for."""
+        found = self.missing_inputs.by_requirement() if self.plan.required else {}
+        for requirement, _, term in self.plan.requirements if self.deferred else ():
+            if inputs := self.deferred.get(term):
+                found[requirement] = list(dict.fromkeys([*found.get(requirement, ()), *inputs]))
+        return found
 
     def __getitem__(self, key: str) -> Answer:
         goal = self.plan.goals.get(key)
@@ -242,7 +272,8 @@ class Answers(Mapping[str, Answer]):
         return READINGS[goal.measure].is_no(self.run, goal) and not self._may_change(goal)
 
     def _may_change(self, goal: GroundGoal) -> list[Instance]:
-        return self.doubts.missing(goal.term) if self.plan.networks or self.plan.may_be_silent else []
+        plan = self.plan
+        return self.missing_inputs.missing(goal.term) if plan.networks or plan.may_be_silent else []
 
     def _near(self, key: str) -> GroundGoal:
         """The goal that differs only in spaces or letter case."""

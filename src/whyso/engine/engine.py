@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from whyso.engine.answers import Answers
+from whyso.engine.answers import Answers, Deferred
 from whyso.engine.faults import faults
-from whyso.engine.plans import Planner
+from whyso.engine.plans import Plan, Planner
 from whyso.engine.runs import Run
 from whyso.formats import read_goal, read_instance
 from whyso.ground.program import Program
@@ -51,12 +51,18 @@ class Engine:
         return self.answer(*self.read(texts, given), solver)
 
     def answer(self, goals: Goals, case: Batch, solver: Solver | None = None) -> Answers:
+        return self.checked(*self.run(goals, case, solver), {})
+
+    def run(self, goals: Goals, case: Batch, solver: Solver | None = None) -> tuple[Plan, Run]:
         planner = self.planner if solver is None or solver.exact else self._approximate_planner(solver)
         ((plan, _),) = (found for found in planner.assign(goals.texts, goals.goals, case) if len(found[1]))
-        run = Run(case, plan.steps, solver)
-        for _, error in faults(plan, run):
+        return plan, Run(case, plan.steps, solver)
+
+    def checked(self, plan: Plan, run: Run, deferred: Deferred) -> Answers:
+        """The answers of a run of one case, or else its first fault."""
+        for _, error in faults(plan, run, deferred):
             raise error(0)
-        return Answers(self.program, self.limits, plan, run)
+        return Answers(self.program, self.limits, plan, run, deferred)
 
     def _goals(self, texts: tuple[str, ...]) -> Goals:
         goals: list[Goal] = []

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -13,7 +13,7 @@ from whyso.engine.runs import Run
 from whyso.evaluate import causes, logic
 from whyso.explain.phrases import entry_text, sentence
 from whyso.ground.backward.goals import filled_in, goal_scope
-from whyso.ground.nodes import Node, Readout
+from whyso.ground.nodes import Node, Readout, Term
 from whyso.ground.program import Bindings
 from whyso.language.errors import CaseError, Error, ModelError, Problem, listed
 from whyso.language.graphs import reachable
@@ -29,13 +29,16 @@ Suspect = Instance | int
 """An entry of the case, or the place of an assumption among the model's own."""
 
 
-def faults(plan: Plan, run: Run) -> Iterator[Refusal]:
-    """Rows and their error, the most basic first: a refused case may well cause other faults."""
+def faults(plan: Plan, run: Run, deferred: Container[Term] = ()) -> Iterator[Refusal]:
+    """Rows and their error, the most basic first: a refused case may well cause other faults.
+
+    A requirement whose term is `deferred` refuses nothing yet.
+    """
     if failure := plan.failure:
         yield np.ones(1, np.bool_), lambda _: failure.of(failure.problems)
         return
     for requirement, bindings, term in plan.requirements:
-        if (rows := logic.fails(run.column(term))).any():
+        if (rows := logic.fails(run.column(term))).any() and term not in deferred:
             yield rows, partial(_unmet, plan, run, requirement, bindings)
     for posterior in run.posteriors:
         if posterior.log_weight.min() == -np.inf:
@@ -44,7 +47,7 @@ def faults(plan: Plan, run: Run) -> Iterator[Refusal]:
             for outcome, rows in posterior.faults(view):
                 if rows.any():
                     yield rows, partial(_traced, run, outcome)
-    for node in (*plan.certain_goals, *(term for *_, term in plan.requirements if isinstance(term, Node))):
+    for node in (*plan.certain_goals, *plan.required):
         state = run.columns[node].state
         if state is not None and (rows := state == FAULT).any():
             yield rows, partial(_traced, run, node)
@@ -74,7 +77,8 @@ def _unmet(plan: Plan, run: Run, requirement: Requirement, bindings: Bindings, r
         return bindings[name] if name in bindings else Derivations(witness()).value_of(name)
 
     hint = f"this case does not meet {filled_in(requirement.condition, bindings)}"
-    return CaseError(sentence(requirement.message, look_up), requirement.condition.span, hint)
+    message = sentence(requirement.message, look_up, plan.program.knowledge.attributes, bindings)
+    return CaseError(message, requirement.condition.span, hint)
 
 
 def _traced(run: Run, start: Node, row: int) -> Error:

@@ -21,7 +21,7 @@ from whyso.language.errors import Error
 from whyso.language.functions import as_printed
 from whyso.language.model import Measure
 from whyso.tables.batch import Batch, Shape
-from whyso.tables.columns import Column, Form
+from whyso.tables.columns import UNKNOWN, Column, Form
 
 Reply = dict[str, Any]
 MOST_ROWS = 256
@@ -41,7 +41,7 @@ def query_many(
         places = list(group)
         for start in range(0, len(places), MOST_ROWS):
             part = places[start : start + MOST_ROWS]
-            # Alone, each case meets the error again, and has it worded for itself.
+            # After an error each case is answered alone, which words the error for that case.
             with suppress(Error):
                 decided |= {
                     part[row]: reply for row, reply in _decided(engine, goals, [group[p] for p in part])
@@ -70,11 +70,13 @@ def _decided(engine: Engine, goals: Goals, cases: Sequence[Batch]) -> Iterator[t
         return
     columns = {name: _stacked([case.columns[name] for case in cases]) for name in first.columns}
     run = Run(Batch(len(cases), first.shape, columns, {}), plan.steps)
-    is_faulty = np.zeros(len(cases), np.bool_)
+    needs_own_run = np.zeros(len(cases), np.bool_)
     for rows, _ in faults(plan, run):
-        is_faulty |= rows
+        needs_own_run |= rows
+    for term in plan.required:
+        needs_own_run |= run.columns[term].where(UNKNOWN)
     results = {key: run.column(goal.term) for key, goal in plan.goals.items()}
-    for row in np.flatnonzero(~is_faulty).tolist():
+    for row in np.flatnonzero(~needs_own_run).tolist():
         values = ((key, column.value_at(row)) for key, column in results.items())
         answers = {
             key: {"value": as_json(as_printed(v)), "missing": []} for key, v in values if v is not None

@@ -25,6 +25,7 @@ from whyso.ground.nodes import (
     is_random,
 )
 from whyso.language.graphs import reachable
+from whyso.language.model import Requirement
 from whyso.language.values import Instance
 from whyso.tables.columns import UNKNOWN
 
@@ -46,16 +47,16 @@ class MissingInputs:
         self.declined = declined
         self.evaluation = Evaluation(run.batch.take(np.array([row])))
         self._network_of: dict[Node, Network] = {}
-        self._open: dict[Network, tuple[Relevance, list[tuple[int, Node | Finding]]]] = {}
+        self._open_items: dict[Network, tuple[Relevance, list[tuple[int, Node | Finding]]]] = {}
         columns = self.evaluation.columns
-        # A finding's `only if` may be scheduled after its network.
-        self._first = run, row
+        # The ordinary run is kept because a finding's `only if` may be scheduled after its network.
+        self._run, self._row = run, row
         for step in plan.steps:
             if not isinstance(step, Node):
                 self._network_of.update(dict.fromkeys(step.views, step))
                 for readout in step.numeric_readouts:
                     settled = run.columns[readout].take(np.array([row]))
-                    columns[readout] = BLANK[UNKNOWN] if self._behind(readout) else settled
+                    columns[readout] = BLANK[UNKNOWN] if self._awaited_by(readout) else settled
             elif isinstance(step, Known) and self._may_become_known(step.children[0]):
                 columns[step] = BLANK[UNKNOWN]
             elif isinstance(step, Silent) and self.evaluation.column(step.children[0]).state_at(0) == UNKNOWN:
@@ -63,31 +64,39 @@ class MissingInputs:
                 columns[step] = BLANK[UNKNOWN] if is_open else run.columns[step].take(np.array([row]))
             else:
                 self.evaluation.evaluate(step)
-        # Had such a guard another value, the goals might rest on other atoms altogether.
-        self.shaky = [node for node, pinned in plan.guards if columns[node].state_at(0) != pinned.state]
+        self.open_guards = [n for n, pinned in plan.guards if columns[n].state_at(0) != pinned.state]
+        """The guards that a further answer could change. The goals might then rest on other inputs."""
 
     def missing(self, term: Term) -> list[Instance]:
-        """In the order in which backward chaining comes upon them."""
-        return list(dict.fromkeys(self.inputs_under([*self.shaky, term])))
+        """The inputs that the term itself waits for, in the order in which backward chaining meets them."""
+        return list(dict.fromkeys(self.inputs_under([*self.open_guards, term])))
+
+    def by_requirement(self) -> dict[Requirement, list[Instance]]:
+        """The requirements that may yet refuse the case, each with the inputs that it waits for."""
+        terms: dict[Requirement, list[Term]] = {}
+        for requirement, _, term in self.plan.requirements:
+            terms.setdefault(requirement, []).append(term)
+        awaited = {each: list(dict.fromkeys(self.inputs_under(own))) for each, own in terms.items()}
+        return {requirement: inputs for requirement, inputs in awaited.items() if inputs}
 
     def _may_become_known(self, term: Term) -> bool:
         if not isinstance(term, Node) or self.evaluation.columns[term].state_at(0) != UNKNOWN:
             return False
         if self.declined is None:
-            return not isinstance(term, Input) and self._first[0].state_at(term, self._first[1]) != UNKNOWN
+            return not isinstance(term, Input) and self._run.state_at(term, self._row) != UNKNOWN
         return any(instance not in self.declined for instance in self.inputs_under([term]))
 
     def readouts(self, term: Term) -> list[Node]:
         """The undecided readouts that the term rests on."""
-        return [n for n in self._under([*self.shaky, term], ()) if isinstance(n, Readout)]
+        return [n for n in self._under([*self.open_guards, term], ()) if isinstance(n, Readout)]
 
-    def read_directly(self, term: Term) -> set[Instance]:
+    def read_directly(self, *terms: Term) -> set[Instance]:
         """The missing inputs that rules read as they stand, as `known(x)` does even of a finding."""
-        return {n.instance for n in self._under([term], ()) if isinstance(n, Input)}
+        return {n.instance for n in self._under([*terms], ()) if isinstance(n, Input)}
 
     def connects(self, readout: Node, variable: Node) -> bool:
         """Whether to observe a variable could move a readout."""
-        relevance, _ = self._opened(self._network_of[readout])
+        relevance, _ = self._open_items_of(self._network_of[readout])
         is_inside = variable in relevance.parents
         return is_inside and bool(relevance.sources(variable) & relevance.sources(readout.children[0]))
 
@@ -116,7 +125,7 @@ class MissingInputs:
     def parts(self, node: Node) -> Sequence[Node | Finding]:
         """What an undecided node waits for."""
         return (
-            self._behind(node)
+            self._awaited_by(node)
             if isinstance(node, Readout)
             else causes.undecided_parts(self.evaluation, node, 0)
         )
@@ -125,9 +134,9 @@ class MissingInputs:
         column = self.evaluation.columns.get(node)
         return isinstance(node, Distribution) or (column is not None and column.state_at(0) == UNKNOWN)
 
-    def _behind(self, readout: Node) -> list[Node | Finding]:
+    def _awaited_by(self, readout: Node) -> list[Node | Finding]:
         """The undecided conditions and the unasked findings that are d-connected to what is read out."""
-        relevance, items = self._opened(self._network_of[readout])
+        relevance, items = self._open_items_of(self._network_of[readout])
         own = relevance.sources(readout.children[0])
         named = variables_read(readout)
         return [
@@ -136,13 +145,13 @@ class MissingInputs:
             if sources & own and not (isinstance(item, Finding) and item.implied and item.term in named)
         ]
 
-    def _opened(self, network: Network) -> tuple[Relevance, list[tuple[int, Node | Finding]]]:
-        if network not in self._open:
+    def _open_items_of(self, network: Network) -> tuple[Relevance, list[tuple[int, Node | Finding]]]:
+        if network not in self._open_items:
             relevance = network.relevance(self.evaluation, 0)
             items: list[tuple[int, Node | Finding]] = [
                 (relevance.sources(node), node) for node in network.undecided_conditions(self.evaluation, 0)
             ]
-            run, row = self._first
+            run, row = self._run, self._row
             for finding in network.evidence.findings:
                 applies = run.column(finding.applies)
                 if (
@@ -153,12 +162,12 @@ class MissingInputs:
                     if isinstance(finding.applies, Node) and applies.state_at(row) == UNKNOWN:
                         items.append((sources, finding.applies))
                     items.append((sources, finding))
-            self._open[network] = relevance, items
-        return self._open[network]
+            self._open_items[network] = relevance, items
+        return self._open_items[network]
 
 
 def variables_read(readout: Node) -> set[Node]:
-    """The network variables that a readout is about. To ask for one would beg the question."""
+    """The network variables that a readout is about. They are not asked for on its behalf."""
 
     def inside(node: Node) -> list[Node]:
         return [] if isinstance(node, RandomSource) else [child for child in node.below if is_random(child)]

@@ -10,17 +10,19 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from whyso.engine.requirements import GroundRequirement, ground_requirements
 from whyso.engine.runs import Probe, Run, predicates_of
 from whyso.engine.schedule import schedule
 from whyso.evaluate import arithmetic, logic
 from whyso.formats.loader import collection_paused
-from whyso.ground.backward.goals import GroundGoal, ground_findings, ground_goal, ground_requirement
+from whyso.ground.backward.goals import GroundGoal, ground_findings, ground_goal
 from whyso.ground.backward.pins import Pinned
-from whyso.ground.nodes import Distribution, Node, Silent, Term
-from whyso.ground.program import Bindings, Program
+from whyso.ground.nodes import Distribution, Node, Silent
+from whyso.ground.program import Program
+from whyso.language.checks.individuals import check_not_individuals
 from whyso.language.errors import Error, ErrorKind, ModelError
 from whyso.language.limits import Limits
-from whyso.language.model import Goal, Requirement
+from whyso.language.model import Goal
 from whyso.tables.batch import Batch
 from whyso.tables.columns import KNOWN
 
@@ -52,15 +54,12 @@ class Plan:
         self.program = program
         self.limits = limits
         self.goals: dict[str, GroundGoal] = {}
-        self.requirements: list[tuple[Requirement, Bindings, Term]] = []
+        self.requirements: list[GroundRequirement] = []
         self.failure: Error | None = None
         """Why the cases that meet the guards cannot be grounded."""
         try:
             probe.ground_evidence()
-            for requirement in program.knowledge.requirements:
-                self.requirements += [
-                    (requirement, *found) for found in ground_requirement(grounder, requirement)
-                ]
+            self.requirements += ground_requirements(grounder)
             for goal in goals:
                 self.goals.update((ground.key, ground) for ground in ground_goal(grounder, goal))
             ground_findings(grounder, probe.evidence)
@@ -74,7 +73,9 @@ class Plan:
         guarded = list(probe.guards)
         self.guard_steps = schedule(grounder, guarded, probe.evidence, (), checks_evidence=False)
         terms = [goal.term for goal in self.goals.values()]
-        targets = [*terms, *(term for *_, term in self.requirements), *guarded]
+        self.required = [each.term for each in self.requirements if isinstance(each.term, Node)]
+        """The terms of the requirements that depend on the case."""
+        targets = [*terms, *self.required, *guarded]
         targets += [payoff for options in self.payoffs.values() for payoff in options.values()]
         self.steps = (
             [] if self.failure else schedule(grounder, targets, probe.evidence, (), checks_evidence=True)
@@ -187,6 +188,9 @@ class Planner:
     def _build(self, goals: Sequence[Goal], case: Batch) -> Plan:
         program = self.program
         if not (program.knowledge.logic and program.knowledge.logic.stands_alone):
+            named = [instance.arguments for instance in case.shape.stated]
+            named += [member for _, members in case.shape.lists for member in members]
+            check_not_individuals([goal.expression for goal in goals], program.knowledge, named)
             return Plan(program, goals, case, self.limits, solver=self._solver)
         # No case can change what a logic program grounds to, so its tables serve every plan. They are
         # taken out while in use, and are not put back after an error, which may leave them incomplete.

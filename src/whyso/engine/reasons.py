@@ -2,25 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import starmap
 
 from whyso.engine.counterfactuals import Change, Found, smallest_changes
 from whyso.engine.witness import CaseWitness
 from whyso.explain.evidence import Conflict, conflicts
 from whyso.explain.parameters import Sensitivity, sensitivities
-from whyso.explain.phrases import statement
+from whyso.explain.phrases import requirement_text, statement
 from whyso.explain.proofs import Explainer
 from whyso.explain.tree import Explanation, Role
 from whyso.ground.backward.goals import GroundGoal, goal_scope
 from whyso.ground.nodes import Node, Term
 from whyso.ground.program import Program
-from whyso.language.errors import Error
+from whyso.language.errors import Error, listed
 from whyso.language.limits import Limits
-from whyso.language.model import Measure
-from whyso.language.values import Value
+from whyso.language.model import Measure, Requirement
+from whyso.language.values import Instance, Value
 from whyso.tables.batch import Batch
 
 MOST_CHANGES = 3
+
+
+def _unchecked(requirement: Requirement, inputs: Sequence[Instance]) -> Explanation:
+    text = f"{requirement_text(requirement)} is not checked yet: it waits for {listed(map(str, inputs))}"
+    span = None if requirement.shows_proof else requirement.span
+    return Explanation(Role.NOTE, text, span=span, is_open=True)
 
 
 class Reasons:
@@ -32,10 +39,15 @@ class Reasons:
         self._goal = goal
         self._is_ground = not any(isinstance(value, Node) for value in goal.bindings.values())
 
-    def explain(self, full: bool) -> Explanation:
+    def explain(
+        self, full: bool, unchecked: Mapping[Requirement, Sequence[Instance]] | None = None
+    ) -> Explanation:
+        """`unchecked` has the requirements that wait for inputs. Each gets a closing note."""
         tree = self._tree(full)
         tree.is_full = full
-        return tree
+        if not unchecked:
+            return tree
+        return tree.over(lambda: [*tree.because, *starmap(_unchecked, unchecked.items())])
 
     def _tree(self, full: bool) -> Explanation:
         goal, witness = self._goal, self._witness(full)

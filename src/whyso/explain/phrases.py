@@ -3,27 +3,48 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from typing import Any
 
-from whyso.language.model import Attribute
+from whyso.language.model import Attribute, Requirement
 from whyso.language.values import Instance, Value, shown, written
 from whyso.tables.batch import Batch
 
 
-def sentence(template: str, look_up: Callable[[str], Any]) -> str:
-    """Fill in `{Person}` and `{age}`. One that has no plain value reads as its name."""
+def sentence(template: str, look_up: Callable[[str], object], *names: Container[str]) -> str:
+    """Fill in `{Person}` and `{age}`. `names` are the attributes and the variables that braces may name.
+
+    A name that has no plain value reads as the bare name. Any other braces are text.
+    """
 
     def fill(match: re.Match[str]) -> str:
+        # TRANSITIONAL: `names and`, for callers that give none.
+        if names and not any(match[1] in known for known in names):
+            return match[0]
         value = look_up(match[1])
         return shown(value) if isinstance(value, Value) else match[1]
 
     return re.sub(r"\{(\w+)\}", fill, template)
 
 
-def about(template: str, attribute: Attribute, instance: Instance, look_up: Callable[[str], Any]) -> str:
+def about(
+    template: str,
+    attribute: Attribute,
+    instance: Instance,
+    look_up: Callable[[str], object],
+    *names: Container[str],
+) -> str:
+    """A sentence about one instance, in which braces may also name the attribute's parameters."""
     arguments = dict(zip(attribute.parameters, instance.arguments, strict=False))
-    return sentence(template, lambda name: arguments[name] if name in arguments else look_up(name))
+    # TRANSITIONAL: `if names`, for callers that give none.
+    names = (*names, attribute.parameters) if names else ()
+    return sentence(template, lambda name: arguments[name] if name in arguments else look_up(name), *names)
+
+
+def requirement_text(requirement: Requirement) -> str:
+    if requirement.shows_proof:
+        return f"whether {requirement.message}"
+    return f"the requirement {' '.join(requirement.condition.span.text.split())}"
 
 
 def statement(subject: object, value: Value | None, unit: str = "") -> str:

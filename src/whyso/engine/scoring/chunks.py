@@ -13,8 +13,8 @@ from whyso.engine.faults import faults
 from whyso.engine.plans import Plan
 from whyso.engine.readings import READINGS, Figure
 from whyso.engine.runs import Run
+from whyso.engine.scoring.assembly import NOTHING, assemble
 from whyso.engine.scoring.job import DETAILS, Job
-from whyso.evaluate import logic
 from whyso.evaluate.threads import in_threads
 from whyso.ground.backward.goals import GroundGoal, measure_of, type_of
 from whyso.ground.nodes import Input, Node
@@ -22,10 +22,8 @@ from whyso.language.expressions import variables_in
 from whyso.language.model import Measure
 from whyso.language.values import Type, Value, kind_of
 from whyso.tables.batch import Batch
-from whyso.tables.columns import KNOWN, NO_VALUE, UNKNOWN, Column, Form
+from whyso.tables.columns import UNKNOWN, Column
 from whyso.tables.rows import Cases, RowFault, Rows
-
-NOTHING = logic.BLANK[NO_VALUE]
 
 
 class Subject(NamedTuple):
@@ -116,7 +114,8 @@ def _piece(job: Job, plan: Plan, batch: Batch, rows: Rows) -> _Piece:
     if plan.failure:
         return _Piece(rows, plan, {}, by_row, [])
     figures = {key: READINGS[goal.measure].columns(run, goal) for key, goal in plan.goals.items()}
-    lacking = _lacking(plan, run, [column for own in figures.values() for column in own.values()])
+    answers = [column for own in figures.values() for column in own.values()]
+    lacking = _lacking(plan, run, [*answers, *map(run.column, plan.required)])
     if job.details and (job.keeps_errors or not found):
         from whyso.engine.scoring.details import details
 
@@ -127,6 +126,7 @@ def _piece(job: Job, plan: Plan, batch: Batch, rows: Rows) -> _Piece:
 
 
 def _lacking(plan: Plan, run: Run, answers: Sequence[Column]) -> list[str]:
+    """The inputs that have no column, and that an answer or a requirement waits for in some row."""
     inputs = (step.instance for step in plan.steps if isinstance(step, Input))
     absent = [instance for instance in inputs if instance not in run.batch.columns]
     if not (absent and (plan.may_be_silent or any(column.where(UNKNOWN).any() for column in answers))):
@@ -134,7 +134,7 @@ def _lacking(plan: Plan, run: Run, answers: Sequence[Column]) -> list[str]:
     if not (plan.networks or plan.may_be_silent):
         from whyso.engine.scoring.missing import waiting_rows
 
-        awaited = waiting_rows(plan, run, [goal.term for goal in plan.goals.values()])
+        awaited = waiting_rows(plan, run, [*(goal.term for goal in plan.goals.values()), *plan.required])
         absent = [instance for instance in absent if instance in awaited]
     return list(map(str, absent))
 
@@ -165,27 +165,3 @@ def _arguments(goal: GroundGoal) -> list[tuple[str, Value]]:
 
 def _plain(value: object) -> Value:
     return value if isinstance(value, Value) else ""
-
-
-def assemble(pieces: Sequence[tuple[Rows, Column]], size: int) -> Column:
-    """One column from pieces that each fill some of its rows, which are in rising order."""
-    placed = [(_as_slice(rows), piece) for rows, piece in pieces if len(rows)]
-    state = np.full(size, NO_VALUE, np.uint8)
-    for rows, piece in placed:
-        state[rows] = KNOWN if piece.state is None else piece.state
-    placed = [(rows, piece) for rows, piece in placed if piece.where(KNOWN).any()]
-    if not placed:
-        return NOTHING
-    first = placed[0][1]
-    is_plain = first.form is not Form.CODED and all(piece.form is first.form for _, piece in placed)
-    data = np.ones(size, first.data.dtype) if is_plain else np.zeros(size, np.intp)
-    labels: list[Value] = []
-    for rows, piece in placed:
-        piece = piece if is_plain else logic.coded(piece)
-        data[rows] = piece.data if is_plain else piece.data.astype(np.intp) + len(labels)
-        labels += piece.labels
-    return Column(first.form if is_plain else Form.CODED, data, state if state.any() else None, labels)
-
-
-def _as_slice(rows: Rows) -> Rows | slice:
-    return slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] + 1 == len(rows) else rows

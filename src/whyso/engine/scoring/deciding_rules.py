@@ -8,7 +8,7 @@ import numpy as np
 
 from whyso.engine.plans import Plan
 from whyso.engine.runs import Run
-from whyso.engine.scoring.chunks import NOTHING
+from whyso.engine.scoring.assembly import NOTHING
 from whyso.engine.scoring.patterns import by_pattern, patterns, traits_of
 from whyso.engine.witness import CaseWitness
 from whyso.evaluate import arithmetic, logic
@@ -39,13 +39,13 @@ def is_decided_by_rules(goal: GroundGoal, knowledge: Knowledge) -> bool:
 
 
 class DecidingRules:
-    """The rules about one instance. Evaluate its `terms`, then ask for its `accounts`."""
+    """The rules about one instance. Evaluate its `terms`, then ask for its `reasons`."""
 
     def __init__(self, derivations: Derivations, goal: GroundGoal) -> None:
         self._derivations = derivations
         self._goal = goal.goal
         self._grounder = grounder = derivations.grounder
-        self._ways: list[Standing] = []
+        self._standings: list[Standing] = []
         self._tests: list[list[tuple[str, Term]]] = []
         """The conditions of the first few rules, to say how those fail."""
         self._shown: dict[str, Term] = {}
@@ -60,11 +60,13 @@ class DecidingRules:
 
     @property
     def terms(self) -> list[Term]:
-        ways = (term for way in self._ways for term in (way.fires, way.beaten, way.value))
+        standings = (
+            term for standing in self._standings for term in (standing.fires, standing.beaten, standing.value)
+        )
         tests = (term for tests in self._tests for _, term in tests)
-        return [self._answer, *ways, *tests, *self._shown.values()]
+        return [self._answer, *standings, *tests, *self._shown.values()]
 
-    def accounts(self, run: Run, wanted: Mask, plan: Plan) -> Iterator[tuple[Rows, Column, Column]]:
+    def reasons(self, run: Run, wanted: Mask, plan: Plan) -> Iterator[tuple[Rows, Column, Column]]:
         """Some of the wanted rows, with their rule and reason. Those that are undecided have neither."""
         instance, answer = self._instance, run.column(self._answer)
         if instance is None:
@@ -72,47 +74,49 @@ class DecidingRules:
         attribute = self._grounder.program.knowledge.attributes[instance.name]
         left = wanted & (answer.where(KNOWN) | answer.where(NO_VALUE))
 
-        def claim(rows: Mask) -> Rows:
-            claimed = np.flatnonzero(left & rows)
-            left[claimed] = False
-            return claimed
+        def take(rows: Mask) -> Rows:
+            taken = np.flatnonzero(left & rows)
+            left[taken] = False
+            return taken
 
         is_listed = instance.arguments in self._grounder.lists.get(instance.name, ())
         yield (
-            claim(run.batch.given(instance) | is_listed),
+            take(run.batch.given(instance) | is_listed),
             logic.constant("given"),
             logic.constant("as given"),
         )
         unbeaten = [
-            (way, logic.holds(run.column(way.fires)) & ~logic.holds(run.column(way.beaten)))
-            for way in self._ways
+            (standing, logic.holds(run.column(standing.fires)) & ~logic.holds(run.column(standing.beaten)))
+            for standing in self._standings
         ]
         if fact := attribute.facts.get(instance.arguments):
-            yield claim(left), logic.constant("fact"), logic.constant(f"the fact at {fact.span.place}")
-        for way, rows in self._deciders(run, unbeaten, left.copy(), plan):
-            decided = claim(rows)
-            assert way.rule is not None
-            name = logic.constant(way.rule.name or way.span.place)
-            yield decided, name, self._why(run, way.rule, way.bindings, decided)
+            yield take(left), logic.constant("fact"), logic.constant(f"the fact at {fact.span.place}")
+        for standing, rows in self._deciders(run, unbeaten, left.copy(), plan):
+            decided = take(rows)
+            assert standing.rule is not None
+            name = logic.constant(standing.rule.name or standing.span.place)
+            yield decided, name, self._why(run, standing.rule, standing.bindings, decided)
         if attribute.concluded:
-            by_default = claim(logic.anywhere(r for way, r in unbeaten if way.is_default))
+            by_default = take(logic.anywhere(r for standing, r in unbeaten if standing.is_default))
             yield by_default, logic.constant("default"), self._why_not(run, by_default, "by default, as ")
-            unsupported = claim(left)
+            unsupported = take(left)
             yield unsupported, NOTHING, self._why_not(run, unsupported, "")
 
     def _deciders(
         self, run: Run, unbeaten: list[tuple[Standing, Mask]], left: Mask, plan: Plan
     ) -> Iterator[tuple[Standing, Mask]]:
-        """The rows in which each way gives the answer. The first way to name a row decides it."""
+        """The rows in which each rule instance gives the answer. The first to name a row decides it."""
         answer = run.column(self._answer)
         recursive = []
-        for way, rows in unbeaten:
-            if not way.is_default and (rows & left).any():
-                rows = rows & logic.holds(arithmetic.apply(BUILTINS["="], (run.column(way.value), answer)))
-                if isinstance(way.source, Clause) and way.source.is_recursive:
-                    recursive.append((way, rows))
+        for standing, rows in unbeaten:
+            if not standing.is_default and (rows & left).any():
+                rows = rows & logic.holds(
+                    arithmetic.apply(BUILTINS["="], (run.column(standing.value), answer))
+                )
+                if isinstance(standing.source, Clause) and standing.source.is_recursive:
+                    recursive.append((standing, rows))
                 else:
-                    yield way, rows
+                    yield standing, rows
                     left &= ~rows
         # A recursive rule may hold only because its conclusion does. Among several, it takes a proof to tell.
         contested = np.flatnonzero(left & (sum(rows.astype(np.intp) for _, rows in recursive) > 1))
@@ -129,16 +133,20 @@ class DecidingRules:
             proof = Derivations(witness).proof(self._instance)
             alike = np.zeros(run.batch.size, np.bool_)
             alike[rows[codes == code]] = True
-            for way in self._ways:
-                if proof and way.rule is proof.clause.rule and _plain(way.bindings) == _plain(proof.bindings):
-                    yield way, alike
+            for standing in self._standings:
+                if (
+                    proof
+                    and standing.rule is proof.clause.rule
+                    and _plain(standing.bindings) == _plain(proof.bindings)
+                ):
+                    yield standing, alike
 
     def _ground(self, instance: Instance) -> None:
         grounder = self._grounder
-        self._ways = [standing for standing in grounder.standings(instance) if standing.rule]
+        self._standings = [standing for standing in grounder.standings(instance) if standing.rule]
         for clause in grounder.program.definition(instance.name).clauses_for(instance.arguments):
             if clause.rule and (clause, instance.arguments) not in grounder.cut_short:
-                sentence(clause.rule.reason, self._ground_shown)
+                sentence(clause.rule.reason, self._ground_shown, grounder.program.knowledge.attributes)
                 if clause.rule.origin not in (Origin.DEFAULT, Origin.ROW):
                     self._rule_count += 1
                     if self._rule_count <= MOST_FAILURES:
@@ -152,7 +160,7 @@ class DecidingRules:
             self._shown[name] = None if is_uncertain(term) else term
 
     def _conditions(self, clause: Clause, instance: Instance) -> Iterator[tuple[str, Term]]:
-        """As far as the head binds them. What follows a plain no may not be safe to ground."""
+        """Those that the head binds, up to the first plain no. Later ones may not be safe to ground."""
         bindings, scope = clause.bind(instance.arguments), clause.scope
         if bindings is None:
             return
@@ -174,7 +182,8 @@ class DecidingRules:
 
         def reason(row: int) -> str:
             values = {word: column.value_at(row) for word, column in shown.items()} | bindings
-            return f"{name}: {sentence(rule.reason, values.get)}"
+            attributes = self._grounder.program.knowledge.attributes
+            return f"{name}: {sentence(rule.reason, values.get, attributes, bindings)}"
 
         return by_pattern((trait for column in shown.values() for trait in traits_of(column)), rows, reason)
 

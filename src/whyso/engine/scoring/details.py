@@ -10,7 +10,7 @@ from whyso.engine.plans import Plan
 from whyso.engine.reasons import Reasons
 from whyso.engine.runs import Run
 from whyso.engine.schedule import schedule
-from whyso.engine.scoring.chunks import NOTHING, assemble
+from whyso.engine.scoring.assembly import NOTHING, assemble
 from whyso.engine.scoring.deciding_rules import DecidingRules, is_decided_by_rules
 from whyso.engine.scoring.missing import missing_inputs
 from whyso.engine.scoring.patterns import by_pattern, traits_of
@@ -66,9 +66,7 @@ def _decided(plan: Plan, run: Run, rows: Rows, goals: Sequence[GroundGoal]) -> l
         for node, pinned in guards.items():
             differs[1:] |= ~np.broadcast_to(_agrees(again.columns[node], pinned), batch.size)[1:]
         for pieces, decision in zip(found, decisions, strict=True):
-            pieces += [
-                (rows[some], rule, why) for some, rule, why in decision.accounts(again, ~differs, plan)
-            ]
+            pieces += [(rows[some], rule, why) for some, rule, why in decision.reasons(again, ~differs, plan)]
         rows = rows[differs]
     size = run.batch.size
     return [

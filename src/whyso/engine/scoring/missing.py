@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from whyso.engine.missing_inputs import MissingInputs
 from whyso.engine.plans import Plan
 from whyso.engine.runs import Run
-from whyso.engine.scoring.chunks import assemble
+from whyso.engine.scoring.assembly import assemble
 from whyso.engine.scoring.patterns import by_pattern, patterns, text_column, traits_of
 from whyso.evaluate import causes, logic
 from whyso.ground.nodes import Input, Node, Operate, Term, Verdict
@@ -25,19 +26,22 @@ SEPARATOR = "; "
 def missing_inputs(plan: Plan, run: Run, rows: Rows) -> dict[str, Column]:
     """For each goal, the names of what these rows of the run are missing."""
     if not (plan.networks or plan.may_be_silent):
-        return {
-            key: assemble([(rows, _named(waiting_rows(plan, run, [goal.term]), rows))], run.batch.size)
-            for key, goal in plan.goals.items()
-        }
+        required = waiting_rows(plan, run, plan.required) if plan.required else {}
+        columns = {}
+        for key, goal in plan.goals.items():
+            waiting = [*waiting_rows(plan, run, [goal.term]).items(), *required.items()]
+            columns[key] = assemble([(rows, _named(waiting, rows))], run.batch.size)
+        return columns
     if not plan.networks:
         gaps = logic.anywhere(c.where(UNKNOWN) for node, c in run.columns.items() if isinstance(node, Input))
         rows = rows[np.broadcast_to(gaps, run.batch.size)[rows]]
     firsts, codes = patterns(_traits(plan, run), rows)
     texts: dict[str, list[str]] = {key: [] for key in plan.goals}
     for row in firsts:
-        doubts = MissingInputs(plan, run, row)
+        found = MissingInputs(plan, run, row)
+        by_requirement = found.by_requirement().values()
         for key, goal in plan.goals.items():
-            texts[key].append(SEPARATOR.join(map(str, doubts.missing(goal.term))))
+            texts[key].append(_joined(chain(found.missing(goal.term), *by_requirement)))
     return {key: assemble([(rows, text_column(codes, own))], run.batch.size) for key, own in texts.items()}
 
 
@@ -58,11 +62,15 @@ def waiting_rows(plan: Plan, run: Run, terms: Sequence[Term]) -> dict[Instance, 
     return dict(reversed(waiting.items()))
 
 
-def _named(waiting: dict[Instance, Mask], rows: Rows) -> Column:
+def _named(waiting: Sequence[tuple[Instance, Mask]], rows: Rows) -> Column:
     def text(row: int) -> str:
-        return SEPARATOR.join(str(name) for name, mask in waiting.items() if logic.at(mask, row))
+        return _joined(name for name, mask in waiting if logic.at(mask, row))
 
-    return by_pattern(waiting.values(), rows, text)
+    return by_pattern((mask for _, mask in waiting), rows, text)
+
+
+def _joined(names: Iterable[Instance]) -> str:
+    return SEPARATOR.join(map(str, dict.fromkeys(names)))
 
 
 def _traits(plan: Plan, run: Run) -> Iterator[NDArray[Any]]:

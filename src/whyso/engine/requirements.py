@@ -1,0 +1,80 @@
+"""The instances of a model's requirements, as a plan holds them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from whyso.ground.backward.goals import goal_scope, ground_requirement
+from whyso.ground.backward.grounder import Grounder
+from whyso.ground.nodes import Node, Term
+from whyso.ground.program import Bindings
+from whyso.ground.tabling import run
+from whyso.language.expressions import Variable, atoms_in
+from whyso.language.model import Goal, Requirement
+from whyso.language.values import Instance
+
+
+class GroundRequirement(NamedTuple):
+    requirement: Requirement
+    bindings: Bindings
+    term: Term
+    """No refuses the case, and unknown makes the inputs under it missing."""
+
+
+def ground_requirements(grounder: Grounder) -> Iterator[GroundRequirement]:
+    for requirement in grounder.program.knowledge.requirements:
+        found = [GroundRequirement(requirement, *each) for each in ground_requirement(grounder, requirement)]
+        yield from found
+        yield from _unanswered_instances(grounder, requirement, found)
+
+
+def _unanswered_instances(
+    grounder: Grounder, requirement: Requirement, found: list[GroundRequirement]
+) -> Iterator[GroundRequirement]:
+    """`require age(P) >= 18` is about each P whose age is given, so it waits for the ages of the others.
+
+    These instances are never no: someone whose input does not apply is not refused.
+    """
+    graph, condition = grounder.graph, requirement.condition
+    scope = goal_scope(grounder, Goal("", condition))
+    if len(scope.variables) != 1:
+        return
+    scope.owner = f"the requirement at {requirement.span.place}"
+    (variable,) = scope.variables
+    seen = {each.bindings.get(variable) for each in found}
+    for atom in atoms_in(condition):
+        asking = grounder.program.knowledge.attributes[atom.name].asking
+        (argument,) = atom.arguments if len(atom.arguments) == 1 else (None,)
+        if asking and not asking.is_list and isinstance(argument, Variable) and argument.name == variable:
+            for individual in _individuals(grounder, atom.name):
+                if individual not in seen:
+                    seen.add(individual)
+                    bindings: Bindings = {variable: individual}
+                    if isinstance(individual, Node):
+                        yield GroundRequirement(requirement, bindings, individual)
+                    else:
+                        holds = graph.truth(run(grounder.value(condition, bindings, scope)))
+                        is_decided = graph.any_of((holds, graph.negation(holds)))
+                        yield GroundRequirement(requirement, bindings, is_decided)
+
+
+def _individuals(grounder: Grounder, name: str) -> list[Term]:
+    """Whom an input is about: those whom the rules join to it, or else the one list with its parameter.
+
+    A list that is not given yet stands as an undecided node.
+    """
+    if linked := [value for value, entry in grounder.known.linked_to((name, 0)) if entry is None]:
+        return [*linked]
+    attributes = grounder.program.knowledge.attributes
+    lists = [
+        attribute.name
+        for attribute in attributes.values()
+        if attribute.asking and attribute.asking.is_list
+        if attribute.parameters == attributes[name].parameters
+    ]
+    if len(lists) != 1:
+        return []
+    if lists[0] not in grounder.lists:
+        return [grounder.graph.undecided([grounder.graph.input(Instance(lists[0]))])]
+    return [value for value, entry in grounder.known.named_at((lists[0], 0)) if entry is None]
