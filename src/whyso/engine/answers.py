@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from datetime import date
 from functools import cached_property
 from itertools import chain
 from math import isfinite
@@ -19,6 +18,7 @@ from whyso.language.errors import Error, listed, suggestion
 from whyso.language.functions import as_printed
 from whyso.language.limits import Limits
 from whyso.language.model import Requirement
+from whyso.language.types import type_of_value
 from whyso.language.values import Instance, Value, shown
 
 if TYPE_CHECKING:
@@ -194,7 +194,7 @@ class Answer:
 def as_json(value: Any) -> Any:
     if isinstance(value, dict):
         return {shown(key): entry for key, entry in value.items()}
-    return value.isoformat() if isinstance(value, date) else value
+    return type_of_value(value).to_json(value) if isinstance(value, Value) else value
 
 
 class Answers(Mapping[str, Answer]):

@@ -17,10 +17,11 @@ from whyso.engine.scoring.assembly import NOTHING, assemble
 from whyso.engine.scoring.job import DETAILS, Job
 from whyso.evaluate.threads import in_threads
 from whyso.ground.backward.goals import GroundGoal, measure_of, type_of
-from whyso.ground.nodes import Input, Node
+from whyso.ground.nodes import Input
 from whyso.language.expressions import variables_in
 from whyso.language.model import Measure
-from whyso.language.values import Type, Value, kind_of
+from whyso.language.types import Type, type_of_value
+from whyso.language.values import Value
 from whyso.tables.batch import Batch
 from whyso.tables.columns import UNKNOWN, Column
 from whyso.tables.rows import Cases, RowFault, Rows
@@ -156,12 +157,8 @@ def _subjects(engine: Engine, job: Job, pieces: Sequence[_Piece]) -> dict[str, S
 
 
 def _arguments(goal: GroundGoal) -> list[tuple[str, Value]]:
-    """They sort whatever their kinds, with an argument that is not known yet last."""
+    """Sort keys that work across types, and put an argument that is not known yet last."""
     return [
-        ("unknown" if value is None or isinstance(value, Node) else f"a {kind_of(value)}", _plain(value))
+        (f"a {type_of_value(value).name}", value) if isinstance(value, Value) else ("unknown", "")
         for value in goal.bindings.values()
     ]
-
-
-def _plain(value: object) -> Value:
-    return value if isinstance(value, Value) else ""

@@ -40,7 +40,8 @@ from whyso.ground.nodes import (
     has_nodes,
     may_lack,
 )
-from whyso.language.values import Instance, Kind, Value
+from whyso.language.types import DATE, Number
+from whyso.language.values import Instance, Value
 from whyso.verify.symbolic import arithmetic, dates, grades
 from whyso.verify.symbolic.formulas import BOOL, FALSE, INT, REAL, TRUE, Formula
 from whyso.verify.symbolic.values import (
@@ -62,10 +63,10 @@ class Encoded(NamedTuple):
     premises: Formula = TRUE
     """The types of the inputs under it, and what is known of the free values there."""
     wishes: Formula = TRUE
-    """What makes a case easy to read and to try."""
+    """Soft constraints, which make a counterexample easy to read."""
     is_exact: bool = True
     is_vague: bool = False
-    """It rests on something that no formula stands for, and is unknown wherever that matters."""
+    """It depends on a node that has no formula, and is encoded as unknown wherever that node matters."""
 
 
 class Encoder:
@@ -94,13 +95,13 @@ class Encoder:
         if instance not in self._inputs:
             values, declared = self.values, self.world.type_of(instance)
             premises = wishes = TRUE
-            if declared.kind is Kind.NUMBER:
+            if isinstance(declared, Number):
                 number = values.number("to_real", values.free(INT)) if declared.whole else values.free(REAL)
                 value, premises = Symbolic(amount=number), values.inside(number, declared.low, declared.high)
-            elif declared.kind is Kind.DATE:
+            elif declared is DATE:
                 day = values.free(INT)
                 value, wishes = (
-                    Symbolic(amount=day, kind=Kind.DATE),
+                    Symbolic(amount=day, base=DATE),
                     dates.is_between(values, day, *USUAL_DATES),
                 )
                 premises = values.all(
