@@ -37,8 +37,10 @@ def test_questions_show_values(talk):
     assert after(talk, "7", "600").question.text == "Is the rent of 600 shared?"
 
 
-def test_it_stops_once_the_goal_is_decided(talk):
+def test_it_stops_once_the_goal_and_the_requirement_are_decided(talk):
     talk = after(talk, "ann", "40")
+    assert (talk.question.name, talk.answers["eligible"].value) == ("rent", False)
+    talk = talk.answer("600")
     assert (talk.question, talk.answers["eligible"].value) == (None, False)
     with pytest.raises(whyso.Error, match="no question"):
         talk.answer("1")

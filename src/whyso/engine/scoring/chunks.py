@@ -13,7 +13,8 @@ from whyso.engine.faults import faults
 from whyso.engine.plans import Plan
 from whyso.engine.readings import READINGS, Figure
 from whyso.engine.runs import Run
-from whyso.engine.scoring.assembly import NOTHING, assemble
+from whyso.engine.scoring.assembly import NOTHING as NOTHING  # TRANSITIONAL: layout.py imports it from here.
+from whyso.engine.scoring.assembly import assemble
 from whyso.engine.scoring.job import DETAILS, Job
 from whyso.evaluate.threads import in_threads
 from whyso.ground.backward.goals import GroundGoal, measure_of, type_of
