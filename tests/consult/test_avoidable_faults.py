@@ -16,6 +16,7 @@ ask p: whole number from 0 to 2
   only if b
 fact rate(0) = 2, rate(1) = 0
 default rate(N) = p
+fact price(0) = 1, price(2) = 0
 """
 CONFLICT = "rule one if n = 0 then k = 1\nrule two if n < 1 then k = 2\n"
 
@@ -31,6 +32,7 @@ def number(random, names, depth=2):
             "({} mod {})",
             "min({}, {})",
             "({} + rate({}))",
+            "({} * price({}))",
             "sum({} where I in 1 to 2 and {} > I)",
         ]
     )

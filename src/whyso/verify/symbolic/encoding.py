@@ -40,10 +40,10 @@ from whyso.ground.nodes import (
     has_nodes,
     may_lack,
 )
-from whyso.language.types import DATE, Number
+from whyso.language.types import DATE, Quantity
 from whyso.language.values import Instance, Value
 from whyso.verify.symbolic import arithmetic, dates, grades
-from whyso.verify.symbolic.formulas import BOOL, FALSE, INT, REAL, TRUE, Formula
+from whyso.verify.symbolic.formulas import BOOL, FALSE, TRUE, Formula
 from whyso.verify.symbolic.values import (
     AT_FAULT,
     NO_VALUE,
@@ -94,21 +94,11 @@ class Encoder:
     def _input(self, instance: Instance) -> Encoded:
         if instance not in self._inputs:
             values, declared = self.values, self.world.type_of(instance)
-            premises = wishes = TRUE
-            if isinstance(declared, Number):
-                number = values.number("to_real", values.free(INT)) if declared.whole else values.free(REAL)
-                value, premises = Symbolic(amount=number), values.inside(number, declared.low, declared.high)
-            elif declared is DATE:
-                day = values.free(INT)
-                value, wishes = (
-                    Symbolic(amount=day, base=DATE),
-                    dates.is_between(values, day, *USUAL_DATES),
-                )
-                premises = values.all(
-                    dates.exists(values, day), dates.is_between(values, day, date.min, date.max)
-                )
+            if declared.values or isinstance(declared, Quantity):
+                value, premises = values.of_type(declared)
             else:
-                value = values.one_of(declared.values or self.world.texts)
+                value, premises = values.one_of(self.world.texts), TRUE
+            wishes = dates.is_between(values, value.amount, *USUAL_DATES) if declared is DATE else TRUE
             if self.world.may_be_left_out(instance):
                 value = value._replace(unknown=values.free(BOOL))
                 wishes = values.all(wishes, values.none(value.unknown))

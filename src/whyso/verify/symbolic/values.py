@@ -41,10 +41,6 @@ class Symbolic(NamedTuple):
         return self._replace(lacks=other.lacks, unknown=other.unknown, fault=other.fault)
 
 
-# TRANSITIONAL: encoding.py still writes `Symbolic(amount=day, kind=Kind.DATE)`.
-_new = Symbolic.__new__
-Symbolic.__new__ = lambda cls, *a, kind=None, **k: _new(cls, *a, **k, **({"base": DATE} if kind else {}))  # type: ignore
-
 NO_VALUE = Symbolic(lacks=TRUE)
 UNDECIDED = Symbolic(unknown=TRUE)
 AT_FAULT = Symbolic(fault=TRUE)
