@@ -1,10 +1,12 @@
 """Random chance models, judged by listing every world."""
 
+from collections import Counter
 from itertools import product
 from random import Random
 
 import pytest
 from oracles.chance import ChanceModel, marginal, mean, spelt
+from oracles.standings import ABSENT, FAULT
 from pytest import approx
 
 import whyso
@@ -120,3 +122,39 @@ def test_a_finding_that_is_not_missing_cannot_move_the_answer(seed):
                         finding,
                         case,
                     )
+
+
+def leaves_by_listing_worlds(seed):
+    """A model, and for some cases the chance of each value of each leaf."""
+    model, found = ChanceModel(10_000 + seed, has_inputs=True, has_look_ups=True), []
+    for case, worlds in possible_cases(model, seed, 3):
+        for goal, value in model.leaves.items():
+            chances, total = Counter(), sum(weight for _, weight in worlds)
+            for world, weight in worlds:
+                chances[value(world | {"bonus": 5})] += weight / total
+            found.append((goal, case | {"bonus": 5}, chances))
+    return model, found
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_look_ups_defaults_and_overrides_agree_with_every_world(seed):
+    """A missing key is an error if it reaches the answer in some world that the evidence allows."""
+    model, judged = leaves_by_listing_worlds(seed)
+    kb = whyso.loads(model.text)
+    for goal, case, chances in judged:
+        if FAULT in chances:
+            with pytest.raises(whyso.Error, match="rate is needed"):
+                kb.query(goal, given=case)
+            continue
+        found = kb.query(goal, given=case)[goal].probability
+        if isinstance(found, dict):
+            wanted = {value: p for value, p in chances.items() if value is not ABSENT}
+            assert {value: p for value, p in found.items() if p} == approx(wanted), (goal, case)
+        else:
+            assert found == approx(chances[True]), (goal, case)
+
+
+def test_a_missing_key_reaches_some_leaves_and_not_others():
+    judged = [each for seed in range(30) for each in leaves_by_listing_worlds(seed)[1]]
+    kinds = Counter((goal, FAULT in chances) for goal, _, chances in judged)
+    assert min(kinds[goal, is_fault] for goal in ("bare", "scaled", "copied") for is_fault in (0, 1)) >= 5

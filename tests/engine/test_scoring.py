@@ -7,8 +7,9 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from oracles.certain import CertainModel, as_given, partial_case
+from oracles.certain import CASES, CertainModel, as_answer, as_given, partial_case
 from oracles.chance import ChanceModel
+from oracles.standings import FAULT
 from pytest import approx
 
 import whyso
@@ -83,9 +84,30 @@ def assert_rows_match_queries(kb, goals, cases, kind):
 @pytest.mark.filterwarnings("ignore:the table has no column")
 @pytest.mark.parametrize("seed", range(30))
 def test_certain_rules_with_blanks(seed):
-    model, random = CertainModel(6000 + seed, asks_known=True), Random(seed)
+    model, random = CertainModel(6000 + seed, asks_known=True, has_faults=seed % 2), Random(seed)
     cases = [as_given(case) for _ in range(8) for case in partial_case(random)]
     assert_rows_match_queries(whyso.loads(model.text), model.goals, cases, list(TABLES)[seed % 3])
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_each_row_has_the_value_of_the_rules_and_names_one_that_won(seed):
+    model = CertainModel(14_000 + seed, asks_known=True, has_faults=seed % 3)
+    kb, cases = whyso.loads(model.text), Random(seed).sample(CASES, 20)
+    table, judged = pl.DataFrame(list(map(as_given, cases))), list(map(model.outcomes, cases))
+    for goal in model.goals:
+        rows = kb.score(table, goal, add=["rule"], errors="column").to_dicts()
+        for case, row, outcomes in zip(cases, rows, judged, strict=True):
+            value, winners, _ = outcomes[goal]
+            assert (FAULT if row["error"] else row[goal]) == as_answer(value), (goal, case)
+            rule = row[f"{goal}_rule"]
+            if rule is None:
+                assert not winners, (goal, case)
+            elif ":" in rule:
+                line = model.line_at(rule)
+                assert line in winners or line.startswith(f"let {goal} ="), (goal, case)
+            else:
+                start = "default " if rule == "default" else f"rule {rule} "
+                assert any(line.startswith(start) for line in winners), (goal, case)
 
 
 @pytest.mark.parametrize("seed", range(30))

@@ -1,13 +1,16 @@
 """Seeded random programs of plain attributes, with the goals that probe them."""
 
 import random
+from itertools import product
 
 NODES = ["a", "b", "c", "d", "e"]
 NUMBERS = [0, 1, 2, 3, 7, -2, 0.5, 0.1, 0.2, 0.3, 2.5, 10**12, 2**60]
 
 
 class Writer:
-    def __init__(self, seed):
+    def __init__(self, seed, gaps):
+        """`gaps` is the chance that a look-up lacks keys. Forward chaining declines what needs one."""
+        self.gaps = gaps
         self.rng = rng = random.Random(seed)
         self.relations = {"node": 1, "mark": 1, "edge": 2, "link": 2, "trio": 3}
         self.values = {"size": 1, "cost": 2}
@@ -15,17 +18,17 @@ class Writer:
         for name, arity in list(self.relations.items())[1:]:
             self.state(name, arity, lambda atom: f"fact {'not ' * (rng.random() < 0.1)}{atom}")
         for name, arity in self.values.items():
-            self.state(name, arity, lambda atom: f"fact {atom} = {self.number()}")
+            self.state(name, arity, lambda atom: f"fact {atom} = {self.number()}", rng.random() > gaps)
+        makers = [self.relation, self.recursion, self.exceptions, self.value, self.counted, self.look_up]
         for number in range(rng.randint(3, 6)):
-            rng.choice([self.relation, self.recursion, self.exceptions, self.value, self.counted])(
-                f"p{number}"
-            )
+            rng.choice(makers)(f"p{number}")
 
     def number(self):
         return self.rng.choice(NUMBERS[: self.rng.choice([6, 6, 11, 13])])
 
-    def state(self, name, arity, form):
+    def state(self, name, arity, form, is_whole=False):
         rows = {tuple(self.rng.choices(NODES, k=arity)) for _ in range(3**arity)}
+        rows = set(product(NODES, repeat=arity)) if is_whole else rows
         self.lines += [form(f"{name}({', '.join(row)})") for row in sorted(rows)]
 
     def atom(self, names, words):
@@ -65,7 +68,9 @@ class Writer:
             case 2:
                 return f"{rng.choice(bound)} != {rng.choice(bound)}"
             case 3:
-                return f"known({self.atom(self.values, bound)})"
+                atom = self.atom(self.values, bound)
+                guards = ["known({0})", "(known({0}) and {0} > 1)", "({0} < 2 or not known({0}))"]
+                return rng.choice(guards).format(atom)
             case 4 | 5:
                 sign = rng.choice(["<", "<=", ">", ">=", "=", "!="])
                 return f"{self.amount(bound, depth + 1)} {sign} {self.amount(bound, depth + 1)}"
@@ -131,10 +136,20 @@ class Writer:
         rng, arity = self.rng, self.rng.randint(1, 2)
         self.lines.append(f"let {name}({', '.join('AB'[:arity])}): number{' from -2' * (rng.random() < 0.2)}")
         self.ranked(name, arity, lambda head, variables, _: f"{head} = {self.amount(variables)}")
-        for words in (["X", "Y"], ["a", "Y"], ["b", "b"]):
-            if rng.random() < 0.35:
-                self.lines.append(f"default {name}({', '.join(words[:arity])}) = {rng.randint(0, 3)}")
+        for words in (["X", "Y"], ["a", "Y"], ["b", "b"], ["X", "c"])[: 2 + arity]:
+            if rng.random() < 0.4:
+                value = f"size({words[0]})" if rng.random() < 0.25 else rng.randint(0, 3)
+                self.lines.append(f"default {name}({', '.join(words[:arity])}) = {value}")
         self.values[name] = arity
+
+    def look_up(self, name):
+        """A table that may have a gap, or a copy of another value."""
+        source = self.atom(self.values, ["X"])
+        source = source if "X" in source else "size(X)"
+        above = 2 if self.rng.random() < self.gaps else 1
+        table = f"table {name}(X) given node(X), {source}\n  yes, < 1 -> 1\n  yes, >= {above} -> 3"
+        self.lines.append(self.rng.choice([table, f"if node(X) then {name}(X) = {source}"]))
+        self.values[name] = 1
 
     def counted(self, name):
         source = self.rng.choice(["N in 0 to 3", "N = size(_) * 3", "N in 1 to count(P where mark(P))"])
@@ -157,6 +172,6 @@ class Writer:
                     yield f"{name}({', '.join([self.rng.choice(NODES), 'B', 'c'][:arity])})"
 
 
-def program(seed):
-    writer = Writer(seed)
+def program(seed, gaps=0.1):
+    writer = Writer(seed, gaps)
     return "\n".join(writer.lines), list(writer.goals())

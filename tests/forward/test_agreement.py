@@ -3,32 +3,36 @@
 import pytest
 from forward.directions import backward, forward, store_of
 from forward.random_programs import program
+from oracles.certain import LOOK_UP_ERRORS
 from pytest import approx
 
 import whyso
 from whyso.ground.forward import chaining, rows, store
 
+REFUSED, LACKS_A_KEY = ERRORS = "refused", "lacks a key"
+
 
 def outcome(kb, goal):
     try:
         return {key: answer.value for key, answer in kb.query(goal).items()}
-    except whyso.Error:
-        return "refused"
+    except whyso.Error as error:
+        return LACKS_A_KEY if error.problems[0].kind in LOOK_UP_ERRORS else REFUSED
 
 
-def compare(seed):
-    text, goals = program(seed)
+def compare(seed, gaps=0.1):
+    """Gives the knowledge base that chained forward, and the outcome of each goal."""
+    text, goals = program(seed, gaps)
     with backward():
         kb = whyso.loads(text)
         expected = [outcome(kb, goal) for goal in goals]
     with forward():
         kb = whyso.loads(text)
         for goal, wanted in zip(goals, expected, strict=True):
-            if wanted != "refused":
+            if wanted not in ERRORS:
                 # A sum of fractions may differ in its last digit with the order of its members.
                 wanted = {key: approx(v, rel=1e-10) if type(v) is float else v for key, v in wanted.items()}
             assert outcome(kb, goal) == wanted, f"{goal}\n{text}"
-    return kb
+    return kb, expected
 
 
 @pytest.mark.parametrize("direction", [forward, backward])
@@ -39,8 +43,13 @@ def test_a_variable_may_range_over_an_atom_that_has_local_variables(direction):
 
 
 def test_random_programs():
-    stores = [store_of(compare(seed)) for seed in range(30)]
+    stores = [store_of(compare(seed)[0]) for seed in range(30)]
     assert sum(len(each.concluded) for each in stores) > 3 * sum(len(each.unsuited) for each in stores)
+
+
+def test_the_same_goals_end_in_a_missing_key():
+    outcomes = [each for seed in range(3000, 3015) for each in compare(seed, gaps=0.7)[1]]
+    assert 0.15 < outcomes.count(LACKS_A_KEY) / len(outcomes) < 0.6
 
 
 @pytest.mark.parametrize("seed", range(1000, 1005))
@@ -56,6 +65,6 @@ def test_explanations_are_those_of_the_same_answers(seed):
     with forward():
         kb = whyso.loads(text)
         for goal in goals:
-            if outcome(kb, goal) != "refused":
+            if outcome(kb, goal) not in ERRORS:
                 for key, answer in list(kb.query(goal).items())[:2]:
                     assert answer.explain().to_dict(4)["text"], key

@@ -7,6 +7,8 @@ from math import prod
 from random import Random
 from typing import NamedTuple
 
+from oracles.standings import ABSENT, Offer, all_of, any_of, applied, known, settled
+
 YES_NO = (True, False)
 COLOURS = ("red", "green", "blue")
 LEVELS = ("none", "mild", "high")
@@ -34,9 +36,13 @@ def type_text(values):
 
 
 class ChanceModel:
-    """Attributes in causal order. Each has a step: from a world so far to the chance of each value."""
+    """Attributes in causal order. Each has a step: from a world so far to the chance of each value.
 
-    def __init__(self, seed, has_inputs=False):
+    With `has_look_ups`, the `leaves` are further attributes that follow from each world without chance,
+    through a table with gaps, competing defaults and an override under `only if`. They may be FAULT.
+    """
+
+    def __init__(self, seed, has_inputs=False, has_look_ups=False):
         self.random = random = Random(seed)
         self.inputs = INPUTS if has_inputs else {}
         self.lines = list(HEADER) if has_inputs else []
@@ -48,6 +54,7 @@ class ChanceModel:
             (self._prior if place < 2 else random.choice(makers))(f"v{place}")
         for _ in range(random.choice([0, 0, 1, 2])):
             self._factor()
+        self.leaves = self._leaves() if has_look_ups else {}
         random.shuffle(self.lines)
         self.text = "\n".join(self.lines)
 
@@ -220,6 +227,53 @@ class ChanceModel:
         self.lines.append(f"let {name} = {function}({term} where {name}_in(M))")
         self.numbers[name] = (0, 1, 2, 3)
         self.steps[name] = lambda w: {judge([amount for c, amount in members if c.value(w)]): 1}
+
+    def _leaves(self):
+        """Each as a function of a world and the input `bonus`, which is asked only if `flag`."""
+        random = self.random
+        key, other = random.sample(self.total, 2)
+        values = self.domains[key]
+        rates = {value: random.randint(0, 3) for value in random.sample(values, len(values) - 1)}
+        guard, first, second = self.condition(1), self.condition(1), self.condition(1)
+        word, join = random.choice([("and", all_of), ("or", any_of)])
+        special = random.choice(self.domains[other])
+        self.lines += [
+            "\n".join([f"table rate given {key}", *(f"  {spelt(v)} -> {r}" for v, r in rates.items())]),
+            f"table extra given {other}\n  {spelt(special)} -> 2",
+            "ask bonus: number\n  only if flag",
+            f"let bare = {guard.text} {word} rate > 1",
+            "let guarded = known(rate) and rate > 1",
+            f"if {guard.text} then scaled = rate * 2\ndefault scaled = 7",
+            "let copy = rate",
+            f"let copied = {guard.text} {word} copy > 1",
+            "default fee(X) = 1\ndefault fee(a) = extra",
+            f"rule usual if {first.text} then fee(a) = rate",
+            f"rule special overrides usual if {second.text} then fee(a) = bonus",
+        ]
+
+        def rate(world):
+            return rates.get(world[key], ABSENT)
+
+        def is_high(world):
+            return applied(lambda found: found > 1, rate(world))
+
+        def fee(world):
+            bonus = world["bonus"] if world["flag"] else None
+            rules = [
+                Offer("usual", first.value(world), rate(world)),
+                Offer("special", second.value(world), bonus, frozenset({"usual"})),
+            ]
+            extra = 2 if world[other] == special else ABSENT
+            return settled(rules, [Offer("X", True, 1), Offer("a", True, extra, frozenset("X"))]).value
+
+        return {
+            "rate": rate,
+            "bare": lambda w: join([guard.value(w), is_high(w)]),
+            "guarded": lambda w: all_of([known(rate(w)), is_high(w)]),
+            "scaled": lambda w: applied(lambda found: found * 2, rate(w)) if guard.value(w) else 7,
+            "copied": lambda w: join([guard.value(w), is_high(w)]),
+            "fee(a)": fee,
+        }
 
     def _factor(self):
         a, b = self.random.sample(self.total, 2)

@@ -3,6 +3,8 @@
 from itertools import combinations, product
 from typing import NamedTuple
 
+from oracles.standings import ABSENT, FAULT, Offer, all_of, any_of, applied, known, settled
+
 HEADING = """ask p: yes/no
 ask q: yes/no
 ask colour: one of red, green, blue
@@ -16,7 +18,6 @@ DOMAINS = {
     "m": range(6),
     "n": range(6),
 }
-FAULT = object()
 SIGNS = {"<": "<", "<=": "<=", ">": ">", ">=": ">=", "=": "==", "!=": "!="}
 
 
@@ -162,3 +163,77 @@ def faults_by_brute_force(model):
         ):
             found.add(("subsumed", name))
     return found
+
+
+class LookUpSet(NamedTuple):
+    text: str
+    can_fail: bool
+    can_lack_a_fact: bool
+    """Whether it also fails in a case that is outside the gap in its table."""
+
+
+def look_up_set(random):
+    """Rules that read look-ups. Each overrides those before it, so a missing key is the only error."""
+    rates = {colour: random.randint(0, 6) for colour in random.sample(DOMAINS["colour"], 2)}
+    steps = {key: random.randint(0, 5) for key in random.sample(range(6), 5)}
+    gap = random.randint(1, 4)
+    lines = [
+        *(f"fact rate({key}) = {value}" for key, value in rates.items()),
+        *(f"fact step({key}) = {value}" for key, value in steps.items()),
+        f"table band given n\n  < {gap} -> 1\n  > {gap} -> 3",
+        "let copy = step(m)",
+        "goal x",
+    ]
+
+    def step(key):
+        return steps.get(key, ABSENT)
+
+    def rate(case):
+        return rates.get(case["colour"], ABSENT)
+
+    def band(case):
+        return ABSENT if case["n"] == gap else 1 if case["n"] < gap else 3
+
+    absent = next(key for key in range(6) if key not in steps)
+    look_ups = [
+        ("rate(colour)", rate, "colour in {" + ", ".join(rates) + "}"),
+        ("step(m)", lambda case: step(case["m"]), f"m != {absent}"),
+        ("copy", lambda case: step(case["m"]), f"m < {absent}"),
+        ("band", band, f"n != {gap}"),
+        ("step(band)", lambda case: applied(step, band(case)), f"n < {gap}"),
+    ]
+
+    def plain(text, code):
+        compiled = compile(code, "", "eval")
+        return text, lambda case: bool(eval(compiled, {}, case))
+
+    def part():
+        text, value, guard = random.choice(look_ups)
+        test = f"{text} + 1 > 2", lambda case: applied(lambda found: found + 1 > 2, value(case))
+        other = random.choice(
+            [
+                (f"known({text})", lambda case: known(value(case))),
+                plain(guard, guard.replace("{", "{'").replace(", ", "', '").replace("}", "'}")),
+                plain(*input_test(random)[:2]),
+            ]
+        )
+        word, join = random.choice([("and", all_of)] * 4 + [("or", any_of)])
+        return f"({other[0]} {word} {test[0]})", lambda case: join([other[1](case), test[1](case)])
+
+    rules = []
+    for place in range(random.randint(1, 3)):
+        text, holds = part() if random.random() < 0.7 else plain(*input_test(random)[:2])
+        written, value, _ = random.choice([*look_ups[:4], *[(place + 10, lambda _, v=place + 10: v, "")] * 4])
+        rules.append((f"r{place}", holds, value, frozenset(rule[0] for rule in rules)))
+        lines.append(f"rule r{place}{f' overrides r{place - 1}' * (place > 0)} if {text} then x = {written}")
+    required = random.choice(["m >= 0", f"m != {absent}", f"n != {gap}"])
+    _, is_accepted = plain(required, required)
+    lines += ["default x = 9", f'require {required} "refused"']
+
+    def judge(case):
+        offers = [Offer(name, holds(case), value(case), below) for name, holds, value, below in rules]
+        return settled(offers, [Offer("default", True, 9)]).value if is_accepted(case) else None
+
+    cases = (dict(zip(DOMAINS, values, strict=True)) for values in product(*DOMAINS.values()))
+    in_gap = {band(case) is ABSENT for case in cases if judge(case) is FAULT}
+    return LookUpSet(HEADING + "\n".join(lines), can_fail=bool(in_gap), can_lack_a_fact=False in in_gap)

@@ -4,7 +4,7 @@ from itertools import product
 from random import Random
 
 import pytest
-from verify.rule_sets import faults_by_brute_force, rule_set
+from verify.rule_sets import faults_by_brute_force, look_up_set, rule_set
 
 import whyso
 
@@ -23,6 +23,27 @@ def test_it_finds_exactly_what_brute_force_does(seed):
         elif finding.kind != "unused_input":
             found.add((finding.kind, model.rule_at(finding.span.line)))
     assert found == faults_by_brute_force(model), model
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_it_finds_a_missing_key_just_if_one_can_reach_the_goal(seed):
+    """The gap in the table `band` is a finding of its own, which need not be repeated for the goal."""
+    model = look_up_set(Random(seed))
+    kb = whyso.loads(model.text)
+    findings = kb.check().findings
+    assert all(f.severity != "undecided" and f.kind != "error" for f in findings), model.text
+    gaps = [finding for finding in findings if finding.kind == "table_gap"]
+    keys = [finding for finding in gaps if finding.attribute != "band"]
+    assert model.can_lack_a_fact <= bool(keys) <= model.can_fail <= bool(gaps), model.text
+    for finding in keys:
+        with pytest.raises(whyso.Error, match=r"needs it|is needed"):
+            kb.query(finding.goal, given=finding.case)
+
+
+def test_some_rule_sets_can_lack_a_key_and_some_cannot():
+    models = [look_up_set(Random(seed)) for seed in range(30)]
+    assert sum(model.can_lack_a_fact for model in models) >= 5
+    assert sum(not model.can_fail for model in models) >= 5
 
 
 def sound_rule_set(random, layers=4):
