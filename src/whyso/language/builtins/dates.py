@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from whyso.language.builtins.entry import WHOLE, Builtin, Signature
 from whyso.language.builtins.smt import MONTH, YEAR, Formula, Smt
 from whyso.language.errors import Undefined
-from whyso.language.types import DATE, shown
+from whyso.language.types import DATE, Number, shown
 
 Days: TypeAlias = NDArray[np.int64]
 NUMPY_EPOCH = date(1970, 1, 1).toordinal()
@@ -102,5 +102,13 @@ ENTRIES = (
         Signature((DATE, WHOLE), DATE, "add_months(date, months)"),
         _add_months,
         formula=_add_months_formula,
+    ),
+    Builtin(
+        "weekday",
+        Signature((DATE,), Number(whole=True, low=1, high=7), "weekday(date)"),
+        date.isoweekday,
+        # The ordinal 1 is a Monday.
+        array=lambda days: (days - 1) % 7 + 1,
+        formula=lambda smt, day: smt.number("to_real", f"(+ (mod (- {smt.ordinal(day)} 1) 7) 1)"),
     ),
 )
