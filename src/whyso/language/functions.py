@@ -17,8 +17,6 @@ LARGEST = 10**308
 CHANCE_SLACK = 1e-3
 AMOUNTS = {"certainty": -1, "weight": 0, "degree": 0, "mass": 0, "discount": 0}
 """The least that each may be. The most is 1."""
-# TRANSITIONAL
-TRIGONOMETRY = ("sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh")
 
 
 def as_printed(value: Value) -> Value:
@@ -63,20 +61,3 @@ def round_half_away(x: float, decimals: int = 0) -> float:
     else:
         size = floor(abs(x) / scale + 0.5) * scale
     return size if x >= 0 else -size
-
-
-# TRANSITIONAL
-def __getattr__(name: str) -> Any:
-    if name.startswith("__"):
-        raise AttributeError(name)
-    from whyso.language.builtins import BUILTINS
-
-    globals().update(
-        call=lambda operator, operands: BUILTINS[operator](*operands),
-        FUNCTIONS=BUILTINS,
-        chance=BUILTINS["chance"].meaning,
-        chance_of_none=BUILTINS["chance_of_none"].meaning,
-    )
-    if name not in globals():
-        raise AttributeError(name)
-    return globals()[name]
