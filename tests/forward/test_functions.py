@@ -84,6 +84,10 @@ def test_results_become_values(result, wanted):
     assert (found, type(found)) == (wanted, type(wanted))
 
 
+def test_one_with_the_name_of_a_built_in_wins():
+    assert value("let x = abs(-2)", "x", abs=lambda _: 9) == 9
+
+
 def test_one_without_an_annotation_can_be_a_condition_and_take_symbols():
     assert value("if starts(green, g) then ok\n", "ok", starts=str.startswith) is True
 
@@ -99,7 +103,6 @@ def test_one_without_an_annotation_can_be_a_condition_and_take_symbols():
         ("let x = invrese(1)", {}, 'did you mean "inverse"'),
         ("fact inverse(1)\nfact x", {}, "also the name of a Python function"),
         ("if is_prime(N) then x", {}, "nothing says what N stands for"),
-        ("fact x", {"abs": abs}, "built-in"),
         ("fact x", {"f": 3}, "not a function"),
         ('let x = eval("1")', {}, "never asked, stated or concluded"),
         ('let x = python("print", 1)', {}, "never asked, stated or concluded"),
