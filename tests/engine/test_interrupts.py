@@ -10,10 +10,10 @@ import pytest
 
 import whyso
 from whyso.evaluate import threads
+from whyso.evaluate.symbolic.formulas import Formulas
 from whyso.measures.fuzzy import defuzzifiers
 from whyso.measures.fuzzy.shapes import Term
 from whyso.measures.probability.junction import JunctionTree, Potential
-from whyso.verify.symbolic.formulas import Formulas
 from whyso.verify.symbolic.solver import Solver
 
 

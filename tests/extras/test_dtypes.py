@@ -18,7 +18,7 @@ if pay > 1 then colour = red
 if pay > 1 then next = add_days(day, 1)
 """)
 FULL = pl.DataFrame({"pay": [3.0], "day": [date(2026, 1, 2)], "band": [1]})
-GOALS = ["double", "colour", "next", "own_band", "pay > 2"]
+GOALS = ["double", "colour", "next", "own_band", "pay > 2", "pay * 2", "add_days(day, 1)", "min(pay, 2)"]
 
 
 def from_parquet(table, folder):

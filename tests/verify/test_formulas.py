@@ -8,6 +8,7 @@ import pytest
 from builtin_operands import ENTRIES, UNDEFINED, exact, pools_for, random_dates, rows_of
 
 import whyso
+from whyso.evaluate.symbolic.values import Inexpressible, Symbolic, Values, constant, literal
 from whyso.ground.nodes import Report, cone, is_uncertain
 from whyso.language.builtins import BUILTINS, Builtin
 from whyso.language.types import type_of_value
@@ -16,7 +17,6 @@ from whyso.verify.reach import Reach
 from whyso.verify.search import Search
 from whyso.verify.symbolic import arithmetic
 from whyso.verify.symbolic.solver import Solver
-from whyso.verify.symbolic.values import Inexpressible, Symbolic, Values, constant, literal
 from whyso.verify.trials import Trial
 from whyso.verify.world import World
 

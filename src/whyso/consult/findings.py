@@ -17,7 +17,7 @@ from whyso.engine.engine import Engine, Goals
 from whyso.engine.suppositions import Supposition, Trials, differ, supposing, widened
 from whyso.ground.nodes import Distribution, Node
 from whyso.language.values import Instance, Value
-from whyso.measures.probability.information import information, possible_values, reply_chances
+from whyso.measures.probability.information import information, reply_chances
 
 # Below this, information is rounding error.
 FEWEST_BITS = 1e-13
@@ -88,11 +88,8 @@ class FindingChooser:
         return found
 
     def _are_certain(self, readouts: Sequence[Node]) -> bool:
-        posteriors = map(self._answers.run.posterior_of, readouts)
-        return all(
-            len(possible_values(posterior, posterior.network.views[readout])) == 1
-            for readout, posterior in zip(readouts, posteriors, strict=True)
-        )
+        run = self._answers.run
+        return all(len(run.posterior_of(readout).possible_values(readout)) == 1 for readout in readouts)
 
     def _most_informative(self, findings: Sequence[Instance], open_goals: OpenGoals) -> Choice | None:
         wide, readouts = self._widened, open_goals.readouts
@@ -103,7 +100,7 @@ class FindingChooser:
         parts = [
             information(posterior, own)
             for posterior in wide.run.posteriors
-            if (own := [r for r in dict.fromkeys(readouts) if r in posterior.network.views])
+            if (own := [r for r in dict.fromkeys(readouts) if r in posterior.inference.readouts])
         ]
         bits = {finding: own for part in parts for finding, own in part.bits.items() if own > FEWEST_BITS}
         costs = {finding: self._cost(finding) for finding in findings if finding in bits}

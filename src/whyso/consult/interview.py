@@ -133,7 +133,7 @@ class QuestionChooser:
             for goal in self._plan.goals.values()
             if enough is None or confidence_of(Answer(self._answers, goal)) < enough * (1 - 1e-12)
         ]
-        has_inputs = len(self._plan.steps) > len(self._plan.networks)
+        has_inputs = len(self._plan.steps) > len(self._plan.inferences)
         for goal in goals if has_inputs else ():
             if choice := self._for_goal(goal, goals):
                 return choice
@@ -194,7 +194,7 @@ class QuestionChooser:
         """Whether a certain goal has a value that no other input can change, until a finding does."""
         plan, run = self._plan, self._answers.run
         return (
-            bool(plan.networks)
+            bool(plan.inferences)
             and goal.measure is Measure.CERTAIN
             and not any(isinstance(step, Known | Silent) for step in plan.steps)
             and UNKNOWN
@@ -213,11 +213,11 @@ class QuestionChooser:
         return next((other for other in useful if other.name in behind), instance)
 
     def _finding(self, goals: Sequence[GroundGoal]) -> Choice | Ending:
-        if not self._plan.networks:
+        if not self._plan.inferences:
             return Ending.SETTLED
         from whyso.consult.findings import FindingChooser, OpenGoals
 
-        has_conditions = self._plan.guards or any(network.conditions for network in self._plan.networks)
+        has_conditions = self._plan.guards or any(inference.conditions for inference in self._plan.inferences)
         read = {
             goal.key: [goal.term]
             if isinstance(goal.term, Distribution) and not has_conditions
@@ -254,7 +254,9 @@ class QuestionChooser:
     def _askable(self) -> dict[Instance, list[Node]]:
         """The findings left to ask, with their variables. A goal's own variable is not one."""
         allowed, run, evidence = self._interview.allowed, self._answers.run, self._plan.evidence
-        named = {n for network in self._plan.networks for r in network.views for n in variables_read(r)}
+        named = {
+            n for inference in self._plan.inferences for r in inference.readouts for n in variables_read(r)
+        }
         found: dict[Instance, list[Node]] = {}
         for instance, term, applies, implied in evidence.findings:
             if instance in self._answered or (
@@ -292,8 +294,8 @@ class QuestionChooser:
         self, readouts: Sequence[Node], findings: dict[Instance, list[Node]], among: Collection[Instance]
     ) -> list[Instance]:
         neighbours: dict[Node, list[Node]] = {}
-        for network in self._plan.networks:
-            for node in network.nodes:
+        for inference in self._plan.inferences:
+            for node in inference.nodes:
                 for parent in filter(is_random, node.below):
                     neighbours.setdefault(node, []).append(parent)
                     neighbours.setdefault(parent, []).append(node)

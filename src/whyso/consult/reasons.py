@@ -10,7 +10,6 @@ from whyso.engine.answers import Answer, Answers
 from whyso.engine.missing_inputs import MissingInputs
 from whyso.engine.witness import CaseWitness
 from whyso.explain.phrases import amount_text, probability_text, requirement_text
-from whyso.explain.proofs import Explainer
 from whyso.explain.tree import Explanation, Role
 from whyso.ground.backward.goals import GroundGoal, goal_scope
 from whyso.ground.nodes import has_nodes
@@ -71,7 +70,7 @@ def requirement_chain(answers: Answers, missing: MissingInputs, instance: Instan
         if has_nodes(bindings.values()):
             return [unknown]
         witness = CaseWitness(answers.program, goal, answers.run.batch.case(0), answers.limits)
-        top = Explainer(witness).expression(goal.expression, bindings, goal_scope(witness.grounder, goal))
+        top = witness.explainer().expression(goal.expression, bindings, goal_scope(witness.grounder, goal))
         path = _path_to(top, instance)
         # The line above already quotes the condition.
         path = path[1:] if top.subject is None else path

@@ -20,7 +20,7 @@ from whyso.ground.nodes import (
     Known,
     Node,
     Not,
-    Operate,
+    Operation,
     Or,
     Readout,
     Report,
@@ -46,9 +46,6 @@ FREE: Sets = (0,)
 # More than one set is kept for each node, since a dearer one may share its inputs with other nodes.
 MOST_SETS = 8
 MANY_NODES = 2000
-CONJUNCTIONS = ("and", "premise", "times")
-PASS_THROUGHS = ("sign", "crisp")
-"""Operations of the measures that settle as `and` does, and as their one operand does."""
 
 
 class Outcomes(NamedTuple):
@@ -136,20 +133,20 @@ class SufficientInputs:
         return self._either(*self._of(term))
 
     def _of_node(self, node: Node) -> Outcomes:
-        operation = node.operation.name if isinstance(node, Operate) else ""
+        settles_as = node.settles_as if isinstance(node, Operation) else None
         parts = self._missing.parts(node)
         below = [part for part in parts if not isinstance(part, Finding)]
         outcomes = list(map(self._of, below))
         if isinstance(node, Input):
             sets = [self._bits[node.instance]] if node.instance in self._bits else NEVER
             return Outcomes(sets, sets)
-        if isinstance(node, And) or operation in CONJUNCTIONS:
+        if isinstance(node, And) or settles_as == "and":
             return Outcomes(self._all(*(w.yes for w in outcomes)), self._either(*(w.no for w in outcomes)))
-        if isinstance(node, Or) or operation == "or":
+        if isinstance(node, Or) or settles_as == "or":
             return Outcomes(self._either(*(w.yes for w in outcomes)), self._all(*(w.no for w in outcomes)))
         if isinstance(node, Not):
             return Outcomes(outcomes[0].no, outcomes[0].yes)
-        if (isinstance(node, Stated) or operation in PASS_THROUGHS) and outcomes:
+        if (isinstance(node, Stated) or settles_as == "operand") and outcomes:
             return outcomes[0]
         if isinstance(node, When):
             condition, value = map(self._of, node.children)
@@ -164,7 +161,7 @@ class SufficientInputs:
             return Outcomes(yes or settled, self._either(no, lacking) or settled)
         if isinstance(node, Verdict):
             sets = self._verdict(node)
-        elif isinstance(node, Operate | Report | Undecided | Readout):
+        elif isinstance(node, Operation | Report | Undecided | Readout):
             findings = [p.instance for p in parts if isinstance(p, Finding) and p.instance in self._bits]
             one = [self._bits[min(findings, key=self._costs.__getitem__)]] if findings else FREE
             sets = self._all(one, *(self._settled(part) or FREE for part in below))

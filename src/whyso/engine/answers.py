@@ -9,7 +9,7 @@ from math import isfinite
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from whyso.engine.plans import Plan
-from whyso.engine.readings import READINGS
+from whyso.engine.readings import reader_of
 from whyso.engine.runs import Run
 from whyso.ground.backward.goals import GroundGoal
 from whyso.ground.nodes import Node, Term
@@ -25,9 +25,9 @@ if TYPE_CHECKING:
     from whyso.engine.counterfactuals import Change
     from whyso.engine.missing_inputs import MissingInputs
     from whyso.engine.reasons import Reasons
-    from whyso.explain.evidence import Conflict
-    from whyso.explain.parameters import Sensitivity
     from whyso.explain.tree import Explanation
+    from whyso.measures.probability.evidence import Conflict
+    from whyso.measures.probability.parameters import Sensitivity
 
 Deferred: TypeAlias = Mapping[Term, list[Instance]]
 """Requirements that are no only until a consultation has asked these inputs, by their terms."""
@@ -49,7 +49,7 @@ class Answer:
     def __init__(self, answers: Answers, goal: GroundGoal) -> None:
         self._answers = answers
         self._goal = goal
-        self._reading = READINGS[goal.measure]
+        self._reading = reader_of(goal.measure)
         self._read: dict[str, Any] = {}
 
     @property
@@ -214,11 +214,11 @@ class Answers(Mapping[str, Answer]):
     @property
     def method(self) -> dict[str, Any]:
         """How an approximate method fared: its samples or sweeps, whether it converged, and any warning."""
-        reports = [report for posterior in self.run.posteriors for report in posterior.reports]
+        reports = [report._asdict() for posterior in self.run.posteriors for report in posterior.reports]
         if self.exact:
             return {}
-        worst = max(reports, key=lambda report: bool(report.warning))
-        figures = {name: value for name, value in worst._asdict().items() if value not in (None, "")}
+        worst = max(reports, key=lambda report: bool(report["warning"]))
+        figures = {name: value for name, value in worst.items() if value not in (None, "")}
         return {
             name: value for name, value in figures.items() if not isinstance(value, float) or isfinite(value)
         }
@@ -228,11 +228,6 @@ class Answers(Mapping[str, Answer]):
         from whyso.engine.missing_inputs import MissingInputs
 
         return MissingInputs(self.plan, self.run, 0)
-
-    # TRANSITIONAL
-    @property
-    def doubts(self) -> MissingInputs:
-        return self.missing_inputs
 
     @cached_property
     def open_requirements(self) -> dict[Requirement, list[Instance]]:
@@ -269,11 +264,11 @@ class Answers(Mapping[str, Answer]):
         }
 
     def _is_no(self, goal: GroundGoal) -> bool:
-        return READINGS[goal.measure].is_no(self.run, goal) and not self._may_change(goal)
+        return reader_of(goal.measure).is_no(self.run, goal) and not self._may_change(goal)
 
     def _may_change(self, goal: GroundGoal) -> list[Instance]:
         plan = self.plan
-        return self.missing_inputs.missing(goal.term) if plan.networks or plan.may_be_silent else []
+        return self.missing_inputs.missing(goal.term) if plan.inferences or plan.may_be_silent else []
 
     def _near(self, key: str) -> GroundGoal:
         """The goal that differs only in spaces or letter case."""

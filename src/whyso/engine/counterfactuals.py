@@ -101,8 +101,8 @@ class Options:
         inputs: dict[Instance, Input | None] = {
             node.instance: node for node in nodes if isinstance(node, Input)
         }
-        for network in self._plan.networks:
-            inputs.update((o.instance, None) for o in network.evidence.observations if o.type.values)
+        for inference in self._plan.inferences:
+            inputs.update((o.instance, None) for o in inference.evidence.observations if o.type.values)
         found = {}
         for instance, node in inputs.items():
             attribute = self._knowledge.attributes[instance.name]
@@ -138,7 +138,7 @@ class Options:
         moved, steps = {node}, list[Step]([node])
         for step in self._plan.steps:
             if not moved.isdisjoint(step.below if isinstance(step, Node) else step.needs):
-                moved.update([step] if isinstance(step, Node) else step.views)
+                moved.update([step] if isinstance(step, Node) else step.readouts)
                 steps.append(step)
         return steps
 

@@ -21,7 +21,7 @@ from whyso.tables.batch import Batch
 from whyso.tables.given import CaseReader
 
 if TYPE_CHECKING:
-    from whyso.measures.probability.posterior import Solver
+    from whyso.evaluate.inference import Solver
 
 
 class Goals(NamedTuple):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -20,9 +19,6 @@ from whyso.language.graphs import reachable
 from whyso.language.model import Goal, Requirement
 from whyso.language.values import Instance
 from whyso.tables.columns import FAULT, Mask
-
-if TYPE_CHECKING:
-    from whyso.measures.probability.posterior import Posterior
 
 Refusal = tuple[Mask, Callable[[int], Error]]
 Suspect = Instance | int
@@ -43,16 +39,15 @@ def faults(plan: Plan, run: Run, deferred: Container[Term] = ()) -> Iterator[Ref
     for posterior in run.posteriors:
         if posterior.log_weight.min() == -np.inf:
             yield posterior.impossible, partial(_impossible, plan, run, run.posteriors.index(posterior))
-        for view in posterior.network.fragile_evidence:
-            for outcome, rows in posterior.faults(view):
-                if rows.any():
-                    yield rows, partial(_traced, run, outcome)
+        for outcome, rows in posterior.faulty_evidence():
+            if rows.any():
+                yield rows, partial(_traced, run, outcome)
     for node in (*plan.certain_goals, *plan.required):
         state = run.columns[node].state
         if state is not None and (rows := state == FAULT).any():
             yield rows, partial(_traced, run, node)
     for posterior in run.posteriors:
-        for readout in {**posterior.network.fragile, **posterior.blocked}:
+        for readout in (*posterior.fallible, *posterior.blocked):
             state = None if readout in run.columns else posterior.state(readout)
             if state is not None and (rows := state == FAULT).any():
                 yield rows, partial(_traced, run, readout)
@@ -61,7 +56,6 @@ def faults(plan: Plan, run: Run, deferred: Container[Term] = ()) -> Iterator[Ref
 def _unmet(plan: Plan, run: Run, requirement: Requirement, bindings: Bindings, row: int) -> Error:
     from whyso.engine.witness import CaseWitness
     from whyso.explain.derivations import Derivations
-    from whyso.explain.proofs import Explainer
 
     goal = Goal("", requirement.condition)
 
@@ -70,7 +64,7 @@ def _unmet(plan: Plan, run: Run, requirement: Requirement, bindings: Bindings, r
 
     if requirement.shows_proof:
         seen = witness()
-        (proof,) = Explainer(seen).expression(goal.expression, {}, goal_scope(seen.grounder, goal)).because
+        (proof,) = seen.explainer().expression(goal.expression, {}, goal_scope(seen.grounder, goal)).because
         return CaseError(f"{requirement.message}:\n{proof}", hint="correct one of these facts, or the axiom")
 
     def look_up(name: str) -> object:
@@ -84,7 +78,7 @@ def _unmet(plan: Plan, run: Run, requirement: Requirement, bindings: Bindings, r
 def _traced(run: Run, start: Node, row: int) -> Error:
     def faulty_parts(node: Node) -> list[Node]:
         if isinstance(node, Readout):
-            return _faults_under(run, run.posterior_of(node), node, row)
+            return run.posterior_of(node).faults_under(node, row)
         return [part for part in causes.undecided_parts(run, node, row) if run.state_at(part, row) == FAULT]
 
     for node in reachable([start], faulty_parts):
@@ -95,27 +89,20 @@ def _traced(run: Run, start: Node, row: int) -> Error:
     )
 
 
-def _faults_under(run: Run, posterior: Posterior, readout: Node, row: int) -> list[Node]:
-    network = posterior.network
-    relevance = network.relevance(run, row)
-    own = relevance.sources(readout.children[0])
-    conditions = [node for node in network.undecided_conditions(run, row) if own & relevance.sources(node)]
-    return conditions + [outcome for outcome, rows in posterior.faults(network.views[readout]) if rows[row]]
-
-
 def _impossible(plan: Plan, run: Run, stage: int, row: int) -> Error:
-    batch, network = run.batch, run.posteriors[stage].network
-    assumptions = network.evidence.assumptions
-    observed = (observation.instance for observation in network.evidence.observations)
+    batch, inference = run.batch, run.posteriors[stage].inference
+    assumptions = inference.evidence.assumptions
+    observed = (observation.instance for observation in inference.evidence.observations)
     given = [instance for instance in observed if np.broadcast_to(batch.given(instance), batch.size)[row]]
 
     def clash(kept: Sequence[Suspect]) -> bool:
-        trial = Run(batch.variations(row, [set(given) - set(kept)]), plan.steps[: plan.steps.index(network)])
-        trees = network.trees.assuming_only([suspect for suspect in kept if isinstance(suspect, int)])
-        return bool(trees.run(network.weights(trial))[1][0] == -np.inf)
+        trial = Run(
+            batch.variations(row, [set(given) - set(kept)]), plan.steps[: plan.steps.index(inference)]
+        )
+        return inference.rules_out(trial, [suspect for suspect in kept if isinstance(suspect, int)])
 
     if clash([]):
-        span = next((factor.span for factor, _, _ in network.evidence.factors), None)
+        span = next((factor.span for factor, _, _ in inference.evidence.factors), None)
         return ModelError(
             "the model is impossible: its factors rule out every case", span, "give one a weight"
         )

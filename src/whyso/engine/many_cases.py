@@ -87,7 +87,7 @@ def _decided(engine: Engine, goals: Goals, cases: Sequence[Batch]) -> Iterator[t
 
 def _is_plain(plan: Plan) -> bool:
     """It serves every case of its shape, and no further input can change a value that it gives."""
-    return not (plan.guards or plan.networks or plan.may_be_silent or plan.payoffs) and all(
+    return not (plan.guards or plan.inferences or plan.may_be_silent or plan.payoffs) and all(
         goal.measure is Measure.CERTAIN and not goal.is_instance for goal in plan.goals.values()
     )
 

@@ -30,8 +30,8 @@ from whyso.language.values import Instance
 from whyso.tables.columns import UNKNOWN
 
 if TYPE_CHECKING:
-    from whyso.measures.probability.network import Network
-    from whyso.measures.probability.relevance import Relevance
+    from whyso.evaluate.inference import Inference
+    from whyso.evaluate.relevance import Relevance
 
 
 class MissingInputs:
@@ -46,14 +46,14 @@ class MissingInputs:
         self.plan = plan
         self.declined = declined
         self.evaluation = Evaluation(run.batch.take(np.array([row])))
-        self._network_of: dict[Node, Network] = {}
-        self._open_items: dict[Network, tuple[Relevance, list[tuple[int, Node | Finding]]]] = {}
+        self._inference_of: dict[Node, Inference] = {}
+        self._open_items: dict[Inference, tuple[Relevance, list[tuple[int, Node | Finding]]]] = {}
         columns = self.evaluation.columns
-        # The ordinary run is kept because a finding's `only if` may be scheduled after its network.
+        # The ordinary run is kept because a finding's `only if` may be scheduled after the step of inference.
         self._run, self._row = run, row
         for step in plan.steps:
             if not isinstance(step, Node):
-                self._network_of.update(dict.fromkeys(step.views, step))
+                self._inference_of.update(dict.fromkeys(step.readouts, step))
                 for readout in step.numeric_readouts:
                     settled = run.columns[readout].take(np.array([row]))
                     columns[readout] = BLANK[UNKNOWN] if self._awaited_by(readout) else settled
@@ -96,7 +96,7 @@ class MissingInputs:
 
     def connects(self, readout: Node, variable: Node) -> bool:
         """Whether to observe a variable could move a readout."""
-        relevance, _ = self._open_items_of(self._network_of[readout])
+        relevance, _ = self._open_items_of(self._inference_of[readout])
         is_inside = variable in relevance.parents
         return is_inside and bool(relevance.sources(variable) & relevance.sources(readout.children[0]))
 
@@ -136,7 +136,7 @@ class MissingInputs:
 
     def _awaited_by(self, readout: Node) -> list[Node | Finding]:
         """The undecided conditions and the unasked findings that are d-connected to what is read out."""
-        relevance, items = self._open_items_of(self._network_of[readout])
+        relevance, items = self._open_items_of(self._inference_of[readout])
         own = relevance.sources(readout.children[0])
         named = variables_read(readout)
         return [
@@ -145,14 +145,14 @@ class MissingInputs:
             if sources & own and not (isinstance(item, Finding) and item.implied and item.term in named)
         ]
 
-    def _open_items_of(self, network: Network) -> tuple[Relevance, list[tuple[int, Node | Finding]]]:
-        if network not in self._open_items:
-            relevance = network.relevance(self.evaluation, 0)
+    def _open_items_of(self, inference: Inference) -> tuple[Relevance, list[tuple[int, Node | Finding]]]:
+        if inference not in self._open_items:
+            relevance = inference.relevance(self.evaluation, 0)
             items: list[tuple[int, Node | Finding]] = [
-                (relevance.sources(node), node) for node in network.undecided_conditions(self.evaluation, 0)
+                (relevance.sources(node), node) for node in inference.undecided_conditions(self.evaluation, 0)
             ]
             run, row = self._run, self._row
-            for finding in network.evidence.findings:
+            for finding in inference.evidence.findings:
                 applies = run.column(finding.applies)
                 if (
                     applies.value_at(row) is not False
@@ -162,8 +162,8 @@ class MissingInputs:
                     if isinstance(finding.applies, Node) and applies.state_at(row) == UNKNOWN:
                         items.append((sources, finding.applies))
                     items.append((sources, finding))
-            self._open_items[network] = relevance, items
-        return self._open_items[network]
+            self._open_items[inference] = relevance, items
+        return self._open_items[inference]
 
 
 def variables_read(readout: Node) -> set[Node]:

@@ -27,8 +27,8 @@ from whyso.tables.batch import Batch
 from whyso.tables.columns import KNOWN
 
 if TYPE_CHECKING:
+    from whyso.evaluate.inference import Solver
     from whyso.ground.prolog.predicates import Predicates
-    from whyso.measures.probability.posterior import Solver
 
 Rows = NDArray[np.intp]
 MOST_PLANS = 256
@@ -81,17 +81,17 @@ class Plan:
             [] if self.failure else schedule(grounder, targets, probe.evidence, (), checks_evidence=True)
         )
         self.certain_goals = [t for t in terms if isinstance(t, Node) and not isinstance(t, Distribution)]
-        self.networks = [step for step in self.steps if not isinstance(step, Node)]
+        self.inferences = [step for step in self.steps if not isinstance(step, Node)]
         self.may_be_silent = any(isinstance(step, Silent) for step in self.steps)
         """Some rule may be silent for want of an input, so an answer that has a value can still change."""
         self._size = grounder.graph.size
 
     @property
     def nbytes(self) -> int:
-        return self._size * BYTES_PER_NODE + sum(network.trees.nbytes for network in self.networks)
+        return self._size * BYTES_PER_NODE + sum(step.nbytes for step in self.inferences)
 
     def chunks(self, rows: Rows) -> Iterator[Rows]:
-        width = len(self.steps) + sum(network.width for network in self.networks) + 1
+        width = len(self.steps) + sum(step.width for step in self.inferences) + 1
         size = max(1, min(CHUNK_ROWS, CHUNK_CELLS // width))
         return (rows[start : start + size] for start in range(0, len(rows), size))
 

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import starmap
+from typing import TYPE_CHECKING
 
 from whyso.engine.counterfactuals import Change, Found, smallest_changes
 from whyso.engine.witness import CaseWitness
-from whyso.explain.evidence import Conflict, conflicts
-from whyso.explain.parameters import Sensitivity, sensitivities
 from whyso.explain.phrases import requirement_text, statement
-from whyso.explain.proofs import Explainer
 from whyso.explain.tree import Explanation, Role
 from whyso.ground.backward.goals import GroundGoal, goal_scope
 from whyso.ground.nodes import Node, Term
@@ -20,6 +18,10 @@ from whyso.language.limits import Limits
 from whyso.language.model import Measure, Requirement
 from whyso.language.values import Instance, Value
 from whyso.tables.batch import Batch
+
+if TYPE_CHECKING:
+    from whyso.measures.probability.evidence import Conflict
+    from whyso.measures.probability.parameters import Sensitivity
 
 MOST_CHANGES = 3
 
@@ -52,11 +54,13 @@ class Reasons:
     def _tree(self, full: bool) -> Explanation:
         goal, witness = self._goal, self._witness(full)
         if goal.goal.call and witness.grounder.logic:
-            return Explainer(witness).program_goal(goal.key, self._term(witness))
+            from whyso.measures.probability.explanation import ProbabilityExplainer
+
+            return ProbabilityExplainer(witness.explainer()).program_goal(goal.key, self._term(witness))
         if not self._is_ground:
             return Explanation(Role.UNDECIDED, f"the instances of {goal.key} are not known yet", is_open=True)
         scope = goal_scope(witness.grounder, goal.goal)
-        top = Explainer(witness).goal(goal.goal.expression, goal.bindings, scope)
+        top = witness.explainer().goal(goal.goal.expression, goal.bindings, scope)
         if not full or goal.measure is not Measure.CERTAIN:
             return top
         return top.over(lambda: [*top.because, *self._change_lines()])
@@ -68,10 +72,14 @@ class Reasons:
         return self._search().changes
 
     def conflicts(self) -> list[Conflict]:
+        from whyso.measures.probability.evidence import conflicts
+
         witness = self._by_chance()
         return conflicts(witness, self._term(witness)) if self._is_ground else []
 
     def sensitivities(self, most: int) -> list[Sensitivity]:
+        from whyso.measures.probability.parameters import sensitivities
+
         witness = self._by_chance()
         if self._program.knowledge.logic:
             raise Error(
@@ -95,7 +103,7 @@ class Reasons:
             ((_, _, term),) = logic.solutions(goal.goal.call, goal.key, merged=True)
             return term
         scope = goal_scope(witness.grounder, goal.goal)
-        return Explainer(witness).derivations.term(goal.goal.expression, goal.bindings, scope)
+        return witness.explainer().derivations.term(goal.goal.expression, goal.bindings, scope)
 
     def _search(self) -> Found:
         return smallest_changes(self._program, self._limits, self._case, self._goal)

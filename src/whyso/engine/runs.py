@@ -19,12 +19,13 @@ from whyso.language.expressions import atoms_in
 from whyso.language.functions import as_printed
 from whyso.language.limits import Limits
 from whyso.language.model import Goal
+from whyso.measures import calculus_of
 from whyso.tables.batch import Batch, Shape
 from whyso.tables.columns import KNOWN
 
 if TYPE_CHECKING:
+    from whyso.evaluate.inference import Posterior, Solver
     from whyso.ground.prolog.predicates import Predicates
-    from whyso.measures.probability.posterior import Posterior, Solver
 
 
 class Run(Evaluation):
@@ -40,15 +41,14 @@ class Run(Evaluation):
             if isinstance(step, Node):
                 self.evaluate(step)
             else:
-                assert not isinstance(step, Node)
-                posterior = step.run(self, self.solver)
+                posterior = self.solver.solve(step, self) if self.solver else step.run(self)
                 self.posteriors.append(posterior)
                 for readout in step.numeric_readouts:
                     self.columns[readout] = posterior.number(readout)
 
     def posterior_of(self, readout: Node) -> Posterior:
         for posterior in self.posteriors:
-            if readout in posterior.network.views:
+            if readout in posterior.inference.readouts:
                 return posterior
         raise KeyError(readout)
 
@@ -67,21 +67,22 @@ class Run(Evaluation):
 def predicates_of(program: Program, limits: Limits) -> Predicates | None:
     if program.knowledge.logic is None:
         return None
+    from whyso.evaluate.inference import ChanceModel
     from whyso.ground.prolog.predicates import Predicates
-    from whyso.measures.probability.network import Network
+    from whyso.measures.probability.engines import inference_for
 
     graph = Graph()
 
     def prior(term: Node) -> float:
         readout = graph.node(Probability, (term,))
-        network = Network(graph, cone([term]), [readout], Evidence(), limits, {})
-        return float(Run(Batch(1, Shape(), {}, {}), [network]).columns[readout].data[0])
+        step = inference_for(ChanceModel(graph, cone([term]), [readout], Evidence(), {}, limits))
+        return float(Run(Batch(1, Shape(), {}, {}), [step]).columns[readout].data[0])
 
     return Predicates(program.knowledge.logic, Tables(graph, limits), prior)
 
 
 class Probe:
-    """Grounds beside one case, which supplies the values that grounding cannot leave open."""
+    """A grounder with one case, on which it evaluates the values that grounding needs and records guards."""
 
     def __init__(
         self,
@@ -96,9 +97,8 @@ class Probe:
         self.guards: dict[Node, Pinned] = {}
         self.evidence = Evidence()
         goal_atoms = atoms_in(*(goal.expression for goal in goals))
-        self.grounder = Grounder(
-            program, case.shape, limits, self.pin, goal_atoms, logic or predicates_of(program, limits)
-        )
+        logic = logic or predicates_of(program, limits)
+        self.grounder = Grounder(program, case.shape, limits, self.pin, goal_atoms, logic, calculus_of)
 
     def ground_evidence(self) -> None:
         ground_evidence(self.grounder, self.evidence)

@@ -1,4 +1,4 @@
-"""The order of evaluation: certain nodes, and between them a network for each depth of readouts."""
+"""The order of evaluation: certain nodes, and between them a step of inference for each depth of readouts."""
 
 from __future__ import annotations
 
@@ -12,9 +12,9 @@ from whyso.language.errors import ErrorKind, ModelError
 from whyso.language.graphs import components, shortest_path
 
 if TYPE_CHECKING:
-    from whyso.measures.probability.network import Network
+    from whyso.evaluate.inference import Inference
 
-Step: TypeAlias = "Node | Network"
+Step: TypeAlias = "Node | Inference"
 
 
 class Part:
@@ -38,7 +38,8 @@ def schedule(
     nodes = cone(targets, done)
     if not any(isinstance(node, Readout) for node in nodes) and not (checks_evidence and evidence.can_clash):
         return list(nodes)
-    from whyso.measures.probability.network import Network
+    from whyso.evaluate.inference import ChanceModel
+    from whyso.measures.probability.engines import inference_for
 
     asked = [term for finding in evidence.findings for term in (finding.term, finding.applies)]
     asked += [observation.applies for observation in evidence.observations]
@@ -51,10 +52,11 @@ def schedule(
         merged = Evidence([part.evidence for part in parts])
         if readouts or merged.can_clash:
             random = sorted((node for part in parts for node in part.nodes), key=lambda node: node.number)
-            atoms = grounder.logic.tables.families() if grounder.logic else {}
-            network = Network(grounder.graph, random, readouts, merged, grounder.tables.limits, atoms)
-            needed = cone(network.needs, scheduled)
-            steps += [*needed, network]
+            families = grounder.logic.tables.families() if grounder.logic else {}
+            limits = grounder.tables.limits
+            step = inference_for(ChanceModel(grounder.graph, random, readouts, merged, families, limits))
+            needed = cone(step.needs, scheduled)
+            steps += [*needed, step]
             scheduled.more.update(needed, readouts)
     return [*steps, *cone(targets, scheduled)]
 
@@ -69,7 +71,7 @@ class _Union:
 
 
 def _parts(nodes: Sequence[Node], evidence: Evidence) -> dict[Node | None, Part]:
-    """The part of each random node and readout. Under None is evidence on what turned out certain."""
+    """The part of each random node and readout. Evidence on terms that are not random is under None."""
     leader: dict[Node, Node] = {}
 
     def find(node: Node) -> Node:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from whyso.engine.faults import faults
 from whyso.engine.plans import Plan, Planner, Rows
-from whyso.engine.readings import READINGS
+from whyso.engine.readings import reader_of
 from whyso.engine.runs import Run
 from whyso.ground.nodes import identity
 from whyso.language.functions import TOLERANCE
@@ -91,7 +91,7 @@ class Trials:
         found: list[tuple[int, Value | None]] = [(UNKNOWN, None)] * self.size
         for plan, rows, run in self._runs:
             if goal := plan.goals.get(key):
-                (column,) = READINGS[goal.measure].columns(run, goal).values()
+                (column,) = reader_of(goal.measure).columns(run, goal).values()
                 for place, row in enumerate(rows.tolist()):
                     found[row] = column.state_at(place), column.value_at(place)
         return found
@@ -112,7 +112,7 @@ class Trials:
         for plan, rows, run in self._runs:
             for key, goal in plan.goals.items():
                 if key in keys or goal.is_instance:
-                    for figure, column in READINGS[goal.measure].columns(run, goal).items():
+                    for figure, column in reader_of(goal.measure).columns(run, goal).items():
                         yield rows, (key, figure, column.form), column
 
 

@@ -21,13 +21,14 @@ from whyso.language.graphs import components
 from whyso.language.limits import Limits, past_limit
 from whyso.language.model import Attribute, Knowledge, Measure, Origin, Rule
 from whyso.language.source import Span
-from whyso.language.values import Instance, Kind, Spellings, Type, Value, values_in_order
+from whyso.language.types import YES_NO, OneOf, Ordered
+from whyso.language.values import Instance, Spellings, Value, values_in_order
 from whyso.tables.batch import Batch, Shape
 from whyso.tables.columns import KNOWN, Column, Form
 
 Weights = NDArray[np.float64]
 
-# What one entry of a table costs by the time that it is text.
+# The memory that one entry of a table takes once it is written as text.
 BYTES_PER_ENTRY = 400
 SLACK = 1e-12
 WAY_OUT = "a network holds only chance attributes that have no arguments; keep this model in its own format"
@@ -55,7 +56,7 @@ def tabulate(engine: Engine, keeps_causes: bool = False) -> Network:
         if len(group) == 1 and (plain := _as_written(group[0], certain, keeps_causes)):
             variables[plain.name] = plain
             continue
-        # Attributes that share a choice or cause each other are told apart by the chain rule.
+        # Attributes that share a choice or cause each other are factorised by the chain rule.
         outside = dict.fromkeys(s for member in group for s in sources[member.name] if s in variables)
         parents = [variables[name] for name in outside]
         local = certain | {p.name: _free(p) for p in parents} | {member.name: member for member in group}
@@ -126,7 +127,7 @@ def _constant(engine: Engine, attribute: Attribute) -> Value:
 def _as_written(
     attribute: Attribute, certain: Mapping[str, Attribute], keeps_causes: bool
 ) -> Variable | None:
-    """The variable, if its table or its rules need no working out."""
+    """The variable, if its table or its noisy rules can be written out as they stand."""
     values, rules, tables = attribute.type.values, attribute.rules, attribute.tables
     if attribute.facts or attribute.defaults or any(name in certain for name in _sources(attribute)):
         return None
@@ -139,7 +140,7 @@ def _as_written(
             return Variable(
                 attribute, values, parents, _tidied(weights) if values == (False, True) else weights
             )
-    is_noisy = attribute.type.kind in (Kind.YES_NO, Kind.ORDERED) and not tables
+    is_noisy = (attribute.type is YES_NO or isinstance(attribute.type, Ordered)) and not tables
     return Variable(attribute, values) if keeps_causes and is_noisy and all(map(_is_cause, rules)) else None
 
 
@@ -158,7 +159,7 @@ def _is_cause(rule: Rule) -> bool:
 def _free(parent: Variable) -> Attribute:
     """The parent with every value as likely as any other, so that each can be given."""
     attribute = parent.attribute
-    declared = attribute.type if attribute.type.values else Type(Kind.ONE_OF, parent.values)
+    declared = attribute.type if attribute.type.values else OneOf(parent.values)
     return attribute._replace(type=declared, facts={}, rules=(), defaults=(), tables=(), in_factor=True)
 
 
@@ -205,7 +206,7 @@ def _every_case(parents: Sequence[Variable]) -> Batch:
     for parent in parents:
         repeats //= len(parent.values)
         codes = np.arange(size) // repeats % len(parent.values)
-        is_truth = parent.attribute.type.kind is Kind.YES_NO
+        is_truth = parent.attribute.type is YES_NO
         columns[Instance(parent.name)] = (
             Column(Form.TRUTH, codes.astype(np.bool_))
             if is_truth

@@ -6,7 +6,7 @@ from itertools import combinations
 
 from whyso.evaluate.evaluation import Evaluation
 from whyso.evaluate.logic import EVERYWHERE, anywhere, at, fails, holds
-from whyso.ground.nodes import Fault, FunctionCall, Node, Operate, Stated, Term, Verdict
+from whyso.ground.nodes import Fault, FunctionCall, Node, Operation, Stated, Term, Verdict
 from whyso.language import functions
 from whyso.language.errors import Problem, Undefined
 from whyso.tables.columns import FAULT, UNKNOWN, Mask
@@ -61,12 +61,8 @@ def own_fault(evaluation: Evaluation, node: Node, row: int) -> Problem | None:
             for (one, a), (other, b) in combinations(standing, 2):
                 if not functions.equal(a, b):
                     return node.contest.conflict(one, a, other, b)
-        case Operate():
-            from whyso.evaluate.operations import operators
-
-            measure, name, detail, *_ = node.operation
-            parts = [evaluation.column(child).take(slice(row, row + 1)) for child in node.children]
-            return operators(measure)[name].fault(detail, parts)
+        case Operation():
+            return node.fault([evaluation.column(child).take(slice(row, row + 1)) for child in node.children])
         case FunctionCall() if not undecided_parts(evaluation, node, row):
             operands = [evaluation.column(child).value_at(row) for child in node.children]
             failure = Undefined("the result is too large")

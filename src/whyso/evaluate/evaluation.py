@@ -19,7 +19,7 @@ from whyso.ground.nodes import (
     Measured,
     Node,
     Not,
-    Operate,
+    Operation,
     Or,
     Placeholder,
     RandomSource,
@@ -41,7 +41,7 @@ def needs_every_operand(node: Node) -> bool:
     """Whether one operand without a value settles the node, even if another is at fault."""
     if type(node) is FunctionCall:
         return not node.function.skips_lacking
-    return isinstance(node, (When, Undecided, Operate))
+    return isinstance(node, (When, Undecided, Operation))
 
 
 class Evaluation:
@@ -95,11 +95,8 @@ class Evaluation:
                 return logic.negation(*parts)
             case Verdict():
                 return resolve(list(map(Offer, parts[1::3], parts[2::3], parts[3::3])), parts[0])
-            case Operate():
-                from whyso.evaluate.operations import operators
-
-                measure, name, detail, *_ = node.operation
-                return operators(measure)[name].apply(detail, parts, self.batch)
+            case Operation():
+                return node.compute(parts, self.batch)
             case When():
                 return logic.when(*parts)
             case Stated():

@@ -1,45 +1,38 @@
-"""The table of calculi whose work is done node by node, and the arithmetic of states that they share."""
+"""What the operations of the measures share: their base class, and arithmetic on the states of columns."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import cache, reduce
-from importlib import import_module
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Callable, Hashable, Sequence
+from functools import reduce
+from typing import Generic, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from whyso.language.errors import Problem
-from whyso.language.model import Measure
-from whyso.tables.batch import Batch
+from whyso.ground.nodes import Operation, Terms
 from whyso.tables.columns import FAULT, KNOWN, Column, Form, Mask, States
 
 Numbers: TypeAlias = NDArray[np.float64]
 
-CALCULI = {
-    Measure.CERTAINTY: "whyso.measures.certainty.evaluation",
-    Measure.FUZZY: "whyso.measures.fuzzy.evaluation",
-    Measure.MASS: "whyso.measures.belief.evaluation",
-}
-"""The module for each measure, imported on first use. Its `OPERATORS` go by the names in grounding."""
+Detail = TypeVar("Detail", bound=Hashable)
 
 
-class Operator(NamedTuple):
-    apply: Callable[[Any, Sequence[Column], Batch], Column]
-    """From an operation's detail and operands to its column."""
-    fault: Callable[[Any, Sequence[Column]], Problem | None] = lambda _, __: None
-    """For operands of one row: the fault that arises here, as opposed to one that is passed on."""
+class OperationWith(Operation, Generic[Detail]):
+    """An operation that depends on a constant besides its operands."""
 
+    __slots__ = ("detail",)
 
-@cache
-def operators(measure: Measure) -> Mapping[str, Operator]:
-    found: Mapping[str, Operator] = import_module(CALCULI[measure]).OPERATORS
-    return found
+    def __init__(self, children: Terms, detail: Detail) -> None:
+        super().__init__(children)
+        self.detail = detail
+
+    @property
+    def details(self) -> tuple[Hashable, ...]:
+        return (self.detail,)
 
 
 def numeric(column: Column) -> Column:
-    """The column as floats. What is no number is a fault."""
+    """The column as floats. A value that is not a number becomes a fault."""
     if column.form is Form.NUMBER:
         return column
     state = np.zeros(1, np.uint8) if column.state is None else column.state

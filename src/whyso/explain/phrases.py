@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Container, Mapping
-from typing import Any
 
 from whyso.language.model import Attribute, Requirement
 from whyso.language.values import Instance, Value, shown, written
@@ -73,44 +72,6 @@ def chances_text(chances: float | Mapping[Value, float], most: int = 6) -> str:
     kept = list(chances) if len(chances) <= most else ranked[:most]
     text = ", ".join(f"{shown(value)} {probability_text(chances[value])}" for value in kept)
     return (text or "no value") + (", ..." if len(kept) < len(chances) else "")
-
-
-def figures_text(subject: str, figures: Mapping[str, Any], most: int = 6) -> str:
-    """An answer under certainty, degree or mass, from its fields."""
-    (field, first), *_ = figures.items()
-    if first is None:
-        return f"{subject} has no {field} yet"
-    entries = _entries(figures)
-    conflict = f"; conflict {probability_text(figures['conflict'])}" if "conflict" in figures else ""
-    noun = "belief to plausibility" if conflict else field
-    if not isinstance(first, Mapping):
-        return f"{subject}: {noun} {entries[0][2]}{conflict}"
-    if len(entries) > most:
-        order = figures.get("pignistic") or first
-        ranked = sorted(zip(order.values(), entries, strict=True), key=lambda pair: -pair[0])
-        entries = [entry for _, entry in ranked]
-    text = ", ".join(
-        f"{label}{':' * label[-1:].isdigit()} {figure}" for label, _, figure in entries[:most]
-    ) + ", ..." * (len(entries) > most)
-    return f"{subject}, by {noun}: {text}{conflict}" if text else f"{subject}: no evidence for any value"
-
-
-def figures_shares(figures: Mapping[str, Any]) -> list[tuple[str, float, str]]:
-    if next(iter(figures.values())) is None:
-        return []
-    if "conflict" not in figures:
-        return _entries(figures)
-    return [*_entries(figures), ("(conflict)", figures["conflict"], probability_text(figures["conflict"]))]
-
-
-def _entries(figures: Mapping[str, Any]) -> list[tuple[str, float, str]]:
-    """A label, what speaks for it and its figure. Under mass the figure runs from belief to plausibility."""
-    ends = [figures[field] for field in figures if field not in ("pignistic", "conflict")]
-    maps = [end if isinstance(end, Mapping) else {"": end} for end in ends]
-    return [
-        (shown(value), max(number, 0), " to ".join(probability_text(end[value]) for end in maps))
-        for value, number in maps[0].items()
-    ]
 
 
 def entry_text(batch: Batch, instance: Instance, row: int) -> str:

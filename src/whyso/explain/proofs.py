@@ -2,24 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from whyso.explain.accounts import account_of
 from whyso.explain.derivations import Derivations
-from whyso.explain.evidence import findings
-from whyso.explain.logic_proofs import proofs_of
-from whyso.explain.parameters import sensitivity_lines
-from whyso.explain.phrases import about, amount_text, chances_text, entry_text, statement
+from whyso.explain.explainers import MeasureExplainer
+from whyso.explain.phrases import about, amount_text, statement
 from whyso.explain.quotations import as_written, denied, leaves
 from whyso.explain.rules import Rules
 from whyso.explain.tree import AS_GIVEN, GREATEST_DEPTH, Explanation, Role, left_out
 from whyso.explain.witness import Witness
-from whyso.ground.backward.goals import filled_in, measure_of, type_of
+from whyso.ground.backward.goals import filled_in, measure_of
 from whyso.ground.backward.solver import Conditions
 from whyso.ground.join_order import Scope
-from whyso.ground.nodes import Node, Term, is_random, is_uncertain
+from whyso.ground.nodes import Node, Term, is_uncertain
 from whyso.ground.program import Bindings
 from whyso.ground.tabling import run
 from whyso.language.checks.mixtures import GRADED
@@ -31,88 +28,40 @@ from whyso.language.expressions import (
     Constant,
     Expression,
     Variable,
-    atoms_in,
     conjuncts,
     parts,
     variables_in,
 )
-from whyso.language.model import Attribute, Measure
-from whyso.language.values import YES_NO, Instance, Kind, Type, Value
-from whyso.measures import CALCULI
+from whyso.language.model import Attribute, Measure, type_of
+from whyso.language.types import YES_NO
+from whyso.language.values import Instance, Value
 from whyso.tables.columns import KNOWN, NO_VALUE, UNKNOWN
 
 AS = ", as "
 
 
 class Explainer:
-    def __init__(self, witness: Witness) -> None:
+    def __init__(
+        self, witness: Witness, explainer_of: Callable[[Measure, Explainer], MeasureExplainer]
+    ) -> None:
+        self._explainer_of = explainer_of
         self.witness = witness
         self.grounder = witness.grounder
         self.knowledge = witness.grounder.program.knowledge
         self.derivations = Derivations(witness)
         self.rules = Rules(self)
 
+    def under(self, measure: Measure) -> MeasureExplainer:
+        return self._explainer_of(measure, self)
+
     def goal(
         self, expression: Expression, bindings: Bindings, scope: Scope, read_as: str = ""
     ) -> Explanation:
-        """An expression as an answer: under chance, with the evidence that moved it."""
+        """An expression as an answer, or as the operand of a readout of the measure `read_as`."""
         measure = measure_of(expression, self.knowledge)
-        if measure in CALCULI:
-            return account_of(Measure(read_as or measure), self).condition(expression, bindings, scope)
-        top = self.expression(expression, bindings, scope, is_goal=True)
         if measure is Measure.CERTAIN:
-            return top
-        term = self.derivations.term(expression, bindings, scope)
-
-        def causes() -> Iterator[Explanation]:
-            if self._recurses(expression):
-                yield from self.proofs(term)
-            for cause in top.because:
-                cause.is_detail = False
-                yield cause
-
-        declared = type_of(expression, self.knowledge)
-        return self.with_evidence(top.over(causes), term, declared, has_causes=not read_as)
-
-    def with_evidence(
-        self, top: Explanation, term: Term, declared: Type, has_causes: bool = False
-    ) -> Explanation:
-        """A chance, with the findings that moved it. Unless it `has_causes`, its rules are details."""
-
-        def because() -> Iterator[Explanation]:
-            if top.role is not Role.GIVEN:
-                yield from findings(self.witness, term, declared)
-            yield from top.because if has_causes else self.witness.details(top.because)
-            if self.witness.is_full and not self.knowledge.logic:
-                yield from sensitivity_lines(self.witness, term, declared)
-
-        return Explanation(top.role, top.text, because, subject=top.subject, is_open=True)
-
-    def program_goal(self, key: str, term: Term) -> Explanation:
-        """A goal of a logic program, which has no rules to read aloud."""
-
-        def because() -> Iterator[Explanation]:
-            yield from self.proofs(term)
-            if is_random(term):
-                yield from findings(self.witness, term, YES_NO)
-            else:
-                yield Explanation(
-                    Role.NOTE, "it follows from certain clauses alone" if term else "it has no proof"
-                )
-
-        return Explanation(Role.CONCLUSION, self._by_chance(key, term, YES_NO), because)
-
-    def _recurses(self, expression: Expression) -> bool:
-        """Following the rules down is no way to understand a recursion; its proofs are."""
-        program = self.grounder.program
-        dependencies = program.dependencies
-        behind = dependencies.behind(atom.name for atom in atoms_in(expression))
-        cycles = (dependencies.recursive[name] for name in behind if name in dependencies.recursive)
-        return any(program.decisions.isdisjoint(cycle) for cycle in cycles)
-
-    def proofs(self, term: Term) -> Iterator[Explanation]:
-        if proofs := proofs_of(term, self.witness.evidence.can_clash):
-            yield proofs
+            return self.expression(expression, bindings, scope, is_goal=True)
+        return self.under(Measure(read_as or measure)).goal(expression, bindings, scope, bool(read_as))
 
     def expression(
         self, expression: Expression, bindings: Bindings, scope: Scope, is_goal: bool = False
@@ -144,12 +93,10 @@ class Explainer:
         if is_readout and not is_goal and self._repeats_its_operand(expression):
             return next(self._operands(expression, bindings, scope, term))
         because = partial(self._operands, expression, bindings, scope, term)
-        if is_random(term):
-            return Explanation(Role.CONDITION, self._by_chance(text, term, declared), because, is_open=True)
         if isinstance(term, Node) and term.measure in GRADED:
-            return account_of(term.measure, self).condition(expression, bindings, scope)
+            return self.under(term.measure).goal(expression, bindings, scope, False)
         if isinstance(term, Node) and is_uncertain(term):
-            text = account_of(term.measure, self).text(text, term, declared, scope)
+            text = self.under(term.measure).text(text, term, declared, scope)
             return Explanation(Role.CONDITION, text, because, is_open=True)
         state, value = self.witness.see(term)
         if state not in (KNOWN, NO_VALUE):
@@ -158,7 +105,7 @@ class Explainer:
             attribute, constant = expression.operands
             if isinstance(attribute, Atom) and isinstance(constant, Constant):
                 return self.expression(attribute, bindings, scope)
-        if declared.kind is Kind.YES_NO:
+        if declared is YES_NO:
             role = Role.CONDITION if value else Role.FAILED
             if not value:
                 text = f"not so: {text}" if is_goal else denied(expression, bindings)
@@ -233,7 +180,7 @@ class Explainer:
             yield left_out(len(counted) - GREATEST_DEPTH)
 
     def _member(self, inside: Sequence[Expression], member: Bindings, scope: Scope) -> Iterator[Explanation]:
-        """That it is on a list, or that 5 > 3, goes without saying: the line above quotes the condition."""
+        """Leaves out lines that only repeat the quoted condition, such as `5 > 3` or being on a list."""
         lines = self.deciding(inside, member, scope, None)
         quoted = {filled_in(part, member) + end for part in inside for end in ("", f" = yes{AS_GIVEN}")}
         return (line for line in lines if line.text not in quoted or line.because)
@@ -244,24 +191,9 @@ class Explainer:
         is_given = self.derivations.is_stated(instance)
         is_plain = not is_uncertain(term) and (is_given or instance.arguments in attribute.facts)
         if attribute.by_measure and not is_plain:
-            return account_of(attribute.by_measure, self).instance(instance)
-        if isinstance(term, Node) and term.measure in CALCULI:
-            scope = Scope(attribute.name, attribute.span, (), {})
-            text = account_of(term.measure, self).text(str(instance), term, attribute.type, scope)
-            return Explanation(
-                Role.CONCLUSION, text, partial(self.rules.of_chance, instance), subject=instance, is_open=True
-            )
-        if is_random(term):
-            if is_given and self.witness.case.columns[instance].state_at(0) == KNOWN:
-                return Explanation(Role.GIVEN, f"{entry_text(self.witness.case, instance, 0)}{AS_GIVEN}")
-            text = self._by_chance(str(instance), term, attribute.type)
-            return Explanation(
-                Role.CONCLUSION,
-                text,
-                lambda: self.witness.details(self.rules.of_chance(instance)),
-                subject=instance,
-                is_open=True,
-            )
+            return self.under(attribute.by_measure).instance(instance, term)
+        if isinstance(term, Node) and is_uncertain(term):
+            return self.under(term.measure).instance(instance, term)
         state, value = self.witness.see(term)
         decided = state in (KNOWN, NO_VALUE)
         text = self.said(attribute, instance, value) if decided else f"{instance} is not decided"
@@ -320,9 +252,3 @@ class Explainer:
         if value is not None and value in attribute.labels:
             return f"{instance} = {attribute.labels[value]}"
         return statement(instance, value, attribute.unit)
-
-    def _by_chance(self, subject: str, term: Term, declared: Type) -> str:
-        chances = self.witness.chances(term, declared)
-        return (
-            f"{subject} has no probability yet" if chances is None else f"{subject}: {chances_text(chances)}"
-        )

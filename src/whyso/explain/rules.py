@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from whyso.explain.derivations import Derivation
+from whyso.explain.explainers import ExpressionExplainer
 from whyso.explain.phrases import amount_text, sentence
 from whyso.explain.tree import Explanation, Role, distinct
 from whyso.ground.backward.goals import filled_in
@@ -14,19 +15,16 @@ from whyso.ground.nodes import is_random
 from whyso.ground.program import Bindings, Clause
 from whyso.ground.tabling import run
 from whyso.language.expressions import Constant, Variable
-from whyso.language.model import Origin, Rule
+from whyso.language.model import Measure, Origin, Rule
 from whyso.language.values import Instance, shown, written
 from whyso.tables.columns import UNKNOWN
-
-if TYPE_CHECKING:
-    from whyso.explain.proofs import Explainer
 
 MOST_FAILURES = 5
 MOST_RANKED = 200
 
 
 class Rules:
-    def __init__(self, explainer: Explainer) -> None:
+    def __init__(self, explainer: ExpressionExplainer) -> None:
         self.explainer = explainer
         self.witness = explainer.witness
         self.grounder = explainer.grounder
@@ -116,7 +114,11 @@ class Rules:
         for behind in self.derivations.behind(list(payoffs.values())):
             line, term = self.explainer.instance(behind), run(self.grounder.instance(*behind))
             declared = self.knowledge.attributes[behind.name].type
-            yield self.explainer.with_evidence(line, term, declared) if is_random(term) else line
+            yield (
+                self.explainer.under(Measure.CHANCE).with_evidence(line, term, declared)
+                if is_random(term)
+                else line
+            )
 
     def _payoff_rules(self, decision: str) -> list[Explanation]:
         """The rules through which an option bears on the payoff. A table is one line, and not one a row."""
@@ -195,7 +197,7 @@ class Rules:
 
     def of_chance(self, instance: Instance) -> Iterator[Explanation]:
         if self.knowledge.attributes[instance.name].predicate:
-            yield from self.explainer.proofs(run(self.grounder.instance(*instance)))
+            yield from self.explainer.under(Measure.CHANCE).proofs(run(self.grounder.instance(*instance)))
         yield from (self._applied(derivation, Role.RULE) for derivation in self.derivations.live(instance))
         for factor in self.knowledge.factors:
             if any(atom.name == instance.name for atom in factor.atoms):

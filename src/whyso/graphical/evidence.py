@@ -12,6 +12,7 @@ from whyso.ground.nodes import Node, is_random
 from whyso.language.errors import CaseError, listed
 from whyso.language.graphs import reachable
 from whyso.measures.probability.methods.log_tables import written as from_logarithm
+from whyso.measures.probability.network import discrete
 from whyso.tables.batch import Batch
 
 
@@ -30,7 +31,7 @@ def likelihood(engine: Engine, case: Batch) -> Likelihood:
     _require_inputs(answers)
     total = 0.0
     for posterior in answers.run.posteriors:
-        network = posterior.network
+        network = discrete(posterior.inference)
         weights = network.weights(answers.run)
         for entries in network.evidence_slices:
             weights[:, entries] = 1
@@ -39,11 +40,11 @@ def likelihood(engine: Engine, case: Batch) -> Likelihood:
 
 
 def _require_inputs(answers: Answers) -> None:
-    for network in answers.plan.networks:
-        parents = network.relevance(answers.run, 0).parents
-        weighed = [term for term in network.evidence.terms if isinstance(term, Node)]
-        undecided = set(network.undecided_conditions(answers.run, 0))
+    for step in answers.plan.inferences:
+        parents = step.relevance(answers.run, 0).parents
+        weighed = [term for term in step.evidence.terms if isinstance(term, Node)]
+        undecided = set(step.undecided_conditions(answers.run, 0))
         for node in reachable(weighed, defaultdict(list, parents).__getitem__):
             if not is_random(node) and node in undecided:
-                needed = listed(map(str, answers.doubts.missing(node)))
+                needed = listed(map(str, answers.missing_inputs.missing(node)))
                 raise CaseError("the evidence has no probability yet", hint=f"give {needed}")

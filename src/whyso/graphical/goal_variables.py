@@ -16,7 +16,7 @@ from whyso.language.functions import as_printed
 from whyso.language.model import Measure
 from whyso.language.values import Value
 from whyso.measures.probability.junction import Potential, TooLarge
-from whyso.measures.probability.network import Network
+from whyso.measures.probability.network import Network, discrete
 from whyso.measures.probability.trees import too_large
 from whyso.tables.columns import UNKNOWN
 
@@ -73,5 +73,5 @@ def by_network(answers: Answers) -> list[GoalVariables]:
             lacks = "probability" if goal.measure is Measure.CHANCE else "value"
             needed = listed(answers[goal.key].missing)
             raise CaseError(f"{goal.key} has no {lacks} yet", hint=f"give {needed}")
-    groups = [(network, [g for g in goals if g.term in network.views]) for network in answers.plan.networks]
-    return [GoalVariables(answers.run, network, own) for network, own in groups if own]
+    groups = [(step, [g for g in goals if g.term in step.readouts]) for step in answers.plan.inferences]
+    return [GoalVariables(answers.run, discrete(step), own) for step, own in groups if own]

@@ -47,7 +47,7 @@ def _in_rules(attribute: Attribute, instance: Instance, fact: Fact) -> Attribute
 def _in_program(
     logic: LogicProgram, signature: Signature, instance: Instance, value: Value, span: Span
 ) -> LogicProgram:
-    """A negative head says no. A fact says yes, once no negative head can deny it."""
+    """To force no, add a negative head. To force yes, add a fact and disarm the negative heads."""
     against = AGAINST + signature[0], signature[1]
     atom, denial = (compound(name, map(as_term, instance.arguments)) for name, _ in (signature, against))
     predicates = dict(logic.predicates)

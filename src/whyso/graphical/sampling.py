@@ -11,14 +11,16 @@ from typing import IO, Any, cast
 import numpy as np
 
 from whyso.engine.engine import Engine
+from whyso.evaluate.evaluation import Evaluation
+from whyso.evaluate.inference import Inference, Posterior
 from whyso.formats.output import atomic_output
 from whyso.graphical.goal_variables import by_network
 from whyso.language.errors import CaseError, Error
 from whyso.language.limits import past_limit
 from whyso.language.model import Measure
 from whyso.measures.probability.methods.sampling import sample as draw
-from whyso.measures.probability.network import Network
-from whyso.measures.probability.posterior import Solution, Weights
+from whyso.measures.probability.network import discrete
+from whyso.measures.probability.posterior import Solution
 from whyso.tables.columns import NO_VALUE, Column
 from whyso.tables.frame_output import output_of, polars_frame
 from whyso.tables.writers import Field, writer_for
@@ -28,16 +30,17 @@ BYTES_PER_CELL = 16
 
 
 class WithoutMarginals:
-    """Sampling needs none, so a network that is too wide for them can still be sampled."""
+    """A solver that skips the marginals, so that a network too wide for them can still be sampled."""
 
     exact = True
 
-    def solve(self, network: Network, weights: Weights) -> Solution:
-        trees = network.trees
-        if network.numeric_readouts or network.fragile or network.fragile_evidence:
-            return Solution(*trees.run(weights))
-        marginals = np.zeros((len(weights), sum(trees.sizes[variable] for (variable,) in trees.outputs)))
-        return Solution(marginals, np.zeros(len(weights)))
+    def solve(self, inference: Inference, evaluation: Evaluation) -> Posterior:
+        network = discrete(inference)
+        if network.numeric_readouts or network.outputs.fallible or network.outputs.fallible_evidence:
+            return network.run(evaluation)
+        trees, rows = network.trees, evaluation.batch.size
+        marginals = np.zeros((rows, sum(trees.sizes[variable] for (variable,) in trees.outputs)))
+        return network.posterior(evaluation, Solution(marginals, np.zeros(rows)))
 
 
 def _write(frame: Any, output: Output) -> None:

@@ -31,7 +31,7 @@ class Selection:
 
     @property
     def has_named_goals(self) -> bool:
-        """Rather than standing for whatever the model concludes."""
+        """Whether goals were named, as opposed to taking whatever the model concludes."""
         is_program = any(goal.call and not goal.call.heads for goal in self.goals.goals)
         return self.is_narrowed or bool(self.knowledge.goals) or is_program
 
@@ -50,7 +50,7 @@ class Selection:
         return [self.knowledge.attributes[name] for name in self.names if name in self.knowledge.attributes]
 
     def own_goals(self, goals: Sequence[Goal]) -> Goals:
-        """Plans are kept by the texts of their goals. Nobody can type an empty one, so these stay apart."""
+        """Plans are cached by their goals' texts. No user can give an empty text, so these stay apart."""
         return Goals(("", *(goal.text for goal in goals)), goals, self.goals.symbols)
 
     def answer(self, goals: Sequence[Goal]) -> Answers:

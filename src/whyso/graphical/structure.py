@@ -13,7 +13,7 @@ from whyso.ground.nodes import Node
 from whyso.language.errors import LimitError, ModelError, listed
 from whyso.language.graphs import reachable, shortest_path
 from whyso.language.model import Goal, Knowledge, Measure, Origin
-from whyso.language.values import Kind
+from whyso.language.types import YES_NO
 
 Visit = tuple[Variable, bool]
 """A variable, and whether the trail came to it along an arc that points at it."""
@@ -142,7 +142,7 @@ def free_parameters(knowledge: Knowledge) -> int:
     rules = {rule.number: (rule, attribute) for attribute in attributes for rule in attribute.rules}
     for rule, attribute in rules.values():
         if rule.measure is Measure.CHANCE and rule.origin is not Origin.GAP:
-            is_distribution = rule.origin is not Origin.RULE and attribute.type.kind is not Kind.YES_NO
+            is_distribution = rule.origin is not Origin.RULE and attribute.type is not YES_NO
             count += len(rule.conclusions) - is_distribution
     predicates = knowledge.logic.predicates.values() if knowledge.logic else ()
     for clause in {id(clause): clause for clauses in predicates for clause, _ in clauses}.values():

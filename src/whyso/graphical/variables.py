@@ -18,7 +18,8 @@ from whyso.language.expressions import Atom
 from whyso.language.graphs import reachable
 from whyso.language.model import Attribute, Goal, Measure
 from whyso.language.terms import AGAINST
-from whyso.language.values import YES_NO, Instance, Type, Value
+from whyso.language.types import YES_NO, Type
+from whyso.language.values import Instance, Value
 
 
 class Variable(NamedTuple):
@@ -87,7 +88,7 @@ class GroundModel:
         """Findings whose own causes have been left out."""
 
     def narrow(self) -> None:
-        """Keep what the findings do not separate from the goals (Lauritzen et al., 1990)."""
+        """Keep what the findings do not d-separate from the goals (Lauritzen et al., 1990)."""
         scopes = [[child, *parents] for child, parents in self.parents.items()]
         neighbours: dict[Variable, list[Variable]] = {}
         for scope in (*scopes, *(scope for _, scope in self.factors)):
@@ -159,7 +160,7 @@ class GroundModel:
 
         def look_below(node: Node) -> Iterable[Node]:
             named = self._named.get(node, [])
-            # A gate may happen to be all there is to an instance that this variable never mentions.
+            # Nodes are shared, so a gate may also be the term of an instance that is no parent.
             parent = self._mentioned(variable, named) or (
                 named[0] if named and not isinstance(node, Logic) else None
             )
@@ -182,7 +183,7 @@ class GroundModel:
         return next(iter(found), None)
 
     def _hide_private_choices(self) -> None:
-        """A choice that sways one variable is just part of that variable's table."""
+        """A choice that affects only one variable is part of that variable's table."""
         children: dict[Variable, list[Variable]] = {}
         for child, parents in self.parents.items():
             for parent in parents:

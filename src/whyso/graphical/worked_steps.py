@@ -12,7 +12,7 @@ from whyso.ground.nodes import Node, Term
 from whyso.language.values import shown
 from whyso.measures.probability import methods
 from whyso.measures.probability.junction import TooLarge
-from whyso.measures.probability.network import Network
+from whyso.measures.probability.network import Network, discrete
 from whyso.measures.probability.solvers import Method, model_of
 from whyso.measures.probability.trees import too_large
 from whyso.tables.batch import Batch
@@ -34,7 +34,7 @@ def working(engine: Engine, goals: Goals, case: Batch, method: Method) -> Iterat
         if isinstance(goal.term, Node) and goal.term.children
     } | named
     run = Run(case, steps, method)
-    for network in (step for step in steps if isinstance(step, Network)):
+    for network in (discrete(step) for step in steps if not isinstance(step, Node)):
         trees, names = network.trees, _names(network, named)
         try:
             for step in methods.steps(

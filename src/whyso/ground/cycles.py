@@ -15,7 +15,7 @@ from whyso.ground.nodes import (
     Logic,
     Node,
     Not,
-    Operate,
+    Operation,
     Or,
     Placeholder,
     Readout,
@@ -83,7 +83,7 @@ class CycleResolver:
     def _solve(self, cycle: list[Node]) -> None:
         members = set(cycle)
         # A measure's own nodes come first: it makes negations and aggregates that nobody wrote.
-        for node in sorted(cycle, key=lambda member: not isinstance(member, DeferredRead | Operate)):
+        for node in sorted(cycle, key=lambda member: not isinstance(member, DeferredRead | Operation)):
             if obstacle := _obstacle(node, members):
                 raise self._refusal(node, obstacle, members)
         atoms = [node for node in cycle if isinstance(node, Placeholder)]
@@ -159,8 +159,8 @@ def _obstacle(node: Node, members: set[Node]) -> str:
             return '"only if"'
         case DeferredRead():
             return node.reader.obstacle
-        case Operate():
-            return node.operation.obstacle
+        case Operation():
+            return node.obstacle
         case Verdict():
             return _verdict_obstacle(node, members)
         case FunctionCall() if node.function.skips_lacking and not node.function.is_monotone:

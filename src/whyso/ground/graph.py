@@ -20,8 +20,6 @@ from whyso.ground.nodes import (
     Known,
     Node,
     Not,
-    Operate,
-    Operation,
     Or,
     Probability,
     Reader,
@@ -171,9 +169,6 @@ class Graph:
         """What a pending term is made of is not known yet, so it is read when that is rebuilt."""
         is_pending = isinstance(term, Node) and term.pending
         return self.node(DeferredRead, (term,), reader) if is_pending else reader(self, term)
-
-    def operate(self, operation: Operation, operands: Iterable[Term]) -> Operate:
-        return self.node(Operate, tuple(operands), operation)
 
     def silent(self, term: Term, otherwise: Value) -> Term:
         if not isinstance(term, Node):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Hashable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, TypeAlias, TypeGuard
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol, TypeAlias, TypeGuard
 
 from whyso.language.builtins.entry import Builtin
 from whyso.language.errors import Problem, Undefined
@@ -15,6 +15,9 @@ from whyso.language.values import Instance, Value, written
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
+
+    from whyso.tables.batch import Batch
+    from whyso.tables.columns import Column
 
 CERTAIN = Measure.CERTAIN
 
@@ -401,28 +404,23 @@ class Measured(_Node):
         """Those that the attribute can have; none for a condition with one number."""
 
 
-class Operation(NamedTuple):
-    """A step that the calculus of a measure evaluates, from certain operands to a certain result."""
+class Operation(_Node):
+    """Arithmetic that a measure defines, from certain operands to a certain result. Each is a subclass."""
 
-    measure: Measure
-    name: str
-    detail: Any = None
-    obstacle: str = ""
+    __slots__ = ()
+
+    defined_by: ClassVar[Measure]
+    obstacle: ClassVar[str] = ""
     """What to call it in the error, if it may not stand in a cycle."""
-    may_lack: bool = False
+    settles_as: ClassVar[Literal["and", "or", "operand"] | None] = None
+    """Which of its operands a consultation must know: as for that gate, its one operand, or all."""
 
+    def compute(self, parts: Sequence[Column], batch: Batch) -> Column:
+        raise NotImplementedError
 
-class Operate(_Node):
-    __slots__ = ("operation",)
-
-    def __init__(self, children: Terms, operation: Operation) -> None:
-        super().__init__(children)
-        self.operation = operation
-        self.may_lack |= operation.may_lack
-
-    @property
-    def details(self) -> tuple[Hashable, ...]:
-        return (self.operation,)
+    def fault(self, parts: Sequence[Column]) -> Problem | None:
+        """For operands of one row: the fault that arises here, as opposed to one that is passed on."""
+        return None
 
 
 class Silent(_Node):
@@ -528,7 +526,7 @@ if TYPE_CHECKING:
         | Expected
         | Distribution
         | Measured
-        | Operate
+        | Operation
         | Silent
         | Report
         | Placeholder

@@ -16,7 +16,7 @@ from whyso.language.model import Knowledge, Rule
 from whyso.language.source import Span
 from whyso.language.terms import LogicClause, signature_of, subterms
 from whyso.measures.probability.junction import JunctionTree, Potential, TooLarge
-from whyso.measures.probability.network import Network
+from whyso.measures.probability.network import Network, discrete
 from whyso.measures.probability.trees import too_large
 from whyso.tables.columns import FAULT, UNKNOWN, Mask
 
@@ -83,7 +83,7 @@ def undecided(run: Run, conditions: Sequence[Node]) -> tuple[Mask, list[str]]:
 
 def network_of(plan: Plan) -> Network | None:
     """A readout inside the model would be worked out from numbers that only hold a place."""
-    networks = [step for step in (*plan.guard_steps, *plan.steps) if not isinstance(step, Node)]
+    networks = [discrete(step) for step in (*plan.guard_steps, *plan.steps) if not isinstance(step, Node)]
     if len(networks) > 1 or any(network.numeric_readouts for network in networks):
         hint = "learn without the rules and requirements that read a probability, and add them afterwards"
         raise ModelError("chances cannot be learned through probability(...) or expected(...)", hint=hint)

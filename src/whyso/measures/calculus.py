@@ -1,30 +1,28 @@
-"""What every measure must say, and what they share: rule instances, overrides, defaults and the case."""
+"""How rules under certainty, degree or mass are grounded: what each measure defines, and what they share."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from whyso.ground.backward.answer_tables import AttributeTable
+from whyso.ground.backward.grounder import Grounder
 from whyso.ground.backward.solver import Conditions
 from whyso.ground.graph import Graph
 from whyso.ground.join_order import Scope
 from whyso.ground.nodes import Claim, Figure, Node, Report, Site, Term, When, identity
 from whyso.ground.program import Bindings, Call, Clause, Definition
 from whyso.ground.standings import Standing, Support, claim_of, is_default, rule_of
-from whyso.ground.tabling import Task
-from whyso.language.expressions import Constant, Expression
-from whyso.language.functions import as_printed
+from whyso.ground.tabling import Task, run
+from whyso.language.expressions import Apply, Constant, Expression
 from whyso.language.model import Attribute, Fact
-from whyso.language.values import Instance, Type
-
-if TYPE_CHECKING:
-    from whyso.ground.backward.grounder import Grounder
+from whyso.language.types import Type
+from whyso.language.values import Instance
 
 
 class Firing(NamedTuple):
-    """One instance of a rule; or a fact; or, with no source, what the case says."""
+    """One instance of a rule, or a fact. With no source, it is a value that the case gives."""
 
     source: Clause | Fact | None
     ways: tuple[Bindings, ...]
@@ -43,21 +41,7 @@ class Firing(NamedTuple):
         return is_default(self.source)
 
 
-def fields_of(report: Report, fields: Sequence[str], numbers: Sequence[Any]) -> dict[str, Any]:
-    """The fields of an answer, from the values of the report's children in one case."""
-    found: dict[str, Any] = {field: {} for field in fields}
-    for (field, value), number in zip(report.figures, numbers, strict=True):
-        number = number and as_printed(number)
-        if value is None or number is None:
-            found[field] = number
-        elif found[field] is not None and not isinstance(value, Node) and (number or field != "certainty"):
-            found[field][value] = number
-    return found
-
-
 class Calculus(ABC):
-    fields: tuple[str, ...]
-
     def table(self, grounder: Grounder, definition: Definition) -> MeasuredTable:
         return MeasuredTable(grounder, definition, self)
 
@@ -69,7 +53,7 @@ class Calculus(ABC):
 
     @abstractmethod
     def fires(self, graph: Graph, firing: Firing) -> Term:
-        """Whether it has any say, were nothing to override it."""
+        """The condition under which it contributes, unless it is overridden."""
 
     @abstractmethod
     def conclude(self, table: MeasuredTable, instance: Instance, firings: Sequence[Firing]) -> Term:
@@ -83,20 +67,35 @@ class Calculus(ABC):
     def figures(self, grounder: Grounder, term: Term, declared: Type, scope: Scope) -> dict[Figure, Term]:
         """The numbers that answer a goal."""
 
-    def standing(self, graph: Graph, instance: Instance, firing: Firing) -> Standing:
-        """It has no value, since rules under a measure are weighed together and never conflict."""
-        assert firing.source is not None
-        fires = self.fires(graph, firing._replace(allowed=True))
-        beaten, stands = graph.negation(firing.allowed), graph.all_of((fires, firing.allowed))
-        bindings = firing.ways[0] if firing.ways else {}
-        return Standing(instance, firing.source, firing.condition, None, bindings, fires, beaten, stands)
+    def term_test(self, grounder: Grounder, test: Apply, bindings: Bindings, scope: Scope) -> Task[Term]:
+        raise NotImplementedError(f"{type(self).__name__} defines no terms")
+
+    def firings_of(self, grounder: Grounder, instance: Instance) -> list[Firing]:
+        """How each rule bears on an instance. Complete tables do not keep this, so it is derived again."""
+        run(grounder.instance(*instance))
+        table = self.table(grounder, grounder.program.definition(instance.name))
+        run(grounder.produce(table, instance.arguments))
+        return table.firings(instance.arguments, table.supports[instance.arguments])
+
+    def standings(self, grounder: Grounder, instance: Instance) -> list[Standing]:
+        """They have no values, since rules under a measure are weighed together and never conflict."""
+        graph, found = grounder.graph, []
+        for firing in self.firings_of(grounder, instance):
+            if firing.source:
+                fires = self.fires(graph, firing._replace(allowed=True))
+                beaten, stands = graph.negation(firing.allowed), graph.all_of((fires, firing.allowed))
+                bindings = firing.ways[0] if firing.ways else {}
+                found.append(
+                    Standing(instance, firing.source, firing.condition, None, bindings, fires, beaten, stands)
+                )
+        return found
 
     def plain(self, attribute: Attribute, firing: Firing) -> Firing:
         """A certain value, in the form that `conclude` takes."""
         return firing
 
     def replies(self, table: MeasuredTable, instance: Instance, heeded: Term) -> list[Firing]:
-        """What the case says of the instance, where that is heeded."""
+        """The case's answer as firings. `heeded` is the condition under which that answer counts."""
         grounder, attribute = table.grounder, table.definition.attribute
         graph, said = grounder.graph, grounder.graph.input(instance)
         scope = Scope(attribute.name, attribute.span, (), {})
@@ -126,7 +125,7 @@ def values_of(
     """Each plain value that a conclusion may have, with the condition under which it does."""
     if isinstance(expression, Constant):
         return [(expression.value, True)]
-    term = yield from grounder.value(expression, bindings, clause.scope)
+    term = yield from grounder.value(expression, bindings, clause.scope, is_needed=False)
     found: list[tuple[Term, Term]] = []
     for value, holds in grounder.settle.alternatives(term, clause.scope):
         fitted = grounder.fitted(value, clause)

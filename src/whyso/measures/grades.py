@@ -5,8 +5,8 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping, Sequence
 from itertools import product
-from typing import TYPE_CHECKING
 
+from whyso.ground.backward.grounder import Grounder
 from whyso.ground.graph import Graph
 from whyso.ground.join_order import Scope
 from whyso.ground.nodes import (
@@ -23,11 +23,9 @@ from whyso.ground.nodes import (
     is_uncertain,
 )
 from whyso.language.model import Attribute, Measure
-from whyso.language.values import Kind, Type, Value, values_in_order
+from whyso.language.types import YES_NO, Type
+from whyso.language.values import Value, values_in_order
 from whyso.measures.calculus import Firing
-
-if TYPE_CHECKING:
-    from whyso.ground.backward.grounder import Grounder
 
 
 class Graded(Measured):
@@ -38,7 +36,7 @@ class Graded(Measured):
     def __init__(self, children: Terms, measure: Measure, values: Terms, origin: Hashable) -> None:
         super().__init__(children, measure, values)
         self.origin = origin
-        """Keeps apart what merely has the same numbers, since `a and a` is `a` to the graph."""
+        """Keeps two attributes with equal numbers distinct, or the graph would fold `a and b` to `a`."""
 
     @property
     def details(self) -> tuple[Hashable, ...]:
@@ -133,7 +131,7 @@ class Grading(ABC):
 
     def of_goal(self, grounder: Grounder, term: Term, declared: Type, scope: Scope) -> dict[Term, Term]:
         """The grade of each value of a goal, or under None that of a condition."""
-        if declared.kind is Kind.YES_NO:
+        if declared is YES_NO:
             return {None: self.grade(term)}
         grades: dict[Term, Term]
         if isinstance(term, Measured):

@@ -19,7 +19,7 @@ from whyso.pictures.svg import Drawing, Point
 HEIGHT = 110
 LANE = 14
 MOST_PLOTS = 24
-# Each term is named over its peak, so colour only helps the eye along.
+# Each term is labelled over its peak, so the colours need not be told apart.
 TERM_COLOURS = (svg.BLUE, svg.ORANGE, svg.GREEN, svg.PURPLE, svg.RED, svg.OLIVE)
 SHADE = "#c5d2de"
 

@@ -12,19 +12,19 @@ import numpy as np
 from whyso.engine.runs import Probe
 from whyso.ground.backward.answer_tables import AttributeTable
 from whyso.ground.backward.goals import ground_goal
-from whyso.ground.nodes import Node, Operate, Term, has_nodes, is_uncertain
+from whyso.ground.nodes import Node, Term, has_nodes, is_uncertain
 from whyso.ground.tabling import run
 from whyso.language.dependencies import read_by_terms
 from whyso.language.errors import listed
 from whyso.language.expressions import Apply, Atom, Constant, variables_in
-from whyso.language.fuzzy import SHAPES, WEIGHTED
+from whyso.language.fuzzy import SHAPES
 from whyso.language.graphs import reachable
 from whyso.language.model import Attribute, FuzzyTerm, Goal, Measure
 from whyso.language.types import Number
 from whyso.language.values import Instance
 from whyso.measures.fuzzy import defuzzifiers, shapes
 from whyso.measures.fuzzy.cells import STRAIGHT, cut
-from whyso.measures.fuzzy.grounding import Output
+from whyso.measures.fuzzy.evaluation import Defuzzified, Weighted
 from whyso.measures.fuzzy.shapes import Numbers
 from whyso.measures.fuzzy.terms import ground_term
 from whyso.pictures.axes import Scale, spanning
@@ -104,7 +104,7 @@ class Memberships:
             sources = listed(dict.fromkeys(atom.name for atom in read_by_terms(attribute))) or "its arguments"
             self.notes.append(f"Terms of {name} are left out ({listed(waiting)}): they depend on {sources}.")
         terms = {term: found for term, found in shaped.items() if found is not None}
-        proposals = self._proposals(step) if step and step.operation.name in WEIGHTED else []
+        proposals = self._proposals(step) if isinstance(step, Weighted) else []
         marks = [*(x for x, _ in proposals), *([] if value is None else [value])]
         scale = scale_of(attribute, list(terms.values()), marks)
         x = _samples(scale, list(terms.values()))
@@ -118,7 +118,7 @@ class Memberships:
         ]
         if not (attribute.concluded or attribute.parameters):
             curves += [self._formula(instance, term, x, value) for term in fuzziness.terms if not term.shape]
-        merged = self._merged(step, x) if step and isinstance(step.operation.detail, Output) else None
+        merged = self._merged(step, x) if isinstance(step, Defuzzified) else None
         curves = [curve for curve in curves if np.isfinite(curve.degrees).any()]
         return Membership(name, attribute, scale, x, curves, value, is_given, merged, proposals)
 
@@ -147,15 +147,15 @@ class Memberships:
         degrees, _ = sweep(self.subject, goal, {instance: np.append(x, x[0] if value is None else value)})
         return Curve(term.name, degrees[:-1], None if value is None or np.isnan(degrees[-1]) else degrees[-1])
 
-    def _proposals(self, step: Operate) -> list[tuple[float, float]]:
+    def _proposals(self, step: Weighted) -> list[tuple[float, float]]:
         numbers = list(map(self._number, step.children))
         strengths, values = numbers[: len(numbers) // 2], numbers[len(numbers) // 2 :]
         return [
             (x, strength) for x, strength in zip(values, strengths, strict=True) if strength and x is not None
         ]
 
-    def _merged(self, step: Operate, x: Numbers) -> Numbers | None:
-        output: Output = step.operation.detail
+    def _merged(self, step: Defuzzified, x: Numbers) -> Numbers | None:
+        output = step.detail
         operands = iter(step.children)
         strengths = list(map(self._number, islice(operands, len(output.activations))))
         if None in strengths:
@@ -171,15 +171,15 @@ class Memberships:
         return defuzzifiers.merged(activations, output.aggregation, x)
 
 
-def _defuzzifying(result: Term, attribute: Attribute) -> Operate | None:
+def _defuzzifying(result: Term, attribute: Attribute) -> Defuzzified | Weighted | None:
     """The step in which the attribute's own fuzzy rules make a number."""
     if not isinstance(result, Node) or attribute.by_measure is not Measure.FUZZY or not attribute.fuzziness:
         return None
     own = {rule.span for rule in attribute.rules} | {term.span for term in attribute.fuzziness.terms}
     for node in reachable([result], lambda node: node.below):
-        if isinstance(node, Operate) and node.operation.name in ("defuzzify", *WEIGHTED):
-            detail = node.operation.detail
-            if (detail.terms[0][0].site if isinstance(detail, Output) else detail).span in own:
+        if isinstance(node, Defuzzified | Weighted):
+            site = node.detail.site if isinstance(node, Weighted) else node.detail.terms[0][0].site
+            if site.span in own:
                 return node
     return None
 

@@ -7,10 +7,10 @@ from itertools import groupby
 
 import numpy as np
 
-from whyso.ground.backward.goals import measure_of, type_of
+from whyso.ground.backward.goals import measure_of
 from whyso.language.errors import Error, listed
 from whyso.language.expressions import variables_in
-from whyso.language.model import Attribute, Goal, Measure
+from whyso.language.model import Attribute, Goal, Measure, type_of
 from whyso.language.types import YES_NO, AnyValue, Number
 from whyso.language.values import Instance, shown
 from whyso.measures.fuzzy.shapes import Numbers

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from whyso.engine.faults import faults
-from whyso.engine.readings import READINGS
+from whyso.engine.readings import reader_of
 from whyso.engine.runs import Run
 from whyso.language.errors import Error, listed
 from whyso.language.limits import past_limit
@@ -40,7 +40,7 @@ def sweep(subject: Subject, goal: Goal, varied: Mapping[Instance, Numbers]) -> t
         for rows in plan.chunks(group):
             run = Run(batch.take(rows), plan.steps)
             for ground in () if plan.failure else plan.goals.values():
-                reading = READINGS[ground.measure]
+                reading = reader_of(ground.measure)
                 figure = next(iter(reading.layout(ground.key, ground.type, ()).values()))
                 column = reading.columns(run, ground)[figure]
                 if column.form in (Form.NUMBER, Form.TRUTH):

@@ -5,8 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from whyso.evaluate.operations import Operator, operators
-from whyso.ground.nodes import Fault, FunctionCall, Node, Operate, TableGap, Term, Verdict, cone, is_uncertain
+from whyso.ground.nodes import (
+    Fault,
+    FunctionCall,
+    Node,
+    Operation,
+    TableGap,
+    Term,
+    Verdict,
+    cone,
+    is_uncertain,
+)
 from whyso.language.errors import ErrorKind, ModelError
 from whyso.language.expressions import atoms_in
 from whyso.language.model import Attribute
@@ -54,11 +63,8 @@ class Failures:
             )
         if isinstance(node, Fault):
             return not self.world.is_made_up(node.problem)
-        if isinstance(node, Operate):
-            return (
-                operators(node.operation.measure)[node.operation.name].fault
-                is not Operator._field_defaults["fault"]
-            )
+        if isinstance(node, Operation):
+            return type(node).fault is not Operation.fault
         return isinstance(node, FunctionCall) and node.site is not None
 
     def _is_sought(self, name: str) -> bool:
@@ -71,12 +77,12 @@ class Failures:
 
     def _examine(self, node: Node, first: Instance) -> Finding | None:
         world, graph = self.world, self.world.graph
-        if not isinstance(node, Operate) and not self.search.encoder.can_fail(node):
+        if not isinstance(node, Operation) and not self.search.encoder.can_fail(node):
             return None
         inherited = graph.any_of(map(world.faulty, node.below))
         arises = graph.all_of((world.faulty(node), graph.negation(inherited)))
         # The formulas do not know every way in which a measure can fail, so samples are tried in any case.
-        if not isinstance(node, Operate) or self.search.sample(arises) is None:
+        if not isinstance(node, Operation) or self.search.sample(arises) is None:
             if not self.search.encoder.can_fail(node) or self.search.is_ruled_out(arises):
                 return None
         is_open = False
@@ -94,7 +100,7 @@ class Failures:
         return Finding(Severity.UNDECIDED, Topic.ERROR, first.name, message, span, hint)
 
     def _example(self, node: Node, spoils: Term, instance: Instance) -> Example | None:
-        span = None if isinstance(node, Operate) else _span_of(node)
+        span = None if isinstance(node, Operation) else _span_of(node)
         example = self.examples.find(spoils, str(instance), partial(_fails_at, span))
         # Another fault may always come first. It is then the one to show.
         return example or (

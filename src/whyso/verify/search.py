@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from time import monotonic
 
+from whyso.evaluate.symbolic.formulas import Formula
 from whyso.ground.join_order import Scope
 from whyso.ground.nodes import Node, Readout, Term, cone, is_uncertain
 from whyso.language.model import Measure
 from whyso.language.values import Instance
 from whyso.verify.symbolic.encoding import Encoder
-from whyso.verify.symbolic.formulas import Formula
 from whyso.verify.symbolic.solver import Solution, Solver
 from whyso.verify.trials import Sampler, Trial
 from whyso.verify.world import Case, World

@@ -36,7 +36,7 @@ from whyso.language.expressions import Atom, Constant, atoms_in, variables_in, w
 from whyso.language.model import Attribute, Fact, Measure, Requirement
 from whyso.language.types import Text, Type, Value
 from whyso.language.values import Instance
-from whyso.measures import CALCULI, calculus_of
+from whyso.measures import calculus_of
 from whyso.tables import columns
 from whyso.tables.batch import Batch, Shape
 from whyso.tables.distinct_cells import spread
@@ -91,7 +91,9 @@ class World:
         )
         goal_atoms = atoms_in(*(goal.expression for goal in self.knowledge.goals))
         logic = predicates_of(self.program, limits)
-        self.grounder = OpenGrounder(self.program, self.shape, limits, self._pin, goal_atoms, logic)
+        self.grounder = OpenGrounder(
+            self.program, self.shape, limits, self._pin, goal_atoms, logic, calculus_of
+        )
         self.grounder.leave_open(self.texts)
         self.graph = self.grounder.graph
 
@@ -193,7 +195,7 @@ class World:
         self.claims[name] = {instance: claims_on(grounder, instance) for instance in instances}
         for instance in instances:
             term = run(grounder.instance(*instance))
-            if attribute.measure in CALCULI and is_uncertain(term):
+            if attribute.measure not in (Measure.CERTAIN, Measure.CHANCE) and is_uncertain(term):
                 scope = Scope(name, attribute.span, (), {})
                 term = calculus_of(attribute.measure).report(grounder, term, attribute.type, scope)
             self.terms[instance] = term

@@ -11,16 +11,17 @@ import numpy as np
 from whyso.engine.engine import Engine
 from whyso.engine.faults import faults
 from whyso.engine.plans import Plan
-from whyso.engine.readings import READINGS, Figure
+from whyso.engine.readings import reader_of
 from whyso.engine.runs import Run
 from whyso.engine.scoring.assembly import NOTHING as NOTHING  # TRANSITIONAL: layout.py imports it from here.
 from whyso.engine.scoring.assembly import assemble
 from whyso.engine.scoring.job import DETAILS, Job
+from whyso.evaluate.answers import Figure
 from whyso.evaluate.threads import in_threads
-from whyso.ground.backward.goals import GroundGoal, measure_of, type_of
+from whyso.ground.backward.goals import GroundGoal, measure_of
 from whyso.ground.nodes import Input
 from whyso.language.expressions import variables_in
-from whyso.language.model import Measure
+from whyso.language.model import Measure, type_of
 from whyso.language.types import Type, type_of_value
 from whyso.language.values import Value
 from whyso.tables.batch import Batch
@@ -39,7 +40,7 @@ class Subject(NamedTuple):
     def column(self, figures: Mapping[Figure, Column], figure: Figure) -> Column:
         """Also for a value or an instance that these rows do not have."""
         found = figures.get(figure) or figures.get((figure[0], None))
-        return found or (NOTHING if figure[0] in DETAILS else READINGS[self.measure].absent(self.type))
+        return found or (NOTHING if figure[0] in DETAILS else reader_of(self.measure).absent(self.type))
 
 
 class Answered(NamedTuple):
@@ -98,7 +99,7 @@ def _pieces(engine: Engine, job: Job, batch: Batch, rows: Rows) -> Iterator[_Pie
 
         chunks = list(plan.chunks(group))
         # A junction tree spreads its own batches over the cores.
-        if len(chunks) < 2 or plan.networks:
+        if len(chunks) < 2 or plan.inferences:
             yield from map(run_chunk, chunks)
         else:
             yield from in_threads(run_chunk, chunks, min(len(chunks), cpu_count() or 1))
@@ -115,7 +116,7 @@ def _piece(job: Job, plan: Plan, batch: Batch, rows: Rows) -> _Piece:
     by_row = {int(rows[place]): fault for place, fault in found.items()}
     if plan.failure:
         return _Piece(rows, plan, {}, by_row, [])
-    figures = {key: READINGS[goal.measure].columns(run, goal) for key, goal in plan.goals.items()}
+    figures = {key: reader_of(goal.measure).columns(run, goal) for key, goal in plan.goals.items()}
     answers = [column for own in figures.values() for column in own.values()]
     lacking = _lacking(plan, run, [*answers, *map(run.column, plan.required)])
     if job.details and (job.keeps_errors or not found):
@@ -133,7 +134,7 @@ def _lacking(plan: Plan, run: Run, answers: Sequence[Column]) -> list[str]:
     absent = [instance for instance in inputs if instance not in run.batch.columns]
     if not (absent and (plan.may_be_silent or any(column.where(UNKNOWN).any() for column in answers))):
         return []
-    if not (plan.networks or plan.may_be_silent):
+    if not (plan.inferences or plan.may_be_silent):
         from whyso.engine.scoring.missing import waiting_rows
 
         awaited = waiting_rows(plan, run, [*(goal.term for goal in plan.goals.values()), *plan.required])

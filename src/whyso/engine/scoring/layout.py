@@ -6,10 +6,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from whyso.engine.readings import READINGS, Figure
+from whyso.engine.readings import reader_of
 from whyso.engine.scoring.chunks import NOTHING, Answered, Subject
 from whyso.engine.scoring.job import Job
 from whyso.evaluate import logic
+from whyso.evaluate.answers import Figure
 from whyso.language.errors import Error
 from whyso.language.model import Measure
 from whyso.language.types import NUMBER, TEXT, Type
@@ -77,7 +78,7 @@ class Layout:
 
     def _columns_of(self, key: str) -> Iterator[tuple[str, Figure, Type]]:
         _, declared, measure = self._subjects[key]
-        for name, figure in READINGS[measure].layout(key, declared, self._values[key]).items():
+        for name, figure in reader_of(measure).layout(key, declared, self._values[key]).items():
             yield name, figure, declared if measure is Measure.CERTAIN else NUMBER
         for detail in self._job.details:
             yield f"{key}_{detail}", (detail, None), TEXT

@@ -15,7 +15,7 @@ from whyso.engine.runs import Run
 from whyso.engine.scoring.assembly import assemble
 from whyso.engine.scoring.patterns import by_pattern, patterns, text_column, traits_of
 from whyso.evaluate import causes, logic
-from whyso.ground.nodes import Input, Node, Operate, Term, Verdict
+from whyso.ground.nodes import Input, Node, Operation, Term, Verdict
 from whyso.language.values import Instance
 from whyso.tables.columns import UNKNOWN, Column, Mask
 from whyso.tables.rows import Rows
@@ -25,14 +25,14 @@ SEPARATOR = "; "
 
 def missing_inputs(plan: Plan, run: Run, rows: Rows) -> dict[str, Column]:
     """For each goal, the names of what these rows of the run are missing."""
-    if not (plan.networks or plan.may_be_silent):
+    if not (plan.inferences or plan.may_be_silent):
         required = waiting_rows(plan, run, plan.required) if plan.required else {}
         columns = {}
         for key, goal in plan.goals.items():
             waiting = [*waiting_rows(plan, run, [goal.term]).items(), *required.items()]
             columns[key] = assemble([(rows, _named(waiting, rows))], run.batch.size)
         return columns
-    if not plan.networks:
+    if not plan.inferences:
         gaps = logic.anywhere(c.where(UNKNOWN) for node, c in run.columns.items() if isinstance(node, Input))
         rows = rows[np.broadcast_to(gaps, run.batch.size)[rows]]
     firsts, codes = patterns(_traits(plan, run), rows)
@@ -81,6 +81,6 @@ def _traits(plan: Plan, run: Run) -> Iterator[NDArray[Any]]:
             yield column.state
     for weights in run.batch.weights.values():
         yield np.isnan(weights[:, 0])
-    settling = [part for node in run.columns if isinstance(node, Verdict | Operate) for part in node.below]
-    for node in {*settling, *(node for network in plan.networks for node in network.conditions)}:
+    settling = [part for node in run.columns if isinstance(node, Verdict | Operation) for part in node.below]
+    for node in {*settling, *(node for inference in plan.inferences for node in inference.conditions)}:
         yield from traits_of(run.columns[node])

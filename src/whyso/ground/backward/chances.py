@@ -23,8 +23,6 @@ class Chances:
     def __init__(self) -> None:
         self._ground_tables: dict[tuple[Clause, Call], GroundTable] = {}
         self._choices: dict[tuple[int, Call], Choice] = {}
-        self.thresholds: dict[tuple[Instance, str], dict[Term, Term]] = {}
-        """For a fuzzy term beside chances: by each level asked about, that its threshold falls under it."""
 
     def from_table(self, solver: Solver, clause: Clause, key: Call, bindings: Bindings) -> Task[Term]:
         table, attributes = clause.source, solver.program.knowledge.attributes

@@ -6,40 +6,23 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from whyso.ground.backward.grounder import Grounder
-from whyso.ground.backward.solver import ABOUT_ATTRIBUTES, Conditions
+from whyso.ground.backward.solver import Conditions
 from whyso.ground.join_order import Body, Scope
 from whyso.ground.nodes import Distribution, Node, Term, has_nodes, is_random
 from whyso.ground.program import ANYTHING, Bindings, Call
 from whyso.ground.tabling import Task, run
-from whyso.language.builtins import BUILTINS
 from whyso.language.checks import mixtures
 from whyso.language.expressions import (
-    READOUTS,
-    Aggregate,
-    Apply,
     Atom,
     Expression,
     Variable,
     conjuncts,
     walk,
 )
-from whyso.language.model import Factor, Goal, Knowledge, Measure, Requirement
+from whyso.language.model import Factor, Goal, Knowledge, Measure, Requirement, type_of
 from whyso.language.source import Span
-from whyso.language.values import ANY, NUMBER, YES_NO, Instance, Kind, Type, written_argument
-from whyso.measures import CALCULI, calculus_of
-
-CONDITIONS = frozenset(
-    {
-        "and",
-        "or",
-        "not",
-        "known",
-        "in",
-        "between",
-        *ABOUT_ATTRIBUTES,
-        *(name for name, function in BUILTINS.items() if function.is_comparison),
-    }
-)
+from whyso.language.types import YES_NO, Type
+from whyso.language.values import Instance, written_argument
 
 
 class GroundGoal(NamedTuple):
@@ -47,7 +30,7 @@ class GroundGoal(NamedTuple):
     goal: Goal
     bindings: Bindings
     term: Term
-    """A DISTRIBUTION readout under chance, and a REPORT under the other measures."""
+    """A `Distribution` under chance, and a `Report` under the other measures."""
     type: Type
     measure: Measure
     is_instance: bool
@@ -181,7 +164,7 @@ def ground_goal(grounder: Grounder, goal: Goal) -> list[GroundGoal]:
     declared, measure = type_of(expression, knowledge), measure_of(expression, knowledge)
     scope = goal_scope(grounder, goal)
     if scope.variables:
-        instances = _instances(grounder, scope, expression, declared.kind is Kind.YES_NO)
+        instances = _instances(grounder, scope, expression, declared is YES_NO)
     elif isinstance(expression, Atom):
         arguments = run(grounder.arguments(expression, {}, scope))
         instances = [({}, run(grounder.instance(expression.name, arguments)))]
@@ -203,9 +186,11 @@ def ground_goal(grounder: Grounder, goal: Goal) -> list[GroundGoal]:
 
 
 def _answering(grounder: Grounder, measure: Measure, term: Term, declared: Type, scope: Scope) -> Term:
-    if measure in CALCULI:
-        return calculus_of(measure).report(grounder, term, declared, scope)
-    return grounder.graph.readout(Distribution, term) if measure is Measure.CHANCE else term
+    if measure is Measure.CERTAIN:
+        return term
+    if measure is Measure.CHANCE:
+        return grounder.graph.readout(Distribution, term)
+    return grounder.calculus_of(measure).report(grounder, term, declared, scope)
 
 
 def goal_scope(grounder: Grounder, goal: Goal) -> Scope:
@@ -268,17 +253,6 @@ def filled_in(expression: Expression, bindings: Bindings) -> str:
 
 def _variables(expression: Expression) -> Iterable[Variable]:
     return (part for part in walk(expression) if isinstance(part, Variable))
-
-
-def type_of(expression: Expression, knowledge: Knowledge) -> Type:
-    if isinstance(expression, Atom):
-        return knowledge.attributes[expression.name].type
-    if isinstance(expression, Apply) and expression.operator in CONDITIONS:
-        return YES_NO
-    is_number = isinstance(expression, Apply) and expression.operator in READOUTS
-    return (
-        NUMBER if is_number or (isinstance(expression, Aggregate) and expression.function == "count") else ANY
-    )
 
 
 def measure_of(expression: Expression, knowledge: Knowledge) -> Measure:

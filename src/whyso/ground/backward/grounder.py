@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from copy import copy
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from whyso.ground.backward import look_ups
 from whyso.ground.backward.answer_tables import AttributeTable
@@ -16,28 +16,55 @@ from whyso.ground.backward.pins import Pin
 from whyso.ground.backward.solver import Conditions, Solver
 from whyso.ground.graph import Graph
 from whyso.ground.join_order import Body, Scope
-from whyso.ground.nodes import Node, Site, Term, may_lack
+from whyso.ground.nodes import Node, Report, Site, Term, may_lack
 from whyso.ground.program import ANYTHING, Bindings, Call, Clause, Definition, Program
 from whyso.ground.standings import Standing, Support, merged, rule_of, standings
 from whyso.ground.tabling import Consumer, Table, Tables, Task, in_order, run
 from whyso.language.builtins.values import fitting
-from whyso.language.expressions import Aggregate, Apply, Atom, Constant
+from whyso.language.expressions import READOUTS, Aggregate, Apply, Atom, Constant
 from whyso.language.limits import Limits
 from whyso.language.model import Attribute, Fact, Measure, Origin, Rule
-from whyso.language.values import Instance, Kind, Type, Value
-from whyso.measures import calculus_of
+from whyso.language.types import Type
+from whyso.language.values import Instance, Value
 from whyso.tables.batch import Shape
 
 if TYPE_CHECKING:
     from whyso.ground.forward.handover import Chooser
     from whyso.ground.forward.relations import Relation
     from whyso.ground.prolog.predicates import Predicates
-    from whyso.measures.calculus import Firing
 
 # A search this long may have grown large from few facts.
 LONG_SEARCH = 5000
 Derived = Callable[[Call, Clause, Bindings, Term, Any], None]
 """Takes the arguments of a conclusion, its clause, its bindings, its condition and its value or Firing."""
+
+
+class Conditional(Protocol):
+    @property
+    def condition(self) -> Term: ...
+
+
+class MeasureGrounding(Protocol):
+    """What grounding asks of certainty, degree or mass. `measures.calculus.Calculus` implements it."""
+
+    def table(self, grounder: Grounder, definition: Definition) -> AttributeTable:
+        """The table for a call of an attribute whose rules are under the measure."""
+
+    def firings(
+        self, grounder: Grounder, clause: Clause, key: Call, bindings: Bindings, conditions: Conditions
+    ) -> Task[Sequence[Conditional]]:
+        """What one solution of a rule's condition concludes. Each becomes the value of a support."""
+
+    def standings(self, grounder: Grounder, instance: Instance) -> list[Standing]: ...
+
+    def term_test(self, grounder: Grounder, test: Apply, bindings: Bindings, scope: Scope) -> Task[Term]:
+        """A condition on a term that the measure defines, such as `speed is high`."""
+
+    def readout(self, graph: Graph, name: str, term: Term) -> Term:
+        """A readout of the language, such as `belief(c)`."""
+
+    def report(self, grounder: Grounder, term: Term, declared: Type, scope: Scope) -> Report:
+        """The node that answers a goal."""
 
 
 class Grounder(DomainSolver):
@@ -49,10 +76,14 @@ class Grounder(DomainSolver):
         pin: Pin,
         goal_atoms: Sequence[Atom],
         logic: Predicates | None,
+        calculus_of: Callable[[Measure], MeasureGrounding],
     ) -> None:
         tables = logic.tables if logic else Tables(Graph(), limits)
         super().__init__(program, tables, pin, shape, goal_atoms)
         self.logic = logic
+        self.calculus_of = calculus_of
+        self.measure_state: dict[Hashable, Any] = {}
+        """What a measure must remember about the graph, under keys of its own. Suppositions share it."""
         self.chances = Chances()
         self.supposed: dict[Instance, Value] = {}
         """The decisions taken for granted while one option is weighed."""
@@ -168,16 +199,17 @@ class Grounder(DomainSolver):
     def _table(self, definition: Definition, call: Call) -> Task[Table]:
         measure = definition.attribute.by_measure
         table = (
-            calculus_of(measure).table(self, definition)
+            self.calculus_of(measure).table(self, definition)
             if measure
             else AttributeTable(self.program, definition)
         )
         self.tables.by_call[definition.attribute.name, call] = table
         self.tables.spend(definition.attribute.span)
-        yield self.tables.evaluate(table, self._produce(table, call))
+        yield self.tables.evaluate(table, self.produce(table, call))
         return table
 
-    def _produce(self, table: AttributeTable, call: Call) -> Task[None]:
+    def produce(self, table: AttributeTable, call: Call) -> Task[None]:
+        """Fill the table with what the case, the facts and the rules say of the call."""
         definition, graph = table.definition, self.graph
         attribute = definition.attribute
         is_ground = ANYTHING not in call
@@ -296,7 +328,7 @@ class Grounder(DomainSolver):
             key = clause.arguments(call, bindings)
             if measure:
                 for firing in (
-                    yield from calculus_of(measure).firings(self, clause, key, bindings, conditions)
+                    yield from self.calculus_of(measure).firings(self, clause, key, bindings, conditions)
                 ):
                     derived(key, clause, bindings, firing.condition, firing)
                 return
@@ -330,15 +362,16 @@ class Grounder(DomainSolver):
 
     def fitted(self, value: Term, clause: Clause) -> Term:
         declared = self.program.knowledge.attributes[clause.atom.name].type
-        if declared == Type(declared.kind) or declared.kind is Kind.YES_NO:
+        if not declared.is_restricted:
             return value
         return self.graph.call(fitting(declared), (value,), Site(clause.owner, clause.source.span))
 
+    def readout(self, name: str, term: Term) -> Term:
+        return self.calculus_of(Measure(READOUTS[name])).readout(self.graph, name, term)
+
     def about_attribute(self, test: Apply, bindings: Bindings, scope: Scope) -> Task[Term]:
         if test.operator != "answered":
-            from whyso.measures.fuzzy.grounding import term_test
-
-            return (yield from term_test(self, test, bindings, scope))
+            return (yield from self.calculus_of(Measure.FUZZY).term_test(self, test, bindings, scope))
         graph, (atom,) = self.graph, test.operands
         assert isinstance(atom, Atom)
         attribute = self.program.knowledge.attributes[atom.name]
@@ -373,19 +406,8 @@ class Grounder(DomainSolver):
         """How each rule instance fares; without `by_binding`, each pair of a rule and a value."""
         graph, measure = self.graph, self.program.knowledge.attributes[instance.name].by_measure
         if measure:
-            return [
-                calculus_of(measure).standing(graph, instance, f) for f in self.firings(instance) if f.source
-            ]
+            return self.calculus_of(measure).standings(self, instance)
         supports = self.supports(instance)
         return standings(
             graph, self.program.precedence, instance, supports if by_binding else merged(graph, supports)
         )
-
-    def firings(self, instance: Instance) -> list[Firing]:
-        """How each rule bears on an instance under certainty, degree or mass, worked out afresh."""
-        run(self.instance(*instance))
-        definition = self.program.definition(instance.name)
-        assert definition.attribute.by_measure is not None
-        table = calculus_of(definition.attribute.by_measure).table(self, definition)
-        run(self._produce(table, instance.arguments))
-        return table.firings(instance.arguments, table.supports[instance.arguments])

@@ -37,9 +37,7 @@ from whyso.language.expressions import (
     variables_in,
 )
 from whyso.language.limits import past_limit
-from whyso.language.model import Measure
 from whyso.language.values import Instance, shown
-from whyso.measures import calculus_of
 
 Conditions = tuple[Term, ...]
 Emit = Callable[[Bindings, Conditions], Iterable[Any]]
@@ -78,6 +76,10 @@ class Solver(ABC):
     @abstractmethod
     def about_attribute(self, test: Apply, bindings: Bindings, scope: Scope) -> Task[Term]:
         """A condition that needs more of an attribute than its value."""
+
+    @abstractmethod
+    def readout(self, name: str, term: Term) -> Term:
+        """A readout of certainty, degree or mass."""
 
     def solve(self, body: Body, bindings: Bindings, conditions: Conditions, emit: Emit) -> Task[None]:
         """Emit each way in which the body may hold, with the conditions that are still open."""
@@ -309,7 +311,7 @@ class Solver(ABC):
                     "conditional", (both, graph.readout(Probability, graph.truth(others[0]))), site
                 )
             case _ if operator in READOUTS:
-                return calculus_of(Measure(READOUTS[operator])).readout(graph, operator, first)
+                return self.readout(operator, first)
         return graph.apply(operator, tuple(operands), site)
 
     def exists(self, body: Body, bindings: Bindings) -> Task[Term]:

@@ -172,7 +172,7 @@ class Expectation:
     def __init__(self, engine: Engine, marks: Marks, parts: Iterator[Part]) -> None:
         self.rows = self.left_out = 0
         self.lacking: dict[str, None] = {}
-        """The inputs for want of which rows were left out."""
+        """The missing inputs that caused rows to be left out."""
         self.observed: set[str] = set()
         self._counters: dict[Network, Counter] = {}
         for part in parts:

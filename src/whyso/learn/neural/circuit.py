@@ -12,12 +12,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from whyso.evaluate.evaluation import Evaluation
+from whyso.evaluate.inference import Inference, Posterior, Weights
 from whyso.ground.nodes import ChoiceDraw
 from whyso.learn.neural.declarations import Call, Declarations
 from whyso.learn.open_tree import OpenTree, conditions_of, sources
 from whyso.measures.probability.junction import Potential
-from whyso.measures.probability.network import Network
-from whyso.measures.probability.posterior import Solution, Weights
+from whyso.measures.probability.network import Network, discrete
+from whyso.measures.probability.posterior import Solution
 
 # It stands in for a chance of 0, whose posterior would be 0 and tell nothing. Its square is still a float.
 NEXT_TO_NOTHING = 1e-150
@@ -62,9 +64,11 @@ class Pass:
         self._chances = chances[:, circuit.order]
         self._raised = np.maximum(self._chances, NEXT_TO_NOTHING)
 
-    def solve(self, network: Network, weights: Weights) -> Solution:
+    def solve(self, inference: Inference, evaluation: Evaluation) -> Posterior:
         """With no chance at 0, only what the rules themselves exclude is refused as impossible."""
         circuit, goals = self._circuit, self._circuit.goal_width
+        network = discrete(inference)
+        weights = network.weights(evaluation)
         ones = np.ones((len(weights), goals))
         self._weights = np.hstack([weights, self._raised, ones])
         posteriors, self._logs = circuit.tree.run(self._weights)
@@ -75,7 +79,7 @@ class Pass:
         if (self._chances < NEXT_TO_NOTHING).any():
             posteriors, self.logs = circuit.tree.run(np.hstack([weights, self._chances, ones]))
             self._goals = posteriors[:, :goals]
-        return Solution(self._raised_goals, self._logs)
+        return network.posterior(evaluation, Solution(self._raised_goals, self._logs))
 
     def log_gradient(self, outer: Weights) -> Weights:
         """That of the logs, each times its `outer`. A log that is -inf has none."""

@@ -22,7 +22,8 @@ from whyso.language.terms import (
     replace_variables,
     unchain,
 )
-from whyso.language.values import Kind, Value
+from whyso.language.types import YES_NO
+from whyso.language.values import Value
 from whyso.learn.open_tree import clauses_of, with_clauses
 
 
@@ -83,7 +84,7 @@ class Declarations:
         """What a node of the opened model takes its chances from, if that is a network."""
         if isinstance(node, TableDraw) and (table := self._tables.get(id(node.table.weights))):
             declared = self._knowledge.attributes[table.atom.name].type
-            outputs = 1 if declared.kind is Kind.YES_NO else len(declared.values)
+            outputs = 1 if declared is YES_NO else len(declared.values)
             return Call(table.network, node.table.instance.arguments, outputs, table.span)
         if isinstance(node, ChoiceDraw) and (clause := self._clauses.get(node.choice.span)):
             written, ground = arguments_of(clause.heads[0]), arguments_of(node.choice.outcomes[0])

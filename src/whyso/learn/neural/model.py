@@ -17,6 +17,7 @@ from whyso.engine.answers import Answers
 from whyso.engine.faults import faults
 from whyso.engine.plans import Plan
 from whyso.engine.runs import Run
+from whyso.evaluate.inference import Weights
 from whyso.ground.nodes import Node
 from whyso.language.errors import CaseError, Error, ModelError, listed, suggestion
 from whyso.language.values import Value, shown
@@ -25,7 +26,6 @@ from whyso.learn.neural.declarations import Call, Declarations
 from whyso.learn.neural.questions import batch_of, events_of, plan_for
 from whyso.learn.open_tree import check_learnable, network_of, undecided
 from whyso.measures.probability.network import Network
-from whyso.measures.probability.posterior import Weights
 from whyso.tables.batch import Batch
 
 Inputs = Mapping[Any, Tensor]
@@ -111,7 +111,7 @@ class NeuralModel(torch.nn.Module):  # type: ignore[misc]
                 "a probability decides which atoms exist, so the networks' inputs cannot be told beforehand"
             )
             raise ModelError(cause, hint="do not use a readout as an argument or as the end of a range")
-        nodes = (node for network in plan.networks for node in network.nodes)
+        nodes = (node for inference in plan.inferences for node in inference.nodes)
         calls = list(dict.fromkeys(filter(None, map(self._declarations.call_at, nodes))))
         _size(inputs, has_batch=False)
         with torch.no_grad():

@@ -11,15 +11,16 @@ from numpy.typing import NDArray
 
 from whyso.evaluate import arithmetic, causes, logic
 from whyso.evaluate.evaluation import Evaluation
-from whyso.evaluate.operations import Numbers, Operator, folded, highest_state, numeric, with_state
+from whyso.evaluate.operations import Numbers, OperationWith, folded, highest_state, numeric, with_state
 from whyso.evaluate.threads import stop_if_abandoned
-from whyso.ground.nodes import Node
+from whyso.ground.nodes import Node, Operation
 from whyso.language.builtins import BUILTINS
 from whyso.language.errors import LimitError, Problem, listed
 from whyso.language.graphs import reachable
 from whyso.language.limits import past_limit
+from whyso.language.model import Measure
 from whyso.measures.belief.dempster import Combined, Masses, TooManySets, combine, memberships
-from whyso.measures.belief.grounding import FIELDS, Frame, Question
+from whyso.measures.belief.frames import FIELDS, Frame, Question
 from whyso.tables.batch import Batch, Shape
 from whyso.tables.columns import FAULT, KNOWN, UNKNOWN, Column, Form, States
 
@@ -60,7 +61,7 @@ def _operands(
     return sources, list(leaves), with_state(highest_state(masses), waiting, UNKNOWN)
 
 
-def _weigh(question: Question, parts: Sequence[Column], batch: Batch) -> Column:
+def _weigh(question: Question, parts: Sequence[Column]) -> Column:
     sources, leaves, state = _operands(question, parts)
     rows = max((len(each) for part in parts for each in (part.data, part.where(KNOWN))), default=1)
     weighed = Weighed(len(question.values), rows, state)
@@ -226,18 +227,51 @@ def _total_conflict(frame: Frame, sources: Sequence[Masses]) -> Problem:
     return Problem(cause, culprits[-1].span, hint)
 
 
-def _figure(detail: tuple[str, int], parts: Sequence[Column], batch: Batch) -> Column:
-    (field, place), (weighed,) = detail, parts
-    assert isinstance(weighed, Weighed)
-    state = with_state(weighed.state, weighed.undecided, UNKNOWN) if field == "pignistic" else weighed.state
-    return Column(Form.NUMBER, np.minimum(weighed.figures[field][place], 1), state)
+class Weigh(OperationWith[Question]):
+    """(the frames' masses..., leaves..., whether each leaf has a value...): every figure, as `Weighed`."""
+
+    __slots__ = ()
+    defined_by = Measure.MASS
+
+    def compute(self, parts: Sequence[Column], batch: Batch) -> Column:
+        return _weigh(self.detail, parts)
+
+    def fault(self, parts: Sequence[Column]) -> Problem | None:
+        return _fault(self.detail, parts)
 
 
-OPERATORS = {
-    "weigh": Operator(_weigh, _fault),
-    "figure": Operator(_figure),
-    "and": Operator(lambda _, parts, batch: folded(np.multiply, parts, lambda part: part == 0)),
-    "or": Operator(
-        lambda _, parts, batch: folded(lambda a, b: a + b * (1 - a), parts, lambda part: part == 1)
-    ),
-}
+class Pick(OperationWith[tuple[str, int]]):
+    """One figure of a `Weigh`, by its field and the place of its value."""
+
+    __slots__ = ()
+    defined_by = Measure.MASS
+
+    def compute(self, parts: Sequence[Column], batch: Batch) -> Column:
+        (field, place), (weighed,) = self.detail, parts
+        assert isinstance(weighed, Weighed)
+        state = (
+            with_state(weighed.state, weighed.undecided, UNKNOWN) if field == "pignistic" else weighed.state
+        )
+        return Column(Form.NUMBER, np.minimum(weighed.figures[field][place], 1), state)
+
+
+class AllIndependent(Operation):
+    """A figure for an `and` of conditions that share no frame."""
+
+    __slots__ = ()
+    defined_by = Measure.MASS
+    settles_as = "and"
+
+    def compute(self, parts: Sequence[Column], batch: Batch) -> Column:
+        return folded(np.multiply, parts, lambda part: part == 0)
+
+
+class AnyIndependent(Operation):
+    """A figure for an `or` of conditions that share no frame."""
+
+    __slots__ = ()
+    defined_by = Measure.MASS
+    settles_as = "or"
+
+    def compute(self, parts: Sequence[Column], batch: Batch) -> Column:
+        return folded(lambda a, b: a + b * (1 - a), parts, lambda part: part == 1)

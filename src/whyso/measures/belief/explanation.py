@@ -15,9 +15,10 @@ from whyso.language.expressions import Expression
 from whyso.language.functions import TOLERANCE
 from whyso.language.model import Attribute
 from whyso.language.values import Instance, Value, written
-from whyso.measures.account import Account
-from whyso.measures.belief.grounding import masses
+from whyso.measures.belief.answers import READER
+from whyso.measures.belief.grounding import CALCULUS, masses
 from whyso.measures.calculus import Firing
+from whyso.measures.explanation import FiringExplainer
 
 MOST_CONFLICTS = 5
 
@@ -33,8 +34,11 @@ def _set_text(members: int, frame: Sequence[Value]) -> str:
     return f"{{{listed(inside, most=6)}}}"
 
 
-class Sources(Account):
-    def condition(self, expression: Expression, bindings: Bindings, scope: Scope) -> Explanation:
+class BeliefExplainer(FiringExplainer):
+    calculus = CALCULUS
+    reader = READER
+
+    def goal(self, expression: Expression, bindings: Bindings, scope: Scope, is_read: bool) -> Explanation:
         return self.explainer.expression(expression, bindings, scope, is_goal=True)
 
     def premises(self, clause: Clause, bindings: Bindings, only_failing: bool) -> Iterator[Explanation]:
@@ -77,4 +81,4 @@ class Sources(Account):
         return [(bits, mass) for bits, mass in zip(firing.value, numbers, strict=True) if mass]
 
 
-ACCOUNT = Sources
+EXPLAINER = BeliefExplainer

@@ -2,87 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
+from whyso.ground.backward.grounder import Grounder
 from whyso.ground.backward.solver import Conditions
 from whyso.ground.graph import Graph
 from whyso.ground.join_order import Scope
 from whyso.ground.nodes import (
-    Claim,
     Figure,
     Gate,
-    Measured,
     Node,
     Not,
-    Operation,
     Site,
     Term,
-    Terms,
     is_uncertain,
 )
 from whyso.ground.program import Bindings, Call, Clause
 from whyso.ground.tabling import Task
 from whyso.language.expressions import Apply, Expression
 from whyso.language.graphs import components, reachable
-from whyso.language.model import Attribute, Measure
-from whyso.language.source import Span
-from whyso.language.values import Instance, Kind, Type, Value, values_in_order
+from whyso.language.model import Attribute
+from whyso.language.types import YES_NO, Type
+from whyso.language.values import Instance, Value, values_in_order
+from whyso.measures.belief.evaluation import AllIndependent, AnyIndependent, Pick, Weigh
+from whyso.measures.belief.frames import FIELDS, Frame, Question, Source
 from whyso.measures.calculus import Calculus, Firing, MeasuredTable, amount_of, values_of
 
-if TYPE_CHECKING:
-    from whyso.ground.backward.grounder import Grounder
-
-FIELDS = ("belief", "plausibility", "pignistic")
-# Splitting a condition recurses. What lies deeper is weighed whole, which is as right but may be larger.
+# Splitting a condition recurses. Anything deeper is weighed whole, which is exact but may need more sets.
 DEEPEST_SPLIT = 100
-
-
-class Source(NamedTuple):
-    claim: Claim
-    sets: tuple[int, ...]
-    """A bit for each value of the frame."""
-
-
-class Frame(Measured):
-    """An attribute's frame. The children are the masses of each source's sets, 0 if it is silent."""
-
-    __slots__ = ("instance", "most_sets", "sources", "span")
-    values: tuple[Value, ...]
-
-    def __init__(
-        self,
-        children: Terms,
-        instance: Instance,
-        values: tuple[Value, ...],
-        sources: tuple[Source, ...],
-        span: Span,
-        most_sets: int,
-    ) -> None:
-        super().__init__(children, Measure.MASS, values)
-        self.instance = instance
-        self.sources = sources
-        self.span = span
-        self.most_sets = most_sets
-
-    @property
-    def details(self) -> tuple[Hashable, ...]:
-        return self.instance, self.values, self.sources, self.span, self.most_sets
-
-
-class Question(NamedTuple):
-    """What to weigh. The operands are the frames' masses, then the leaves, then a watch on each leaf."""
-
-    nodes: tuple[Node, ...]
-    """Those that depend on a frame, children first. The last is what is asked about."""
-    frames: tuple[Frame, ...]
-    leaves: tuple[Node, ...]
-    """The certain nodes that they read."""
-    values: tuple[Value, ...]
-
-
-def _operate(graph: Graph, name: str, operands: Sequence[Term], detail: Any = None) -> Term:
-    return graph.operate(Operation(Measure.MASS, name, detail), operands)
 
 
 def _uncertain_under(term: Term) -> list[Node]:
@@ -100,15 +48,15 @@ def _weighed(graph: Graph, term: Node, values: tuple[Value, ...]) -> Term:
     frames = [node for node in nodes if isinstance(node, Frame)]
     below = (child for node in nodes if not isinstance(node, Frame) for child in node.below)
     leaves = tuple(dict.fromkeys(child for child in below if not is_uncertain(child)))
-    # An unknown leaf widens the answer without withholding it. Its watch tells that it is missing.
+    # An unknown leaf only widens the interval. These nodes let it still be listed as missing.
     watches = [graph.silent(graph.apply("has_value", (leaf,)), False) for leaf in leaves]
     masses = [mass for frame in frames for mass in frame.children]
     question = Question(tuple(nodes), tuple(frames), leaves, values)
-    return _operate(graph, "weigh", [*masses, *leaves, *watches], question)
+    return graph.node(Weigh, (*masses, *leaves, *watches), question)
 
 
 def _figure(graph: Graph, weighed: Term, field: str, place: int = 0) -> Term:
-    return _operate(graph, "figure", [weighed], (field, place))
+    return graph.node(Pick, (weighed,), (field, place))
 
 
 def _of_condition(graph: Graph, field: str, term: Term, depth: int = 0) -> Term:
@@ -122,11 +70,8 @@ def _of_condition(graph: Graph, field: str, term: Term, depth: int = 0) -> Term:
         return graph.apply("+", (1, graph.apply("negative", (opposite,))))
     if depth < DEEPEST_SPLIT and isinstance(term, Gate) and len(groups := _independent(term.below)) > 1:
         joined = [graph.gate(type(term), group) for group in groups]
-        return _operate(
-            graph,
-            "or" if term.decisive else "and",
-            [_of_condition(graph, field, part, depth + 1) for part in joined],
-        )
+        parts = tuple([_of_condition(graph, field, part, depth + 1) for part in joined])
+        return graph.node(AnyIndependent if term.decisive else AllIndependent, parts)
     return _figure(graph, _weighed(graph, term, (True,)), field)
 
 
@@ -146,10 +91,10 @@ def _independent(parts: Sequence[Node]) -> list[list[Node]]:
 
 def _conflict(graph: Graph, term: Term) -> Term:
     each = [_figure(graph, _weighed(graph, frame, frame.values), "conflict") for frame in frames_under(term)]
-    return _operate(graph, "or", each) if len(each) > 1 else next(iter(each), 0)
+    return graph.node(AnyIndependent, tuple(each)) if len(each) > 1 else next(iter(each), 0)
 
 
-class Reading(NamedTuple):
+class FigureOf(NamedTuple):
     field: str
     obstacle: str = "a readout"
 
@@ -181,15 +126,13 @@ def _set(
 
 
 class Mass(Calculus):
-    fields = (*FIELDS, "conflict")
-
     def firings(
         self, grounder: Grounder, clause: Clause, key: Call, bindings: Bindings, conditions: Conditions
     ) -> Task[list[Firing]]:
         graph, rule = grounder.graph, clause.rule
         assert rule is not None
         if clause.outcome:
-            return []  # The rule's first clause speaks for all its sets.
+            return []  # The rule's first clause grounds all its sets.
         sets, amounts = [], []
         for conclusion in rule.conclusions:
             bits, holds = yield from _set(grounder, conclusion.value, bindings, clause)
@@ -197,7 +140,7 @@ class Mass(Calculus):
             conditions = (*conditions, holds)
             amounts.append((yield from amount_of(grounder, "mass", conclusion.amount, bindings, clause)))
         site = Site(clause.owner, rule.span)
-        # This is unknown if any mass is, so that a source speaks whole or not at all.
+        # This is unknown if any mass is, so that a source counts with all its masses or with none.
         is_sound = graph.apply(
             ">=", (graph.apply("mass_left", (graph.apply("+", (0, *amounts), site),), site), 0)
         )
@@ -224,12 +167,12 @@ class Mass(Calculus):
         return graph.node(Frame, children, instance, attribute.type.values, sources, attribute.span, most)
 
     def readout(self, graph: Graph, name: str, term: Term) -> Term:
-        return graph.read(Reading(name), term)
+        return graph.read(FigureOf(name), term)
 
     def figures(self, grounder: Grounder, term: Term, declared: Type, scope: Scope) -> dict[Figure, Term]:
         graph = grounder.graph
         figures: dict[Figure, Term]
-        if declared.kind is Kind.YES_NO:
+        if declared is YES_NO:
             figures = {(field, None): _of_condition(graph, field, term) for field in FIELDS}
             return figures | {("conflict", None): _conflict(graph, term)}
         values = declared.values or values_in_order(

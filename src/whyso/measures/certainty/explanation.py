@@ -14,9 +14,10 @@ from whyso.language.errors import listed
 from whyso.language.model import Attribute
 from whyso.language.values import Instance, written
 from whyso.measures.calculus import Firing
+from whyso.measures.certainty.answers import READER
 from whyso.measures.certainty.evaluation import THRESHOLD, combine
-from whyso.measures.certainty.grounding import PREMISE, Factors, contribution
-from whyso.measures.grade_account import GradedAccount
+from whyso.measures.certainty.grounding import CALCULUS, PREMISE, Factors, contribution
+from whyso.measures.grade_explanation import GradeExplainer
 from whyso.measures.grades import Grading
 
 
@@ -24,8 +25,9 @@ def _about(firing: Firing) -> str:
     return "" if isinstance(firing.value, Node | bool) else f" for {written(firing.value)}"
 
 
-class Certainties(GradedAccount):
-    noun = "certainty"
+class CertaintyExplainer(GradeExplainer):
+    calculus = CALCULUS
+    reader = READER
     threshold = THRESHOLD
 
     def grading(self, clause: Clause | None) -> Grading:
@@ -61,4 +63,4 @@ def _combined(numbers: Sequence[float]) -> float:
     return float(combine([np.array([number], np.float64) for number in numbers])[0])
 
 
-ACCOUNT = Certainties
+EXPLAINER = CertaintyExplainer

@@ -3,45 +3,43 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import NamedTuple
 
+from whyso.ground.backward.grounder import Grounder
 from whyso.ground.backward.solver import Conditions
 from whyso.ground.graph import Graph
 from whyso.ground.join_order import Scope
-from whyso.ground.nodes import And, Claim, Figure, Operation, Term
+from whyso.ground.nodes import And, Figure, Term
 from whyso.ground.program import Bindings, Call, Clause
 from whyso.ground.tabling import Task
 from whyso.language.model import Measure
-from whyso.language.values import Instance, Kind, Type, Value, written
+from whyso.language.types import YES_NO, Type
+from whyso.language.values import Instance, Value, written
 from whyso.measures.calculus import Calculus, Firing, MeasuredTable, amount_of, values_of
+from whyso.measures.certainty.evaluation import (
+    Combination,
+    Greatest,
+    Least,
+    Premise,
+    Product,
+    Reply,
+    Sign,
+    Tally,
+)
 from whyso.measures.grades import Grading, by_value, graded
-
-if TYPE_CHECKING:
-    from whyso.ground.backward.grounder import Grounder
-
-
-class Tally(NamedTuple):
-    """What certainties are combined for, and who gives each, for the day that they contradict each other."""
-
-    subject: str
-    claims: tuple[Claim, ...]
-
-
-def _operate(graph: Graph, name: str, operands: Sequence[Term], detail: Any = None) -> Term:
-    return graph.operate(Operation(Measure.CERTAINTY, name, detail), operands)
 
 
 class Factors(Grading):
     def of_certain(self, condition: Term) -> Term:
         if type(condition) is bool:
             return 1 if condition else -1
-        return self.settled(_operate(self.graph, "sign", [condition]))
+        return self.settled(self.graph.node(Sign, (condition,)))
 
     def all_of(self, grades: Sequence[Term]) -> Term:
-        return grades[0] if len(grades) == 1 else _operate(self.graph, "and", grades)
+        return grades[0] if len(grades) == 1 else self.graph.node(Least, tuple(grades))
 
     def any_of(self, grades: Sequence[Term]) -> Term:
-        return grades[0] if len(grades) == 1 else _operate(self.graph, "or", grades)
+        return grades[0] if len(grades) == 1 else self.graph.node(Greatest, tuple(grades))
 
     def negation(self, grade: Term) -> Term:
         return self.graph.apply("negative", (grade,))
@@ -50,7 +48,7 @@ class Factors(Grading):
         return self.graph.silent(term, otherwise)
 
 
-class Reading(NamedTuple):
+class CertaintyOf(NamedTuple):
     """The certainty of a condition. That of a rule's condition is 0 unless it passes the threshold."""
 
     obstacle: str
@@ -59,29 +57,27 @@ class Reading(NamedTuple):
     def __call__(self, graph: Graph, term: Term) -> Term:
         factors = Factors(graph)
         return (
-            _operate(graph, "premise", factors.parts(term, And)) if self.is_premise else factors.grade(term)
+            graph.node(Premise, tuple(factors.parts(term, And))) if self.is_premise else factors.grade(term)
         )
 
 
-PREMISE = Reading("certainty rules", True)
-READOUT = Reading("a readout", False)
+PREMISE = CertaintyOf("certainty rules", True)
+READOUT = CertaintyOf("a readout", False)
 
 
 def contribution(graph: Graph, firing: Firing) -> Term:
     """For a yes/no attribute, what it adds to the certainty of yes."""
     amount = graph.apply("negative", (firing.amount,)) if firing.value is False else firing.amount
     premise = graph.read(PREMISE, graph.all_of((firing.condition, firing.allowed)))
-    return _operate(graph, "times", [premise, graph.silent(amount, 0)])
+    return graph.node(Product, (premise, graph.silent(amount, 0)))
 
 
 def _said(grounder: Grounder, instance: Instance, value: Value) -> Term:
     place = grounder.program.knowledge.attributes[instance.name].type.values.index(value)
-    return _operate(grounder.graph, "said", [grounder.graph.input(instance)], (instance, place, value))
+    return grounder.graph.node(Reply, (grounder.graph.input(instance),), (instance, place, value))
 
 
 class Certainty(Calculus):
-    fields = ("certainty",)
-
     def firings(
         self, grounder: Grounder, clause: Clause, key: Call, bindings: Bindings, conditions: Conditions
     ) -> Task[list[Firing]]:
@@ -110,9 +106,9 @@ class Certainty(Calculus):
                 return parts[0] if parts else 0
             subject = f"{instance} = {written(value)}" if isinstance(value, Value) else str(instance)
             tally = Tally(subject, tuple([firing.claim(attribute) for firing in group]))
-            return _operate(graph, "combine", parts, tally)
+            return graph.node(Combination, tuple(parts), tally)
 
-        if attribute.type.kind is Kind.YES_NO:
+        if attribute.type is YES_NO:
             return graded(graph, Measure.CERTAINTY, instance, combined(None, firings))
         groups = by_value(firings, attribute)
         grades = {value: combined(value, group) for value, group in groups.items()}

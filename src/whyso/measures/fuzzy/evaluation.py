@@ -3,23 +3,55 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
 from whyso.evaluate import logic
-from whyso.evaluate.operations import Numbers, Operator, checked, folded, highest_state, numeric, with_state
-from whyso.ground.nodes import Site
+from whyso.evaluate.operations import (
+    Numbers,
+    OperationWith,
+    checked,
+    folded,
+    highest_state,
+    numeric,
+    with_state,
+)
+from whyso.ground.nodes import Operation, Site
 from whyso.language.errors import Problem
 from whyso.language.fuzzy import SHAPES
+from whyso.language.model import Measure
 from whyso.language.values import shown
 from whyso.measures.fuzzy import defuzzifiers, shapes
-from whyso.measures.fuzzy.grounding import Output
 from whyso.measures.fuzzy.operators import CONJUNCTIONS, DISJUNCTIONS, HEDGES
-from whyso.measures.fuzzy.terms import Outline
 from whyso.tables.batch import Batch
 from whyso.tables.columns import FAULT, KNOWN, NO_VALUE, Column, Form, States
+
+
+class Outline(NamedTuple):
+    """The shape of a term, and where to point if its parameters do not make one."""
+
+    shape: str
+    site: Site
+
+
+class Output(NamedTuple):
+    """How to defuzzify."""
+
+    method: str
+    aggregation: str
+    range: tuple[float, float]
+    activations: tuple[tuple[int, str], ...]
+    """The place of its term, and its implication."""
+    terms: tuple[tuple[Outline, int], ...]
+    """With the number of its parameters."""
+
+
+class Weighting(NamedTuple):
+    is_sum: bool
+    """If not, it is an average."""
+    site: Site
 
 
 def _shaped(outline: Outline, parameters: Sequence[Column]) -> tuple[shapes.Term | None, States | None]:
@@ -51,36 +83,12 @@ def _along(
     function: Callable[[shapes.Term, Numbers], Numbers],
     outline: Outline,
     parts: Sequence[Column],
-    batch: Batch,
 ) -> Column:
+    """A function of a term, at the first operand. The others are the term's parameters."""
     at = numeric(parts[0])
     term, state = _shaped(outline, parts[1:])
     state = highest_state([at, Column(Form.NUMBER, at.data, state)])
     return checked(np.zeros(1) if term is None else function(term, at.data), state)
-
-
-def _unreached(outline: Outline, parts: Sequence[Column]) -> Problem | None:
-    if any(part.state_at(0) != KNOWN for part in parts):
-        return None
-    cause = f"{outline.site.owner} never reaches the degree {shown(parts[0].value_at(0) or 0)} of its rule"
-    hint = "use a ramp or an s_shape, or give the rule a weight below 1"
-    return _misshapen(outline, parts[1:]) or Problem(cause, outline.site.span, hint)
-
-
-def _hedge(hedges: tuple[str, ...], parts: Sequence[Column], batch: Batch) -> Column:
-    column = numeric(parts[0])
-    # A plain sum may pass 1, where hedges mean nothing.
-    degree = np.clip(column.data, 0, 1)
-    for hedge in reversed(hedges):
-        degree = HEDGES[hedge](degree)
-    return Column(Form.NUMBER, degree, column.state)
-
-
-def _share(_: None, parts: Sequence[Column], batch: Batch) -> Column:
-    """How much of the stretch from low to high lies under a level."""
-    level, low, high = (numeric(part).data for part in parts)
-    share = np.clip((level - low) / np.where(high > low, high - low, 1), 0, 1)
-    return Column(Form.NUMBER, share, highest_state(parts))
 
 
 def _as_needed(strengths: Sequence[Column], states: Sequence[States | None]) -> States | None:
@@ -97,27 +105,8 @@ def _as_needed(strengths: Sequence[Column], states: Sequence[States | None]) -> 
     return np.where(waiting == KNOWN, own, waiting)
 
 
-def _heard(strength: Column) -> Numbers:
+def _known_strength(strength: Column) -> Numbers:
     return strength.data if strength.state is None else np.where(strength.state == KNOWN, strength.data, 0.0)
-
-
-def _weighted(
-    method: Callable[[Sequence[Numbers], Sequence[Numbers]], Numbers],
-    _: Site,
-    parts: Sequence[Column],
-    batch: Batch,
-) -> Column:
-    columns = [numeric(part) for part in parts]
-    strengths, values = columns[: len(parts) // 2], columns[len(parts) // 2 :]
-    result = method([_heard(strength) for strength in strengths], [value.data for value in values])
-    state = _as_needed(strengths, [value.state for value in values])
-    return checked(result, with_state(state, np.isinf(result), FAULT), NO_VALUE)
-
-
-def _unweighable(site: Site, parts: Sequence[Column]) -> Problem | None:
-    if any(part.state_at(0) == FAULT for part in parts):
-        return None
-    return Problem(f"{site.owner} gives no finite number", site.span, "check what the rules conclude")
 
 
 def _terms(output: Output, parts: Sequence[Column]) -> list[tuple[Outline, list[Column]]]:
@@ -125,43 +114,153 @@ def _terms(output: Output, parts: Sequence[Column]) -> list[tuple[Outline, list[
     return [(outline, list(islice(parameters, count))) for outline, count in output.terms]
 
 
-def _defuzzify(output: Output, parts: Sequence[Column], batch: Batch) -> Column:
-    terms = [_shaped(outline, parameters) for outline, parameters in _terms(output, parts)]
-    strengths = [numeric(part) for part in parts[: len(output.activations)]]
-    activations = [
-        defuzzifiers.Activation(term, _heard(strength), implication)
-        for strength, (place, implication) in zip(strengths, output.activations, strict=True)
-        if (term := terms[place][0]) is not None
-    ]
-    values = defuzzifiers.defuzzify(output.method, activations, output.aggregation, *output.range)
-    return checked(
-        values, _as_needed(strengths, [terms[place][1] for place, _ in output.activations]), NO_VALUE
-    )
+class Crisp(Operation):
+    """1 for yes and 0 for no."""
+
+    __slots__ = ()
+    defined_by = Measure.FUZZY
+    settles_as = "operand"
+
+    def compute(self, parts: Sequence[Column], batch: Batch) -> Column:
+        return Column(Form.NUMBER, logic.truths(parts[0]).astype(np.float64), parts[0].state)
 
 
-def _misshapen_output(output: Output, parts: Sequence[Column]) -> Problem | None:
-    terms = _terms(output, parts)
-    firing = [
-        place for strength, (place, _) in zip(parts, output.activations, strict=False) if strength.value_at(0)
-    ]
-    return next(filter(None, (_misshapen(*terms[place]) for place in firing)), None)
+class Membership(OperationWith[Outline]):
+    """(number, parameters...): the degree of the number in a term."""
+
+    __slots__ = ()
+    defined_by = Measure.FUZZY
+
+    def compute(self, parts: Sequence[Column], batch: Batch) -> Column:
+        return _along(shapes.membership, self.detail, parts)
+
+    def fault(self, parts: Sequence[Column]) -> Problem | None:
+        return _misshapen(self.detail, parts[1:])
 
 
-def _either(name: str, parts: Sequence[Column], batch: Batch) -> Column:
-    return folded(DISJUNCTIONS[name], parts, None if name == "sum" else lambda part: part == 1)
+class Inverse(OperationWith[Outline]):
+    """(degree, parameters...): the number at which a monotone term has the degree."""
+
+    __slots__ = ()
+    defined_by = Measure.FUZZY
+
+    def compute(self, parts: Sequence[Column], batch: Batch) -> Column:
+        return _along(shapes.inverse, self.detail, parts)
+
+    def fault(self, parts: Sequence[Column]) -> Problem | None:
+        outline = self.detail
+        if any(part.state_at(0) != KNOWN for part in parts):
+            return None
+        degree = shown(parts[0].value_at(0) or 0)
+        cause = f"{outline.site.owner} never reaches the degree {degree} of its rule"
+        hint = "use a ramp or an s_shape, or give the rule a weight below 1"
+        return _misshapen(outline, parts[1:]) or Problem(cause, outline.site.span, hint)
 
 
-OPERATORS = {
-    "crisp": Operator(
-        lambda _, parts, batch: Column(Form.NUMBER, logic.truths(parts[0]).astype(np.float64), parts[0].state)
-    ),
-    "membership": Operator(partial(_along, shapes.membership), lambda at, parts: _misshapen(at, parts[1:])),
-    "inverse": Operator(partial(_along, shapes.inverse), _unreached),
-    "hedge": Operator(_hedge),
-    "and": Operator(lambda name, parts, batch: folded(CONJUNCTIONS[name], parts, lambda part: part == 0)),
-    "or": Operator(_either),
-    "share": Operator(_share),
-    "weighted_average": Operator(partial(_weighted, defuzzifiers.weighted_average), _unweighable),
-    "weighted_sum": Operator(partial(_weighted, defuzzifiers.weighted_sum), _unweighable),
-    "defuzzify": Operator(_defuzzify, _misshapen_output),
-}
+class Hedged(OperationWith[tuple[str, ...]]):
+    """A degree under hedges, of which the last is applied first."""
+
+    __slots__ = ()
+    defined_by = Measure.FUZZY
+
+    def compute(self, parts: Sequence[Column], batch: Batch) -> Column:
+        column = numeric(parts[0])
+        # A plain sum may pass 1, where hedges mean nothing.
+        degree = np.clip(column.data, 0, 1)
+        for hedge in reversed(self.detail):
+            degree = HEDGES[hedge](degree)
+        return Column(Form.NUMBER, degree, column.state)
+
+
+class Conjunction(OperationWith[str]):
+    """The degree of an `and`, under the named operator."""
+
+    __slots__ = ()
+    defined_by = Measure.FUZZY
+    settles_as = "and"
+
+    def compute(self, parts: Sequence[Column], batch: Batch) -> Column:
+        return folded(CONJUNCTIONS[self.detail], parts, lambda part: part == 0)
+
+
+class Disjunction(OperationWith[str]):
+    """The degree of an `or`, under the named operator."""
+
+    __slots__ = ()
+    defined_by = Measure.FUZZY
+    settles_as = "or"
+
+    def compute(self, parts: Sequence[Column], batch: Batch) -> Column:
+        return folded(
+            DISJUNCTIONS[self.detail], parts, None if self.detail == "sum" else lambda part: part == 1
+        )
+
+
+class Share(Operation):
+    """(level, low, high): how much of the stretch from low to high lies under the level."""
+
+    __slots__ = ()
+    defined_by = Measure.FUZZY
+
+    def compute(self, parts: Sequence[Column], batch: Batch) -> Column:
+        level, low, high = (numeric(part).data for part in parts)
+        share = np.clip((level - low) / np.where(high > low, high - low, 1), 0, 1)
+        return Column(Form.NUMBER, share, highest_state(parts))
+
+
+class Weighted(OperationWith[Weighting]):
+    """(strengths..., values...): the result of Sugeno or Tsukamoto rules."""
+
+    __slots__ = ()
+    defined_by = Measure.FUZZY
+    obstacle = "fuzzy rules"
+    own_lack = True
+
+    def compute(self, parts: Sequence[Column], batch: Batch) -> Column:
+        method = defuzzifiers.weighted_sum if self.detail.is_sum else defuzzifiers.weighted_average
+        columns = [numeric(part) for part in parts]
+        strengths, values = columns[: len(parts) // 2], columns[len(parts) // 2 :]
+        result = method(
+            [_known_strength(strength) for strength in strengths], [value.data for value in values]
+        )
+        state = _as_needed(strengths, [value.state for value in values])
+        return checked(result, with_state(state, np.isinf(result), FAULT), NO_VALUE)
+
+    def fault(self, parts: Sequence[Column]) -> Problem | None:
+        site = self.detail.site
+        if any(part.state_at(0) == FAULT for part in parts):
+            return None
+        return Problem(f"{site.owner} gives no finite number", site.span, "check what the rules conclude")
+
+
+class Defuzzified(OperationWith[Output]):
+    """(a strength for each activation..., the parameters of each term...): the result of Mamdani rules."""
+
+    __slots__ = ()
+    defined_by = Measure.FUZZY
+    obstacle = "fuzzy rules"
+    own_lack = True
+
+    def compute(self, parts: Sequence[Column], batch: Batch) -> Column:
+        output = self.detail
+        terms = [_shaped(outline, parameters) for outline, parameters in _terms(output, parts)]
+        strengths = [numeric(part) for part in parts[: len(output.activations)]]
+        activations = [
+            defuzzifiers.Activation(term, _known_strength(strength), implication)
+            for strength, (place, implication) in zip(strengths, output.activations, strict=True)
+            if (term := terms[place][0]) is not None
+        ]
+        values = defuzzifiers.defuzzify(output.method, activations, output.aggregation, *output.range)
+        return checked(
+            values, _as_needed(strengths, [terms[place][1] for place, _ in output.activations]), NO_VALUE
+        )
+
+    def fault(self, parts: Sequence[Column]) -> Problem | None:
+        output = self.detail
+        terms = _terms(output, parts)
+        firing = [
+            place
+            for strength, (place, _) in zip(parts, output.activations, strict=False)
+            if strength.value_at(0)
+        ]
+        return next(filter(None, (_misshapen(*terms[place]) for place in firing)), None)

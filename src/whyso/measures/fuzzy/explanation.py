@@ -6,15 +6,19 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from whyso.explain.tree import Explanation, Role
+from whyso.ground.nodes import Term
 from whyso.ground.program import Bindings, Clause
 from whyso.ground.tabling import run
 from whyso.language.errors import listed
 from whyso.language.expressions import Apply, Atom, walk
 from whyso.language.fuzzy import WEIGHTED
 from whyso.language.model import Attribute, Measure
-from whyso.language.values import Instance, Kind, shown, written
+from whyso.language.types import Number
+from whyso.language.values import Instance, shown, written
 from whyso.measures.calculus import Firing
+from whyso.measures.fuzzy.answers import READER
 from whyso.measures.fuzzy.grounding import (
+    CALCULUS,
     Degrees,
     defuzzified,
     fuzzy_rule,
@@ -24,24 +28,25 @@ from whyso.measures.fuzzy.grounding import (
     term_words,
 )
 from whyso.measures.fuzzy.terms import GroundTerm, membership
-from whyso.measures.grade_account import GradedAccount
+from whyso.measures.grade_explanation import GradeExplainer
 from whyso.measures.grades import Grading
 from whyso.tables.columns import KNOWN, NO_VALUE
 
 
-class Strengths(GradedAccount):
-    noun = "degree"
+class FuzzyExplainer(GradeExplainer):
+    calculus = CALCULUS
+    reader = READER
     threshold = 0
 
     def grading(self, clause: Clause | None) -> Grading:
         rule = clause and clause.rule
         return Degrees(self.graph, *(rule.operators[:2] if rule and rule.measure is Measure.FUZZY else ()))
 
-    def instance(self, instance: Instance) -> Explanation:
+    def instance(self, instance: Instance, term: Term) -> Explanation:
         attribute = self.explainer.knowledge.attributes[instance.name]
-        if attribute.type.kind is not Kind.NUMBER:
-            return super().instance(instance)
-        state, value = self.explainer.witness.see(run(self.grounder.instance(*instance)))
+        if not isinstance(attribute.type, Number) or not attribute.by_measure:
+            return super().instance(instance, term)
+        state, value = self.explainer.witness.see(term)
         is_decided = state in (KNOWN, NO_VALUE)
         text = self.explainer.said(attribute, instance, value) if is_decided else f"{instance} is not decided"
         role = Role.CONCLUSION if is_decided else Role.UNDECIDED
@@ -83,7 +88,7 @@ class Strengths(GradedAccount):
             if len({firing.value for firing in fuzzy}) < len(fuzzy):
                 yield Explanation(Role.NOTE, f"strengths merge by {fuzziness.aggregation}")
             return
-        firings = self.grounder.firings(instance)
+        firings = self.calculus.firings_of(self.grounder, instance)
         state, value = self.explainer.witness.see(defuzzified(self.graph, attribute, firings))
         method = fuzziness.defuzzifier.replace("_", " ")
         if value is not None:
@@ -126,4 +131,4 @@ class Strengths(GradedAccount):
         return Explanation(Role.NOTE, f"no rule fires{gap}")
 
 
-ACCOUNT = Strengths
+EXPLAINER = FuzzyExplainer

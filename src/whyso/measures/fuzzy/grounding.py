@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from whyso.ground.backward.answer_tables import AttributeTable
+from whyso.ground.backward.grounder import Grounder
 from whyso.ground.backward.solver import Conditions
 from whyso.ground.graph import Graph
 from whyso.ground.join_order import Scope
-from whyso.ground.nodes import Claim, Contest, Figure, Node, Operation, Site, Term, has_nodes, is_uncertain
+from whyso.ground.nodes import Claim, Contest, Figure, Node, Site, Term, has_nodes, is_uncertain
 from whyso.ground.program import Bindings, Call, Clause
 from whyso.ground.standings import Support
 from whyso.ground.tabling import Task
@@ -17,36 +18,31 @@ from whyso.language.builtins.values import fitting
 from whyso.language.expressions import Apply, Atom, parts, variables_in
 from whyso.language.fuzzy import WEIGHTED
 from whyso.language.model import Attribute, Fuzziness, Measure, Rule
-from whyso.language.values import NUMBER, Instance, Kind, Type
+from whyso.language.types import NUMBER, YES_NO, Number, Type
+from whyso.language.values import Instance
 from whyso.measures.calculus import Calculus, Firing, MeasuredTable, amount_of, values_of
+from whyso.measures.fuzzy.evaluation import (
+    Conjunction,
+    Crisp,
+    Defuzzified,
+    Disjunction,
+    Inverse,
+    Outline,
+    Output,
+    Weighted,
+    Weighting,
+)
 from whyso.measures.fuzzy.terms import (
     GroundTerm,
-    Outline,
     at_random,
     ground_term,
     hedged,
     membership,
-    operate,
     or_zero,
     term_named,
     words,
 )
 from whyso.measures.grades import Grading, by_value, graded
-
-if TYPE_CHECKING:
-    from whyso.ground.backward.grounder import Grounder
-
-
-class Output(NamedTuple):
-    """How to defuzzify. The operands are a strength for each activation, then each term's parameters."""
-
-    method: str
-    aggregation: str
-    range: tuple[float, float]
-    activations: tuple[tuple[int, str], ...]
-    """The place of its term, and its implication."""
-    terms: tuple[tuple[Outline, int], ...]
-    """With the number of its parameters."""
 
 
 class Degrees(Grading):
@@ -56,23 +52,25 @@ class Degrees(Grading):
         self.disjunction = disjunction
 
     def of_certain(self, condition: Term) -> Term:
-        return int(condition) if type(condition) is bool else operate(self.graph, "crisp", [condition])
+        return int(condition) if type(condition) is bool else self.graph.node(Crisp, (condition,))
 
     def all_of(self, grades: Sequence[Term]) -> Term:
-        return self._joined("and", self.conjunction, grades, 1)
+        return self._joined(Conjunction, self.conjunction, grades, 1)
 
     def any_of(self, grades: Sequence[Term]) -> Term:
-        return self._joined("or", self.disjunction, grades, 0)
+        return self._joined(Disjunction, self.disjunction, grades, 0)
 
     def negation(self, grade: Term) -> Term:
         return hedged(self.graph, ("not",), grade)
 
-    def _joined(self, gate: str, operator: str, grades: Sequence[Term], neutral: int) -> Term:
+    def _joined(
+        self, gate: type[Conjunction | Disjunction], operator: str, grades: Sequence[Term], neutral: int
+    ) -> Term:
         grades = [grade for grade in grades if grade != neutral] or [neutral]
-        return grades[0] if len(grades) == 1 else operate(self.graph, gate, grades, operator)
+        return grades[0] if len(grades) == 1 else self.graph.node(gate, tuple(grades), operator)
 
 
-class Reading(NamedTuple):
+class DegreeOf(NamedTuple):
     """The degree of a condition."""
 
     obstacle: str
@@ -102,15 +100,13 @@ def _fuzziness(attribute: Attribute) -> Fuzziness:
 def premise(graph: Graph, firing: Firing) -> Term:
     rule = fuzzy_rule(firing)
     if rule is None or not isinstance(firing.source, Clause):
-        return graph.read(Reading(""), firing.condition)
+        return graph.read(DegreeOf(""), firing.condition)
     attribute = firing.source.program.knowledge.attributes[firing.source.atom.name]
     conjunction, disjunction, _ = rule.operators
-    # Going round a cycle can raise no degree as long as the best way in is the only one that counts.
-    may_recurse = (
-        attribute.type.kind is Kind.YES_NO and disjunction == _fuzziness(attribute).aggregation == "max"
-    )
+    # Under `max`, going round a cycle cannot raise a degree, so the recursion has a least fixpoint.
+    may_recurse = attribute.type is YES_NO and disjunction == _fuzziness(attribute).aggregation == "max"
     return graph.read(
-        Reading("" if may_recurse else "fuzzy rules", conjunction, disjunction), firing.condition
+        DegreeOf("" if may_recurse else "fuzzy rules", conjunction, disjunction), firing.condition
     )
 
 
@@ -172,30 +168,7 @@ def _concluded(grounder: Grounder, instance: Instance, name: str) -> Task[Term]:
     return degrees.any_of([degrees.all_of([degrees.of_certain(holds), degree]) for holds, degree in either])
 
 
-def term_test(grounder: Grounder, test: Apply, bindings: Bindings, scope: Scope) -> Task[Term]:
-    """An `is`, an `is_at_random` or a `concluded`."""
-    graph = grounder.graph
-    atom, *constants = parts(test.operands[0]) if test.operator == "concluded" else test.operands
-    assert isinstance(atom, Atom)
-    name, hedges = words(constants)[0], words(constants)[1:]
-    arguments = yield from grounder.arguments(atom, bindings, scope)
-    instance = Instance(atom.name, arguments)
-    if None in arguments or has_nodes(arguments):
-        return None not in arguments and (yield from grounder.instance(*instance))
-    if test.operator == "concluded":
-        degree = yield from _concluded(grounder, instance, name)
-    else:
-        degree = yield from membership(
-            grounder, instance, name, (yield from grounder.value(atom, bindings, scope))
-        )
-    if test.operator == "is_at_random":
-        return at_random(grounder, instance, name, hedges, degree, test.span)
-    return graded(graph, Measure.FUZZY, test.span, or_zero(graph, hedged(graph, hedges, degree)))
-
-
 class Fuzzy(Calculus):
-    fields = ("degree",)
-
     def firings(
         self, grounder: Grounder, clause: Clause, key: Call, bindings: Bindings, conditions: Conditions
     ) -> Task[list[Firing]]:
@@ -204,7 +177,7 @@ class Fuzzy(Calculus):
         _, value, weight, _ = rule.conclusions[0]
         amount = yield from amount_of(grounder, "weight", weight, bindings, clause)
         condition = yield from _as_written(grounder, clause, rule, bindings, conditions)
-        if grounder.program.knowledge.attributes[clause.atom.name].type.kind is not Kind.NUMBER:
+        if not isinstance(grounder.program.knowledge.attributes[clause.atom.name].type, Number):
             return [
                 Firing(clause, (bindings,), graph.all_of((condition, holds)), plain, amount)
                 for plain, holds in (yield from values_of(grounder, value, bindings, clause))
@@ -213,27 +186,47 @@ class Fuzzy(Calculus):
         if term := term_named(grounder, clause.atom.name, name):
             concluded = yield from ground_term(grounder, Instance(clause.atom.name, key), term)
         else:
-            number = yield from grounder.value(value, bindings, clause.scope)
+            number = yield from grounder.value(value, bindings, clause.scope, is_needed=False)
             concluded = GroundTerm(Outline("", Site(clause.owner, value.span)), (number,))
         allowed = [graph.has_value(parameter) for parameter in concluded.parameters]
         if "not" in hedges or "any" in hedges:
-            # These would make something of the 0 of a rule that plainly does not apply.
+            # These hedges would raise the strength 0 of a rule whose certain conditions fail.
             allowed += [c for c in conditions if isinstance(c, Node) and not (c.pending or is_uncertain(c))]
         return [Firing(clause, (bindings,), condition, concluded, amount, graph.all_of(allowed))]
+
+    def term_test(self, grounder: Grounder, test: Apply, bindings: Bindings, scope: Scope) -> Task[Term]:
+        """An `is`, an `is_at_random` or a `concluded`."""
+        graph = grounder.graph
+        atom, *constants = parts(test.operands[0]) if test.operator == "concluded" else test.operands
+        assert isinstance(atom, Atom)
+        name, hedges = words(constants)[0], words(constants)[1:]
+        arguments = yield from grounder.arguments(atom, bindings, scope)
+        instance = Instance(atom.name, arguments)
+        if None in arguments or has_nodes(arguments):
+            return None not in arguments and (yield from grounder.instance(*instance))
+        if test.operator == "concluded":
+            degree = yield from _concluded(grounder, instance, name)
+        else:
+            degree = yield from membership(
+                grounder, instance, name, (yield from grounder.value(atom, bindings, scope))
+            )
+        if test.operator == "is_at_random":
+            return at_random(grounder, instance, name, hedges, degree, test.span)
+        return graded(graph, Measure.FUZZY, test.span, or_zero(graph, hedged(graph, hedges, degree)))
 
     def fires(self, graph: Graph, firing: Firing) -> Term:
         return graph.apply(">", (strength(graph, firing), 0))
 
     def replies(self, table: MeasuredTable, instance: Instance, heeded: Term) -> list[Firing]:
-        is_number = table.definition.attribute.type.kind is Kind.NUMBER
+        is_number = isinstance(table.definition.attribute.type, Number)
         return [] if is_number else super().replies(table, instance, heeded)
 
     def conclude(self, table: MeasuredTable, instance: Instance, firings: Sequence[Firing]) -> Term:
         graph, attribute = table.grounder.graph, table.definition.attribute
         fuzziness = _fuzziness(attribute)
-        if attribute.type.kind is Kind.NUMBER:
+        if isinstance(attribute.type, Number):
             return _number(table, instance, firings)
-        if attribute.type.kind is not Kind.YES_NO:
+        if attribute.type is not YES_NO:
             groups = by_value(firings, attribute)
             degrees = {value: _aggregated(graph, fuzziness, group) for value, group in groups.items()}
             return graded(graph, Measure.FUZZY, instance, degrees)
@@ -246,7 +239,7 @@ class Fuzzy(Calculus):
         return graded(graph, Measure.FUZZY, instance, degree)
 
     def readout(self, graph: Graph, name: str, term: Term) -> Term:
-        return graph.read(Reading("a readout"), term)
+        return graph.read(DegreeOf("a readout"), term)
 
     def figures(self, grounder: Grounder, term: Term, declared: Type, scope: Scope) -> dict[Figure, Term]:
         degrees = Degrees(grounder.graph).of_goal(grounder, term, declared, scope)
@@ -296,19 +289,19 @@ def defuzzified(graph: Graph, attribute: Attribute, firings: Sequence[Firing]) -
     if not groups:
         return None
     strengths = [_aggregated(graph, fuzziness, group) for group in groups.values()]
-    operands: list[Term]
-    detail: Site | Output
+    number: Term
     if is_weighted:
         values = [proposed(graph, term, s) for (term, _, _), s in zip(groups, strengths, strict=True)]
-        name, operands, detail = fuzziness.defuzzifier, [*strengths, *values], Site(claim.owner, claim.span)
+        weighting = Weighting(fuzziness.defuzzifier == "weighted_sum", Site(claim.owner, claim.span))
+        number = graph.node(Weighted, (*strengths, *values), weighting)
     else:
         assert fuzziness.range is not None
         places = {term: place for place, term in enumerate(dict.fromkeys(term for term, _, _ in groups))}
         activations = tuple([(places[term], implication) for term, implication, _ in groups])
         terms = tuple([(outline, len(parameters)) for outline, parameters in places])
-        name, operands = "defuzzify", [*strengths, *(p for term in places for p in term.parameters)]
-        detail = Output(fuzziness.defuzzifier, fuzziness.aggregation, fuzziness.range, activations, terms)
-    number: Term = graph.operate(Operation(Measure.FUZZY, name, detail, "fuzzy rules", True), operands)
+        operands = (*strengths, *(p for term in places for p in term.parameters))
+        output = Output(fuzziness.defuzzifier, fuzziness.aggregation, fuzziness.range, activations, terms)
+        number = graph.node(Defuzzified, operands, output)
     if fuzziness.clamped and fuzziness.range:
         number = graph.clamped(number, *fuzziness.range, Site(claim.owner, claim.span))
     is_inside = not is_weighted and fuzziness.range == (attribute.type.low, attribute.type.high)
@@ -321,7 +314,7 @@ def proposed(graph: Graph, term: GroundTerm, strength: Term) -> Term:
     """The value of a formula, or where a monotone shape has the rule's strength."""
     if not term.outline.shape:
         return term.parameters[0]
-    return operate(graph, "inverse", [strength, *term.parameters], term.outline)
+    return graph.node(Inverse, (strength, *term.parameters), term.outline)
 
 
 CALCULUS = Fuzzy()

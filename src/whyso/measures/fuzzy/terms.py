@@ -4,27 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import product
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import NamedTuple
 
+from whyso.ground.backward.grounder import Grounder
 from whyso.ground.graph import Graph
 from whyso.ground.join_order import Scope
-from whyso.ground.nodes import Choice, ChoiceDraw, Operation, Site, Term, may_lack
+from whyso.ground.nodes import Choice, ChoiceDraw, Site, Term, may_lack
 from whyso.ground.program import Bindings
 from whyso.ground.tabling import Task
 from whyso.language.expressions import Constant, Expression
-from whyso.language.model import FuzzyTerm, Measure
+from whyso.language.model import FuzzyTerm
 from whyso.language.source import Span
 from whyso.language.values import Instance
-
-if TYPE_CHECKING:
-    from whyso.ground.backward.grounder import Grounder
-
-
-class Outline(NamedTuple):
-    """The shape of a term, and where to point if its parameters do not make one."""
-
-    shape: str
-    site: Site
+from whyso.measures.fuzzy.evaluation import Hedged, Membership, Outline, Share
 
 
 class GroundTerm(NamedTuple):
@@ -32,16 +24,12 @@ class GroundTerm(NamedTuple):
     parameters: tuple[Term, ...]
 
 
-def operate(graph: Graph, name: str, operands: Sequence[Term], detail: Any = None) -> Term:
-    return graph.operate(Operation(Measure.FUZZY, name, detail), operands)
-
-
 def words(constants: Sequence[Expression]) -> tuple[str, ...]:
     return tuple([str(constant.value) for constant in constants if isinstance(constant, Constant)])
 
 
 def hedged(graph: Graph, hedges: tuple[str, ...], degree: Term) -> Term:
-    return operate(graph, "hedge", [degree], hedges) if hedges else degree
+    return graph.node(Hedged, (degree,), hedges) if hedges else degree
 
 
 def or_zero(graph: Graph, degree: Term) -> Term:
@@ -75,7 +63,7 @@ def membership(grounder: Grounder, instance: Instance, name: str, number: Term) 
     outline, parameters = yield from ground_term(grounder, instance, term)
     if not term.shape:
         return grounder.graph.apply("as_degree", parameters, outline.site)
-    return operate(grounder.graph, "membership", [number, *parameters], outline)
+    return grounder.graph.node(Membership, (number, *parameters), outline)
 
 
 def at_random(
@@ -87,7 +75,8 @@ def at_random(
     if is_complement:
         hedges = hedges[1:] if hedges[0] == "not" else ("not", *hedges)
     level = or_zero(graph, hedged(graph, hedges, degree))
-    earlier = grounder.chances.thresholds.setdefault((instance, name), {})
+    # For each level that has been tested, the condition that the threshold falls under it.
+    earlier: dict[Term, Term] = grounder.measure_state.setdefault(("threshold", instance, name), {})
     if level not in earlier:
         earlier[level] = _under(graph, level, earlier, span)
     return graph.all_of((has_degree, graph.negation(earlier[level]) if is_complement else earlier[level]))
@@ -100,7 +89,7 @@ def _under(graph: Graph, level: Term, earlier: dict[Term, Term], span: Span) -> 
         tests = list(zip(earlier.items(), outcomes, strict=True))
         low = graph.apply("max", (0, *(other for (other, _), is_under in tests if not is_under)))
         high = graph.apply("min", (1, *(other for (other, _), is_under in tests if is_under)))
-        chance = operate(graph, "share", [level, low, high]) if earlier else level
+        chance = graph.node(Share, (level, low, high)) if earlier else level
         rest = graph.apply("+", (1, graph.apply("negative", (chance,))))
         falls = graph.apply("=", (graph.node(ChoiceDraw, (chance, rest), Choice(span)), 0))
         seen = [test if is_under else graph.negation(test) for (_, test), is_under in tests]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from math import prod
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whyso.evaluate.evaluation import Evaluation
-from whyso.ground.nodes import Node, Term, identity, is_fault
+from whyso.evaluate.inference import Posterior, Weights
+from whyso.ground.nodes import Node, identity
 from whyso.language.values import Instance, Value
 from whyso.measures.probability.lowering import View, is_open
-from whyso.measures.probability.network import Network
-from whyso.measures.probability.posterior import Posterior, Weights
+from whyso.measures.probability.network import Network, discrete
+from whyso.measures.probability.posterior import states_by_value
 
 MOST_COMBINATIONS = 1024
 """Past this many joint values, the information about each readout is added up instead."""
@@ -49,7 +50,7 @@ class Replies:
         columns: list[int] = []
         for owner, view in enumerate(views.values()):
             assert view.variable is not None
-            for value, states in _states_by_value(view, evaluation):
+            for value, states in states_by_value(view, evaluation):
                 # Nobody can report that a finding has no value.
                 if value is not None:
                     self.values.append(value)
@@ -65,32 +66,20 @@ class Replies:
 _replies: WeakKeyDictionary[Network, Replies] = WeakKeyDictionary()
 
 
-def _replies_of(posterior: Posterior) -> Replies:
-    replies = _replies.get(posterior.network) or Replies(posterior.network, posterior.evaluation)
+def _replies_of(network: Network, evaluation: Evaluation) -> Replies:
+    replies = _replies.get(network) or Replies(network, evaluation)
     if replies.is_fixed:
-        _replies[posterior.network] = replies
+        _replies[network] = replies
     return replies
 
 
-def _states_by_value(view: View, evaluation: Evaluation) -> list[tuple[Value | None, list[int]]]:
-    def value_of(outcome: Term) -> Value | None:
-        if not isinstance(outcome, Node):
-            return outcome
-        is_evaluated = not is_fault(outcome) and outcome in evaluation.columns
-        return evaluation.columns[outcome].value_at(0) if is_evaluated else None
-
-    groups: dict[Hashable, tuple[Value | None, list[int]]] = {}
-    for state, value in enumerate(map(value_of, view.outcomes)):
-        groups.setdefault(identity(value), (value, []))[1].append(state)
-    return list(groups.values())
-
-
-def possible_values(posterior: Posterior, view: View) -> Weights:
+def _indicators(posterior: Posterior, readout: Node, view: View) -> Weights:
     """A row for each value that still has a chance, with 1 in the states that give it."""
-    chances = posterior.chances(view)[0].tolist()
-    groups = [states for _, states in _states_by_value(view, posterior.evaluation)]
-    groups = [states for states in groups if any(chances[state] for state in states)]
-    marks = np.zeros((len(groups), len(chances)))
+    possible = set(map(identity, posterior.possible_values(readout)))
+    groups = [
+        own for value, own in states_by_value(view, posterior.evaluation) if identity(value) in possible
+    ]
+    marks = np.zeros((len(groups), len(view.outcomes)))
     for row, states in enumerate(groups):
         marks[row, states] = 1
     return marks
@@ -98,7 +87,8 @@ def possible_values(posterior: Posterior, view: View) -> Weights:
 
 def reply_chances(posterior: Posterior) -> dict[Instance, dict[Value, float]]:
     """For one case: the chance of each reply that is possible."""
-    network, replies = posterior.network, _replies_of(posterior)
+    network = discrete(posterior.inference)
+    replies = _replies_of(network, posterior.evaluation)
     found: dict[Instance, dict[Value, float]] = {instance: {} for instance in replies.instances}
     if replies.values:
         trees = network.trees.probing((), [(variable,) for variable in replies.variables])
@@ -111,11 +101,12 @@ def reply_chances(posterior: Posterior) -> dict[Instance, dict[Value, float]]:
 
 def information(posterior: Posterior, readouts: Sequence[Node]) -> Information:
     """For one case. A batch over the values of the readouts gives every finding's chances under each."""
-    network, replies = posterior.network, _replies_of(posterior)
+    network = discrete(posterior.inference)
+    replies = _replies_of(network, posterior.evaluation)
     views = {r: view for r in readouts if (view := network.views[r]).variable is not None}
     if not (views and replies.values):
         return Information({}, 0, True)
-    marks = [possible_values(posterior, view) for view in views.values()]
+    marks = [_indicators(posterior, readout, view) for readout, view in views.items()]
     counts = [len(own) for own in marks]
     is_joint = len(marks) == 1 or prod(counts) <= MOST_COMBINATIONS
     if is_joint:

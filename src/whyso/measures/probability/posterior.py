@@ -1,28 +1,23 @@
-"""What a network says of a batch of cases: probabilities, expectations, and where it cannot say."""
+"""The posterior of a discrete network, read from the marginals of its variables."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from copy import copy
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from whyso.evaluate import arithmetic, logic
 from whyso.evaluate.evaluation import Evaluation
-from whyso.ground.nodes import Expected, Node, Term
+from whyso.evaluate.inference import Chances, Inference, Posterior, Weights
+from whyso.ground.nodes import Expected, Node, Term, identity, is_fault
 from whyso.language.builtins import BUILTINS
 from whyso.language.functions import as_printed
-from whyso.language.values import Kind, Type, Value, values_in_order
+from whyso.language.types import YES_NO, Type
+from whyso.language.values import Value, values_in_order
 from whyso.measures.probability.lowering import View
-from whyso.tables.columns import FAULT, KNOWN, NO_VALUE, UNKNOWN, Column, Form, Mask, States
-
-if TYPE_CHECKING:
-    from whyso.measures.probability.methods import Report
-    from whyso.measures.probability.network import Network
-
-Weights = NDArray[np.float64]
+from whyso.tables.columns import FAULT, KNOWN, Column, Form, Mask
 
 
 class Solution(NamedTuple):
@@ -30,60 +25,62 @@ class Solution(NamedTuple):
     log_weight: Weights
     errors: Weights | None = None
     """The standard error of each marginal, from a method that samples."""
-    reports: Sequence[Report] = ()
+    reports: Sequence[NamedTuple] = ()
 
 
-class Solver(Hashable, Protocol):
-    """Stands in for the junction tree."""
+class Outputs(NamedTuple):
+    """Where a network's readouts lie among its marginals."""
 
-    @property
-    def exact(self) -> bool: ...
+    views: Mapping[Node, View]
+    slices: Mapping[int, slice]
+    """By variable."""
+    fallible: Collection[Node]
+    """The readouts with an outcome that can be a fault."""
+    fallible_evidence: Sequence[View]
 
-    def solve(self, network: Network, weights: Weights) -> Solution: ...
 
+class Marginals(Posterior):
+    def __init__(
+        self, inference: Inference, evaluation: Evaluation, outputs: Outputs, solution: Solution
+    ) -> None:
+        self._views, self._slices, self._fallible, self._fallible_evidence = outputs
+        self._marginals, log_weight, self._errors, self.reports = solution
+        super().__init__(inference, evaluation, log_weight)
 
-class Posterior:
-    def __init__(self, network: Network, evaluation: Evaluation, solution: Solution) -> None:
-        self.network = network
-        self.evaluation = evaluation
-        self.marginals, self.log_weight, self.errors, self.reports = solution
-        self.blocked = self._blocked() if network.conditions else {}
-        """The state of each readout that depends, in some row, on a certain node that is undecided."""
-
-    @property
-    def impossible(self) -> Mask:
-        return np.equal(self.log_weight, -np.inf)
-
-    def chances(self, view: View) -> Weights:
+    def _chances(self, view: View) -> Weights:
         if view.variable is None:
-            return np.ones((len(self.marginals), 1))
-        return self.marginals[:, self.network.output_slices[view.variable]]
+            return np.ones((len(self._marginals), 1))
+        return self._marginals[:, self._slices[view.variable]]
 
-    def outcomes(self, view: View) -> Iterator[tuple[Term, Column, Weights]]:
-        for outcome, chance in zip(view.outcomes, self.chances(view).T, strict=True):
+    def _outcomes(self, view: View) -> Iterator[tuple[Term, Column, Weights]]:
+        for outcome, chance in zip(view.outcomes, self._chances(view).T, strict=True):
             yield outcome, self.evaluation.column(outcome), chance
 
-    def faults(self, view: View) -> Iterator[tuple[Node, Mask]]:
-        """Each outcome that can be a fault, and the rows where it has a chance."""
-        for outcome, column, chance in self.outcomes(view):
+    def _faults(self, view: View) -> Iterator[tuple[Node, Mask]]:
+        for outcome, column, chance in self._outcomes(view):
             if isinstance(outcome, Node):
                 yield outcome, column.where(FAULT) & (chance > 0)
 
-    def state(self, readout: Node) -> States | None:
-        state = self.blocked.get(readout)
-        if readout in self.network.fragile:
-            broken = logic.anywhere(rows for _, rows in self.faults(self.network.views[readout]))
-            state = (
-                logic.states((broken, FAULT))
-                if state is None
-                else np.where(state == KNOWN, broken * np.uint8(FAULT), state)
-            )
-        return state
+    @property
+    def fallible(self) -> Collection[Node]:
+        return self._fallible
+
+    def faulty_outcomes(self, readout: Node) -> Iterator[tuple[Node, Mask]]:
+        return self._faults(self._views[readout])
+
+    def faulty_evidence(self) -> Iterator[tuple[Node, Mask]]:
+        for view in self._fallible_evidence:
+            yield from self._faults(view)
+
+    def possible_values(self, readout: Node) -> list[Value | None]:
+        view = self._views[readout]
+        chances = self._chances(view)[0].tolist()
+        groups = states_by_value(view, self.evaluation)
+        return [value for value, states in groups if any(chances[state] for state in states)]
 
     def number(self, readout: Node) -> Column:
-        """A probability or an expectation. There is none where the value itself may be lacking."""
         total = logic.constant(0)
-        for _, column, chance in self.outcomes(self.network.views[readout]):
+        for _, column, chance in self._outcomes(self._views[readout]):
             if not isinstance(readout, Expected):
                 share = Column(Form.NUMBER, chance * logic.holds(column))
             else:
@@ -100,9 +97,8 @@ class Posterior:
         )
 
     def distribution(self, readout: Node) -> dict[Value, Weights]:
-        """The chance of each value that occurs."""
         chances: dict[Value, Weights] = {}
-        for outcome, column, chance in self.outcomes(self.network.views[readout]):
+        for outcome, column, chance in self._outcomes(self._views[readout]):
             if not isinstance(outcome, Node):
                 if outcome is not None:
                     value = as_printed(outcome)
@@ -116,10 +112,9 @@ class Posterior:
                     chances[value] = np.minimum(chances.get(value, 0) + chance * rows, 1)
         return chances
 
-    def report(self, readout: Node, declared: Type, row: int) -> float | dict[Value, float] | None:
-        """One case's answer: one number for yes/no, and otherwise a number for each value."""
-        variable, outcomes = self.network.views[readout]
-        if self.blocked or readout in self.network.fragile:
+    def report(self, readout: Node, declared: Type, row: int) -> Chances | None:
+        variable, outcomes = self._views[readout]
+        if self.blocked or readout in self._fallible:
             state = self.state(readout)
             if state is not None and state[row if len(state) > 1 else 0] != KNOWN:
                 return None
@@ -127,53 +122,34 @@ class Posterior:
             chances = dict(
                 zip(
                     declared.values,
-                    self.marginals[row, self.network.output_slices[variable]].tolist(),
+                    self._marginals[row, self._slices[variable]].tolist(),
                     strict=True,
                 )
             )
         else:
             found = {value: float(chance[row]) for value, chance in self.distribution(readout).items()}
             chances = {value: found.get(value, 0.0) for value in values_in_order(declared, found)}
-        return chances[True] if declared.kind is Kind.YES_NO else chances
+        return chances[True] if declared is YES_NO else chances
 
-    def error(self, readout: Node, declared: Type, row: int) -> float | dict[Value, float] | None:
-        """The standard errors, laid out as `report` does. Those of merged states add up, at worst."""
-        if self.errors is None or self.network.views[readout].variable is None:
+    def error(self, readout: Node, declared: Type, row: int) -> Chances | None:
+        """The errors of states with one value are added up, which is an upper bound."""
+        if self._errors is None or self._views[readout].variable is None:
             return None
         errors = copy(self)
-        errors.marginals = self.errors
+        errors._marginals = self._errors
         return errors.report(readout, declared, row)
 
-    def _blocked(self) -> dict[Node, States]:
-        network, evaluation = self.network, self.evaluation
-        batch = evaluation.batch
-        columns = [evaluation.columns[node] for node in network.conditions]
-        undecided = logic.anywhere(c.where(UNKNOWN) | c.where(FAULT) for c in columns if c.state is not None)
-        if not undecided.any():
-            return {}
-        rows = np.flatnonzero(np.broadcast_to(undecided, batch.size))
-        marks: list[NDArray[Any]] = [
-            logic.holds(c) * np.uint8(NO_VALUE + 1) + (0 if c.state is None else c.state) for c in columns
-        ]
-        for instance, *_ in network.evidence.observations:
-            column = batch.columns[instance]
-            marks += [column.where(KNOWN), logic.holds(column), batch.given(instance)]
-        table = np.stack([np.broadcast_to(mark, batch.size)[rows].astype(np.uint8) for mark in marks], axis=1)
-        _, firsts, patterns = np.unique(
-            table.view(f"V{len(marks)}").ravel(), return_index=True, return_inverse=True
-        )
-        by_pattern = np.zeros((len(network.views), len(firsts)), np.uint8)
-        for pattern, row in enumerate(rows[firsts].tolist()):
-            relevance = network.relevance(evaluation, row)
-            sources = dict.fromkeys((UNKNOWN, FAULT), 0)
-            for node in network.undecided_conditions(evaluation, row):
-                sources[evaluation.columns[node].state_at(row)] |= relevance.sources(node)
-            for place, readout in enumerate(network.views):
-                own = relevance.sources(readout.children[0])
-                by_pattern[place, pattern] = next((state for state in sources if own & sources[state]), KNOWN)
-        blocked = {}
-        for readout, states in zip(network.views, by_pattern, strict=True):
-            if states.any():
-                blocked[readout] = np.zeros(batch.size, np.uint8)
-                blocked[readout][rows] = states[patterns]
-        return blocked
+
+def states_by_value(view: View, evaluation: Evaluation) -> list[tuple[Value | None, list[int]]]:
+    """For one case: each value of a view, with the states of its variable that give it."""
+
+    def value_of(outcome: Term) -> Value | None:
+        if not isinstance(outcome, Node):
+            return outcome
+        is_evaluated = not is_fault(outcome) and outcome in evaluation.columns
+        return evaluation.columns[outcome].value_at(0) if is_evaluated else None
+
+    groups: dict[Hashable, tuple[Value | None, list[int]]] = {}
+    for state, value in enumerate(map(value_of, view.outcomes)):
+        groups.setdefault(identity(value), (value, []))[1].append(state)
+    return list(groups.values())

@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from whyso.evaluate.inference import Posterior, Weights
 from whyso.ground.nodes import ChoiceDraw, Node, TableDraw, identity
 from whyso.language.values import Value
-from whyso.measures.probability.posterior import Posterior, Weights
+from whyso.measures.probability.network import Network, discrete
 
 
 class Slopes(NamedTuple):
@@ -33,11 +34,10 @@ class _Family(NamedTuple):
 
 def slopes(posterior: Posterior, readout: Node, value: Value) -> list[Slopes]:
     """For the chance that a readout has this value, in one case. Two passes give every derivative."""
-    network, view = posterior.network, posterior.network.views[readout]
-    families = list(_families(posterior))
-    holds = np.array(
-        [identity(column.value_at(0)) == identity(value) for _, column, _ in posterior.outcomes(view)], float
-    )
+    network = discrete(posterior.inference)
+    view, families = network.views[readout], list(_families(network))
+    outcomes = (posterior.evaluation.column(outcome).value_at(0) for outcome in view.outcomes)
+    holds = np.array([identity(outcome) == identity(value) for outcome in outcomes], float)
     if view.variable is None or not families:
         return []
     weights = network.weights(posterior.evaluation)[0]
@@ -55,8 +55,8 @@ def slopes(posterior: Posterior, readout: Node, value: Value) -> list[Slopes]:
     return list(found.values())
 
 
-def _families(posterior: Posterior) -> Iterator[_Family]:
-    factors = posterior.network.factors
+def _families(network: Network) -> Iterator[_Family]:
+    factors = network.factors
     for node, view in factors.views.items():
         if view.variable is None:
             continue

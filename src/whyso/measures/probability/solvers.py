@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from whyso.evaluate.evaluation import Evaluation
+from whyso.evaluate.inference import Inference, Posterior
 from whyso.language.errors import CaseError
 from whyso.measures.probability import methods
 from whyso.measures.probability.junction import TooLarge
-from whyso.measures.probability.posterior import Solution, Weights
+from whyso.measures.probability.network import discrete
+from whyso.measures.probability.posterior import Solution
 from whyso.measures.probability.trees import Trees, too_large
-
-if TYPE_CHECKING:
-    from whyso.measures.probability.network import Network
 
 USUAL = methods.Settings()
 
@@ -41,8 +41,9 @@ class Method(NamedTuple):
         own = {name: value for name, value in self._asdict().items() if name != "name"}
         return methods.Settings(**own, memory_bytes=trees.limits.memory_mb << 20)
 
-    def solve(self, network: Network, weights: Weights) -> Solution:
-        trees = network.trees
+    def solve(self, inference: Inference, evaluation: Evaluation) -> Posterior:
+        network = discrete(inference)
+        trees, weights = network.trees, network.weights(evaluation)
         try:
             results = methods.solve(self.name, model_of(trees), weights, self.settings(trees))
         except TooLarge as refusal:
@@ -56,7 +57,8 @@ class Method(NamedTuple):
             raise CaseError("the evidence is impossible", hint=hint)
         # Some methods cannot tell how likely the evidence is, only that they found nothing against it.
         log_weight = np.where(np.isnan(results.log_totals), 0, results.log_totals)
-        return Solution(results.posteriors, log_weight, results.errors, results.reports)
+        solution = Solution(results.posteriors, log_weight, results.errors, results.reports)
+        return network.posterior(evaluation, solution)
 
 
 def model_of(trees: Trees) -> methods.Model:

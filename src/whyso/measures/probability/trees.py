@@ -9,11 +9,11 @@ from threading import Lock
 import numpy as np
 from numpy.typing import NDArray
 
+from whyso.evaluate.inference import Weights
 from whyso.language.errors import LimitError
 from whyso.language.limits import Limits, past_limit
 from whyso.measures.probability.junction import JunctionTree, Potential, TooLarge
 
-Weights = NDArray[np.float64]
 # For one case, a general tree larger than this takes longer to build than one cut down to its evidence.
 WORTH_SHARING_BYTES = 400 << 20
 MOST_PROBES = 2

@@ -6,15 +6,14 @@ from collections.abc import Callable, Sequence
 from itertools import product
 from math import prod
 
+from whyso.evaluate.symbolic import dates
+from whyso.evaluate.symbolic.formulas import BOOL, FALSE, INT, TRUE, Formula, real
+from whyso.evaluate.symbolic.values import NO_VALUE, Symbolic, Values, constant
 from whyso.language.builtins import Builtin, Signature
 from whyso.language.errors import Undefined
 from whyso.language.types import ANY, Quantity, Type, Value, type_of_value
-from whyso.verify.symbolic import dates
-from whyso.verify.symbolic.formulas import BOOL, FALSE, INT, REAL, TRUE, Formula, real
-from whyso.verify.symbolic.values import NO_VALUE, Symbolic, Values, constant
 
 MOST_COMBINATIONS = 256
-ZERO, ONE = real(0), real(1)
 
 
 def apply(values: Values, function: Builtin, operands: Sequence[Symbolic]) -> Symbolic:
@@ -98,14 +97,6 @@ def _free(values: Values, function: Builtin) -> Symbolic:
     return result if function.is_comparison else result._replace(fault=values.free(BOOL))
 
 
-def extreme(values: Values, end: str, amounts: Sequence[Formula], sort: str = REAL) -> Formula:
-    """The "min" or the "max"."""
-    best = amounts[0]
-    for amount in amounts[1:]:
-        best = values.choose(sort, values.test("<" if end == "min" else ">", amount, best), amount, best)
-    return best
-
-
 def _fits(values: Values, value: Symbolic, declared: Type) -> Formula:
     if declared.values:
         return values.any(*(values.equal(value, constant(option)) for option in declared.values))
@@ -135,7 +126,7 @@ class _Call:
         return self._values.define(INT, f"({operator} {' '.join(operands)})")
 
     def extreme(self, end: str, *operands: Formula) -> Formula:
-        return extreme(self._values, end, operands, self._sort)
+        return self._values.extreme(end, operands, self._sort)
 
     def require(self, condition: Formula) -> None:
         self.defined = self._values.all(self.defined, condition)

@@ -7,6 +7,17 @@ from datetime import date
 from typing import NamedTuple, assert_never
 
 from whyso.evaluate.evaluation import needs_every_operand
+from whyso.evaluate.symbolic import dates
+from whyso.evaluate.symbolic.formulas import BOOL, FALSE, TRUE, Formula
+from whyso.evaluate.symbolic.values import (
+    AT_FAULT,
+    NO_VALUE,
+    UNDECIDED,
+    Inexpressible,
+    Symbolic,
+    Values,
+    constant,
+)
 from whyso.ground.nodes import (
     And,
     AtFault,
@@ -23,7 +34,7 @@ from whyso.ground.nodes import (
     Measured,
     Node,
     Not,
-    Operate,
+    Operation,
     Or,
     Placeholder,
     Probability,
@@ -42,17 +53,8 @@ from whyso.ground.nodes import (
 )
 from whyso.language.types import DATE, Quantity
 from whyso.language.values import Instance, Value
-from whyso.verify.symbolic import arithmetic, dates, grades
-from whyso.verify.symbolic.formulas import BOOL, FALSE, TRUE, Formula
-from whyso.verify.symbolic.values import (
-    AT_FAULT,
-    NO_VALUE,
-    UNDECIDED,
-    Inexpressible,
-    Symbolic,
-    Values,
-    constant,
-)
+from whyso.measures import MEASURES
+from whyso.verify.symbolic import arithmetic
 from whyso.verify.world import World
 
 USUAL_DATES = date(1920, 1, 1), date(2060, 1, 1)
@@ -166,8 +168,8 @@ class Encoder:
                 return self._verdict(list(zip(parts[1::3], parts[2::3], parts[3::3], strict=True)), parts[0])
             case Fault() if not self.world.is_made_up(node.problem):
                 return AT_FAULT
-            case Operate():
-                return grades.operate(values, node.operation, parts)
+            case Operation():
+                return MEASURES[node.defined_by].formulas(values, node, parts)
             case Report():
                 return values.after([part._replace(lacks=FALSE) for part in parts], constant(True))
             case Probability():

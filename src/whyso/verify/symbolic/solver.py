@@ -10,12 +10,12 @@ from fractions import Fraction
 from importlib import import_module
 from typing import NamedTuple
 
+from whyso.evaluate.symbolic.dates import date_of
+from whyso.evaluate.symbolic.formulas import FALSE, Formula, Formulas
+from whyso.evaluate.symbolic.values import Symbolic
 from whyso.evaluate.threads import awaited
 from whyso.language.types import DATE, Value
 from whyso.language.types.notation import tidy
-from whyso.verify.symbolic.dates import date_of
-from whyso.verify.symbolic.formulas import FALSE, Formula, Formulas
-from whyso.verify.symbolic.values import Symbolic
 
 
 class Solution(NamedTuple):

@@ -18,9 +18,9 @@ from whyso.measures.probability.junction.stages import Cliques, Floats, Graph, P
 # Effort is counted in partial rows joined, each about ten nanoseconds.
 FIRST_EFFORT = 50_000
 EFFORT_PER_FACTOR = 30
-# The race ends while there is still memory for both entrants.
+# Two trees are joined side by side only while there is memory for both.
 BYTES_PER_EFFORT = 64
-# The entrant with the worse forecast gets this share of the allowance.
+# The tree with the worse forecast gets this share of the effort.
 TRAILING_SHARE = 1 / 8
 # A new order is worth starting over for if it has at most this share of the dense rows.
 IMPROVEMENT = 0.75
@@ -29,10 +29,10 @@ LOOKUPS_PER_EFFORT = 1
 FIRST_LOOKUPS_PER_EFFORT = 16
 # A slot holds a message, and a belief if there are outputs. Either may need the wide form of a number.
 WIDE_BYTES = 16
-# A plan is sized up if its forecast is too large, once joining it has cost about as much as sizing will.
+# If a plan's forecast is too large, its size is sampled once joining has cost about as much as that will.
 SIZING_EFFORT = 1 << 21
 SIZING_EFFORT_PER_FACTOR = 50
-# Filling the memory takes far longer, so a last look before that may take so many times the samples.
+# Filling the memory is far slower than sampling, so the last estimate takes this many times the samples.
 LAST_PATIENCE = 4
 
 
@@ -59,7 +59,7 @@ def cheapest_program(tables: Tables, graph: Graph, budget: Budget) -> Program | 
 
 
 def finish_alone(entrants: list["Entrant"]) -> Program | None:
-    """Give each in turn all the memory."""
+    """Try the trees one at a time, each with all the memory."""
     # A forecast is rough, but one of more rows than there are bytes is not worth filling the memory to test.
     leader, *others = entrants
     entrants = [leader, *[other for other in others if not other.budget.limit < other.forecast() < math.inf]]

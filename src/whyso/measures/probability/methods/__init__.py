@@ -20,7 +20,7 @@ from whyso.measures.probability.methods.interface import (
     Report,
     Results,
     Settings,
-    Step,
+    WorkedStep,
 )
 
 __all__ = [
@@ -31,7 +31,7 @@ __all__ = [
     "Report",
     "Results",
     "Settings",
-    "Step",
+    "WorkedStep",
     "named",
     "solve",
     "steps",
@@ -66,14 +66,14 @@ def solve(method: str, model: Model, weights: Floats, settings: Settings = DEFAU
     return Results(posteriors, log_totals, errors if METHODS[method].has_errors else None, reports)
 
 
-def steps(method: str, model: Model, weights: Floats, settings: Settings = DEFAULTS) -> Iterator[Step]:
+def steps(method: str, model: Model, weights: Floats, settings: Settings = DEFAULTS) -> Iterator[WorkedStep]:
     """The working for one case, whose weights are a single line."""
     module = _module(method, settings)
     if not METHODS[method].has_steps:
         teaching = listed(name for name, entry in METHODS.items() if entry.has_steps)
         raise ModelError(f"{METHODS[method].title} has no steps to show", hint=f"these do: {teaching}")
     (case,) = model.cases(np.reshape(weights, (1, -1)))
-    working: Iterator[Step] = module.steps(case, settings)
+    working: Iterator[WorkedStep] = module.steps(case, settings)
     return working
 
 

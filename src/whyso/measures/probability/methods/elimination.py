@@ -18,7 +18,7 @@ from whyso.measures.probability.methods.interface import (
     Names,
     Scope,
     Settings,
-    Step,
+    WorkedStep,
 )
 from whyso.measures.probability.methods.log_tables import Normalise, joined, logarithms, table_lines
 
@@ -73,12 +73,12 @@ def solve(case: Case, settings: Settings) -> Estimate:
     return Estimate(joined(results[: len(case.outputs)]), results[0].log_total)
 
 
-def steps(case: Case, settings: Settings) -> Iterator[Step]:
+def steps(case: Case, settings: Settings) -> Iterator[WorkedStep]:
     for output in case.outputs or [()]:
         yield from eliminate(case, output, settings)
 
 
-def eliminate(case: Case, output: Scope, settings: Settings) -> Iterator[Step]:
+def eliminate(case: Case, output: Scope, settings: Settings) -> Iterator[WorkedStep]:
     sizes, potentials = prune(case.sizes, case.potentials, output)
     observed = {
         scope[0]: int(table.argmax())

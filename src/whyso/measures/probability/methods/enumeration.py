@@ -17,7 +17,7 @@ from whyso.measures.probability.methods.interface import (
     Names,
     Scope,
     Settings,
-    Step,
+    WorkedStep,
 )
 from whyso.measures.probability.methods.log_tables import Normalise, joined, logarithms, written
 
@@ -47,7 +47,7 @@ def solve(case: Case, settings: Settings) -> Estimate:
     return Estimate(joined(results), float(np.logaddexp.reduce(logs)))
 
 
-def steps(case: Case, settings: Settings) -> Iterator[Step]:
+def steps(case: Case, settings: Settings) -> Iterator[WorkedStep]:
     columns, logs = possible_worlds(case, settings)
     shown = tuple(variable for variable, size in enumerate(case.sizes) if size > 1)
     for world, log_weight in enumerate(logs.tolist()):

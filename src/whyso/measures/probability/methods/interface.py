@@ -136,5 +136,5 @@ class Names(NamedTuple):
         return ", ".join(f"{self.variables[v]}={self.states[v][state]}" for v, state in pairs)
 
 
-class Step(Protocol):
+class WorkedStep(Protocol):
     def lines(self, names: Names) -> Iterator[str]: ...

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import Final, TypeAlias
 
@@ -24,6 +24,9 @@ def real(number: float) -> Formula:
     if exact.denominator != 1:
         size = f"(/ {size} {exact.denominator}.0)"
     return size if number >= 0 else f"(- {size})"
+
+
+ZERO, ONE = real(0), real(1)
 
 
 class Formulas:
@@ -75,3 +78,10 @@ class Formulas:
         if condition == FALSE:
             return otherwise
         return self.define(sort, f"(ite {condition} {chosen} {otherwise})")
+
+    def extreme(self, end: str, amounts: Sequence[Formula], sort: str = REAL) -> Formula:
+        """The "min" or the "max"."""
+        best = amounts[0]
+        for amount in amounts[1:]:
+            best = self.choose(sort, self.test("<" if end == "min" else ">", amount, best), amount, best)
+        return best

@@ -7,11 +7,11 @@ from datetime import date
 from math import inf
 from typing import NamedTuple
 
+from whyso.evaluate.symbolic.dates import exists, is_between, stamp
+from whyso.evaluate.symbolic.formulas import BOOL, FALSE, INT, REAL, TRUE, Formula, Formulas, real
 from whyso.ground.nodes import identity
 from whyso.language.functions import equal
 from whyso.language.types import DATE, NUMBER, Quantity, Type, Value, type_of_value
-from whyso.verify.symbolic.dates import exists, is_between, stamp
-from whyso.verify.symbolic.formulas import BOOL, FALSE, INT, REAL, TRUE, Formula, Formulas, real
 
 Options = tuple[tuple[Value, Formula], ...]
 

@@ -1,4 +1,4 @@
-"""How the findings of a case have moved a probability, and which of them sit badly with the rest."""
+"""How the findings of a case have moved a probability, and which of them conflict with the rest."""
 
 from __future__ import annotations
 
@@ -6,13 +6,15 @@ from collections.abc import Iterator, Mapping
 from math import exp, log
 from typing import Any, NamedTuple
 
+from whyso.evaluate.inference import Chances
 from whyso.explain.phrases import chances_text, entry_text, probability_text
 from whyso.explain.tree import Explanation, Role
 from whyso.explain.witness import Witness
 from whyso.ground.nodes import Term
 from whyso.language.errors import listed
 from whyso.language.model import Measure
-from whyso.language.values import Type, Value
+from whyso.language.types import Type
+from whyso.language.values import Value
 
 NEGLIGIBLE = 1e-9
 MOST_FINDINGS = 5
@@ -29,16 +31,22 @@ class Conflict(NamedTuple):
     given_rest: float
 
 
+def chances_of(witness: Witness, term: Term, declared: Type) -> Chances | None:
+    """The term's probability as an answer gives it, or None if there is none yet."""
+    return witness.posterior(term).report(witness.readout(term), declared, 0)
+
+
 def findings(witness: Witness, term: Term, declared: Type) -> Iterator[Explanation]:
     """The prior, and each finding by how far the answer would move without it."""
     for assumption in witness.evidence.assumptions:
         yield Explanation(Role.EVIDENCE, f"given {assumption.text}", span=assumption.span)
     case, attributes = witness.case, witness.grounder.program.knowledge.attributes
     given = [entry for entry in case.shape.stated if attributes[entry.name].measure is Measure.CHANCE]
-    now = witness.chances(term, declared)
+    now = chances_of(witness, term, declared)
     if not given or now is None:
         return
-    prior, *without = witness.chances_without(term, declared, [given, *([entry] for entry in given)])
+    posterior = witness.posterior_without(term, [given, *([entry] for entry in given)])
+    prior, *without = (posterior.report(witness.readout(term), declared, r) for r in range(len(given) + 1))
     if prior is not None:
         yield Explanation(Role.NOTE, f"before the findings of this case: {chances_text(prior)}")
     known = [(entry_text(case, entry, 0), then) for entry, then in zip(given, without, strict=True)]
@@ -66,11 +74,13 @@ def findings(witness: Witness, term: Term, declared: Type) -> Iterator[Explanati
 
 def conflicts(witness: Witness, term: Term) -> list[Conflict]:
     """The worst first, by the conflict measure of Jensen et al. (1990) between one finding and the rest."""
-    given = witness.findings_beside(term)
-    if len(given) < 2:
+    posterior = witness.posterior_without(term, [()])
+    given = [observation.instance for observation in posterior.inference.evidence.observations]
+    if len(given) < 2 or posterior.inference.undecided_conditions(posterior.evaluation, 0):
         return []
     others = [[other for other in given if other != finding] for finding in given]
-    whole, none, *rest = witness.log_weights_without(term, [[], given, *([f] for f in given), *others])
+    withheld = [[], given, *([finding] for finding in given), *others]
+    whole, none, *rest = map(float, witness.posterior_without(term, withheld).log_weight)
     found = [
         (alone - none - (whole - without), Conflict(str(finding), exp(alone - none), exp(whole - without)))
         for finding, without, alone in zip(given, rest, rest[len(given) :], strict=False)

@@ -1,53 +1,49 @@
-"""What the measures share: an instance is explained by the rules that have a say, and then by the others."""
+"""Explains an instance under certainty, degree or mass: the rules that contribute to it, then the others."""
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import ClassVar
 
-from whyso.explain.phrases import figures_text, probability_text
+from whyso.explain.explainers import MeasureExplainer
+from whyso.explain.phrases import probability_text
+from whyso.explain.proofs import Explainer
 from whyso.explain.tree import Explanation, Role, distinct
 from whyso.ground.backward.goals import filled_in
 from whyso.ground.join_order import Scope
 from whyso.ground.nodes import Term
 from whyso.ground.program import Bindings, Clause
-from whyso.ground.tabling import run
 from whyso.language.expressions import Constant, Expression, Variable, parts
-from whyso.language.model import Attribute, Fact, Measure, Origin
-from whyso.language.values import Instance, Type
-from whyso.measures import calculus_of
-from whyso.measures.calculus import Firing, fields_of
+from whyso.language.model import Attribute, Fact, Origin
+from whyso.language.types import Type
+from whyso.language.values import Instance
+from whyso.measures.answers import ReportReader
+from whyso.measures.calculus import Calculus, Firing
 from whyso.tables.columns import UNKNOWN
 
-if TYPE_CHECKING:
-    from whyso.explain.proofs import Explainer
-
 MOST_IDLE = 5
-"""Past this, rules that have no say beside others that do are only counted."""
+"""Where some rule fires and more than this many do not, those are only counted."""
 
 
-class Account(ABC):
-    def __init__(self, explainer: Explainer, measure: Measure) -> None:
+class FiringExplainer(MeasureExplainer):
+    calculus: ClassVar[Calculus]
+    reader: ClassVar[ReportReader]
+
+    def __init__(self, explainer: Explainer) -> None:
         self.explainer = explainer
-        self.measure = measure
-        self.calculus = calculus_of(measure)
         self.derivations = explainer.derivations
         self.grounder = explainer.grounder
         self.graph = explainer.grounder.graph
 
     @abstractmethod
     def says(self, firing: Firing, attribute: Attribute) -> str:
-        """What a firing that has a say contributes."""
+        """What a rule instance that fires and is not overridden contributes."""
 
     @abstractmethod
     def summary(self, instance: Instance, heard: Sequence[Firing]) -> Iterable[Explanation]:
         """How the contributions combine."""
-
-    @abstractmethod
-    def condition(self, expression: Expression, bindings: Bindings, scope: Scope) -> Explanation:
-        """A goal, or the operand of a readout."""
 
     @abstractmethod
     def premises(self, clause: Clause, bindings: Bindings, only_failing: bool) -> Iterable[Explanation]: ...
@@ -63,14 +59,16 @@ class Account(ABC):
     def text(self, subject: str, term: Term, declared: Type, scope: Scope) -> str:
         report = self.calculus.report(self.grounder, term, declared, scope)
         self.explainer.witness.see(report)
-        return figures_text(
-            subject, fields_of(report, self.calculus.fields, [self.number(part) for part in report.children])
-        )
+        numbers = [self.number(part) for part in report.children]
+        return self.reader.wording(subject, self.reader.fields_of(report, numbers))
 
-    def instance(self, instance: Instance) -> Explanation:
+    def instance(self, instance: Instance, term: Term) -> Explanation:
         attribute = self.explainer.knowledge.attributes[instance.name]
-        term = run(self.grounder.instance(*instance))
         text = self.text(str(instance), term, attribute.type, Scope(attribute.name, attribute.span, (), {}))
+        if not attribute.by_measure:
+            # Plain rules conclude it, from conditions under this measure.
+            because = partial(self.explainer.rules.of_chance, instance)
+            return Explanation(Role.CONCLUSION, text, because, subject=instance, is_open=True)
         if self.derivations.is_stated(instance):
             return Explanation(Role.GIVEN, f"{text}, as given")
         if attribute.asking and not attribute.concluded and instance.arguments not in attribute.facts:
@@ -81,7 +79,7 @@ class Account(ABC):
 
     def rules(self, instance: Instance) -> Iterator[Explanation]:
         attribute = self.explainer.knowledge.attributes[instance.name]
-        firings = [firing for firing in self.grounder.firings(instance) if firing.source]
+        firings = [firing for firing in self.calculus.firings_of(self.grounder, instance) if firing.source]
         fates = [(firing, self._has_say(firing)) for firing in firings]
         heard = [firing for firing, has_say in fates if has_say]
         yield from (self._heard(group, attribute) for group in _by_rule(heard))

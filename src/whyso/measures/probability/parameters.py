@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from whyso.evaluate.inference import Chances
 from whyso.explain.phrases import probability_text, statement
 from whyso.explain.tree import Explanation, Role
 from whyso.explain.witness import Witness
 from whyso.ground.nodes import ChoiceDraw, Node, TableDraw, Term
 from whyso.language.model import Knowledge
 from whyso.language.source import Span
-from whyso.language.values import Type, Value, shown
-
-if TYPE_CHECKING:
-    from whyso.measures.probability.sensitivity import Slopes
+from whyso.language.types import Type
+from whyso.language.values import Value, shown
+from whyso.measures.probability import sensitivity
+from whyso.measures.probability.evidence import chances_of
 
 NEGLIGIBLE = 1e-12
 MOST_SHOWN = 5
@@ -34,12 +35,12 @@ class Sensitivity(NamedTuple):
 
 def sensitivities(witness: Witness, term: Term, declared: Type, most: int) -> list[Sensitivity]:
     """For yes, or else the leading value. One chance for each row, by its effect on the scale of odds."""
-    value = _leading(witness.chances(term, declared))
+    value = _leading(chances_of(witness, term, declared))
     if value is None:
         return []
     rows = [
         (float(np.abs(row).max()), place, slopes)
-        for slopes in witness.slopes(term, value)
+        for slopes in sensitivity.slopes(witness.posterior_without(term, [()]), witness.readout(term), value)
         for place, row in enumerate(slopes.by_log_odds)
     ]
     rows.sort(key=lambda row: -float(f"{row[0]:.9g}"))
@@ -59,19 +60,18 @@ def sensitivity_lines(witness: Witness, term: Term, declared: Type) -> Iterator[
         return made
 
     if lines := list(map(line, sensitivities(witness, term, declared, MOST_SHOWN))):
-        value = _leading(witness.chances(term, declared))
+        value = _leading(chances_of(witness, term, declared))
         subject = "it" if value is True or value is None else f"the probability of {shown(value)}"
         yield Explanation(Role.NOTE, f"{subject} is most sensitive to these chances", lines.copy)
 
 
-def _leading(chances: Any) -> Value | None:
+def _leading(chances: Chances | None) -> Value | None:
     if isinstance(chances, Mapping):
-        leading: Value | None = max(chances, key=chances.__getitem__, default=None)
-        return leading
+        return max(chances, key=chances.__getitem__, default=None)
     return None if chances is None else True
 
 
-def _strongest(knowledge: Knowledge, slopes: Slopes, row: int) -> Sensitivity:
+def _strongest(knowledge: Knowledge, slopes: sensitivity.Slopes, row: int) -> Sensitivity:
     names, span = _names(knowledge, slopes.node, row)
     sizes = np.abs(slopes.by_log_odds[row])
     enough = max(sizes[place] for place in names) * (1 - 1e-9)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from datetime import date
 
+from whyso.evaluate.symbolic.formulas import INT, Formula, Formulas
 from whyso.language.builtins.smt import MONTH, YEAR
-from whyso.verify.symbolic.formulas import INT, Formula, Formulas
 
 # 0001-01-01 has the ordinal 1, and is 306 days after the first of March of the year 0.
 MARCH_OF_YEAR_0 = 1 - 306

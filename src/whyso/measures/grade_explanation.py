@@ -1,27 +1,26 @@
-"""Conditions that each have a number: a certainty or a degree."""
+"""Explains conditions that each have a number: a certainty or a degree."""
 
 from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Iterator
 
-from whyso.explain.phrases import figures_text
 from whyso.explain.quotations import as_written, leaves
 from whyso.explain.tree import AS_GIVEN, Explanation, Role
-from whyso.ground.backward.goals import type_of
 from whyso.ground.join_order import Scope
 from whyso.ground.nodes import Term, is_uncertain
 from whyso.ground.program import Bindings, Clause
 from whyso.language.expressions import Apply, Atom, Constant, Expression, Variable, parts, variables_in
 from whyso.language.functions import less
-from whyso.language.values import Instance, Kind
-from whyso.measures.account import Account
+from whyso.language.model import type_of
+from whyso.language.types import YES_NO
+from whyso.language.values import Instance
+from whyso.measures.explanation import FiringExplainer
 from whyso.measures.fuzzy.terms import term_named, words
 from whyso.measures.grades import Grading
 
 
-class GradedAccount(Account):
-    noun: str
+class GradeExplainer(FiringExplainer):
     threshold: float
     """A condition fails unless its number is above this."""
 
@@ -29,7 +28,7 @@ class GradedAccount(Account):
     def grading(self, clause: Clause | None) -> Grading:
         """The algebra of a rule's condition, or that of a goal."""
 
-    def condition(self, expression: Expression, bindings: Bindings, scope: Scope) -> Explanation:
+    def goal(self, expression: Expression, bindings: Bindings, scope: Scope, is_read: bool) -> Explanation:
         return self._graded(expression, bindings, scope, self.grading(None))
 
     def premises(self, clause: Clause, bindings: Bindings, only_failing: bool) -> Iterator[Explanation]:
@@ -66,8 +65,8 @@ class GradedAccount(Account):
             as_written(expression, bindings),
             type_of(expression, explainer.knowledge),
         )
-        if declared.kind is Kind.YES_NO:
-            text = figures_text(subject, {self.noun: self.number(grading.grade(term))})
+        if declared is YES_NO:
+            text = self.reader.wording(subject, {self.reader.fields[0]: self.number(grading.grade(term))})
         else:
             text = self.text(subject, term, declared, scope)
 

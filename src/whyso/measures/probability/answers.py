@@ -1,0 +1,70 @@
+"""Reads the answer to a goal under chance from the posterior."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from whyso.evaluate import logic
+from whyso.evaluate.answers import Figure, Share
+from whyso.evaluate.inference import Results
+from whyso.explain.phrases import chances_text, probability_text
+from whyso.ground.backward.goals import GroundGoal
+from whyso.ground.nodes import Node
+from whyso.language.types import YES_NO, Type
+from whyso.language.values import Value, shown, values_in_order
+from whyso.tables.columns import Column, Form
+
+
+class ProbabilityReader:
+    fields: tuple[str, ...] = ("probability",)
+
+    def field(self, run: Results, goal: GroundGoal, name: str) -> Any:
+        assert isinstance(goal.term, Node)
+        return run.posterior_of(goal.term).report(goal.term, goal.type, 0)
+
+    def text(self, run: Results, goal: GroundGoal, unit: str) -> str:
+        chances = self.field(run, goal, "probability")
+        return (
+            f"{goal.key} has no probability yet"
+            if chances is None
+            else f"{goal.key}: {chances_text(chances)}"
+        )
+
+    def shares(self, run: Results, goal: GroundGoal) -> list[Share]:
+        chances = self.field(run, goal, "probability")
+        if chances is None:
+            return []
+        assert isinstance(goal.term, Node)
+        errors: Any = run.posterior_of(goal.term).error(goal.term, goal.type, 0)
+
+        def figure(p: float, error: float | None) -> str:
+            return probability_text(p) + ("" if error is None else f" ± {error:.2g}")
+
+        if isinstance(chances, dict):
+            return [(shown(value), p, figure(p, errors and errors[value])) for value, p in chances.items()]
+        return [("", chances, figure(chances, errors))]
+
+    def is_no(self, run: Results, goal: GroundGoal) -> bool:
+        return False
+
+    def columns(self, run: Results, goal: GroundGoal) -> dict[Figure, Column]:
+        """Under None is the column of any value that does not occur."""
+        assert isinstance(goal.term, Node)
+        posterior = run.posterior_of(goal.term)
+        state = posterior.state(goal.term)
+        chances = [(None, np.zeros(1)), *posterior.distribution(goal.term).items()]
+        return {("probability", value): Column(Form.NUMBER, p, state) for value, p in chances}
+
+    def layout(self, key: str, declared: Type, occurring: Collection[Value]) -> dict[str, Figure]:
+        if declared is YES_NO:
+            return {key: ("probability", True)}
+        return {f"{key}={shown(v)}": ("probability", v) for v in values_in_order(declared, occurring)}
+
+    def absent(self, declared: Type) -> Column:
+        return logic.constant(0)
+
+
+READER = ProbabilityReader()

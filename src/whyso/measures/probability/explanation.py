@@ -1,0 +1,102 @@
+"""Explains a probability: the evidence that moved it, its causes, and the chances that it rests on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from whyso.explain.explainers import MeasureExplainer
+from whyso.explain.phrases import chances_text, entry_text
+from whyso.explain.proofs import Explainer
+from whyso.explain.tree import AS_GIVEN, Explanation, Role
+from whyso.ground.join_order import Scope
+from whyso.ground.nodes import Term, is_random
+from whyso.ground.program import Bindings
+from whyso.language.expressions import Expression, atoms_in
+from whyso.language.model import type_of
+from whyso.language.types import YES_NO, Type
+from whyso.language.values import Instance
+from whyso.measures.probability.evidence import chances_of, findings
+from whyso.measures.probability.parameters import sensitivity_lines
+from whyso.measures.probability.proofs import proofs_of
+from whyso.tables.columns import KNOWN
+
+
+class ProbabilityExplainer(MeasureExplainer):
+    def __init__(self, explainer: Explainer) -> None:
+        self.explainer = explainer
+        self.witness = explainer.witness
+
+    def goal(self, expression: Expression, bindings: Bindings, scope: Scope, is_read: bool) -> Explanation:
+        top = self.explainer.expression(expression, bindings, scope, is_goal=True)
+        term = self.explainer.derivations.term(expression, bindings, scope)
+
+        def causes() -> Iterator[Explanation]:
+            if self._recurses(expression):
+                yield from self.proofs(term)
+            for cause in top.because:
+                cause.is_detail = False
+                yield cause
+
+        declared = type_of(expression, self.explainer.knowledge)
+        return self.with_evidence(top.over(causes), term, declared, has_causes=not is_read)
+
+    def program_goal(self, key: str, term: Term) -> Explanation:
+        """A goal of a logic program, which is explained by its proofs and not by its clauses."""
+
+        def because() -> Iterator[Explanation]:
+            yield from self.proofs(term)
+            if is_random(term):
+                yield from findings(self.witness, term, YES_NO)
+            else:
+                yield Explanation(
+                    Role.NOTE, "it follows from certain clauses alone" if term else "it has no proof"
+                )
+
+        return Explanation(Role.CONCLUSION, self.text(key, term, YES_NO), because)
+
+    def instance(self, instance: Instance, term: Term) -> Explanation:
+        explainer, case = self.explainer, self.witness.case
+        if explainer.derivations.is_stated(instance) and case.columns[instance].state_at(0) == KNOWN:
+            return Explanation(Role.GIVEN, f"{entry_text(case, instance, 0)}{AS_GIVEN}")
+        return Explanation(
+            Role.CONCLUSION,
+            self.text(str(instance), term, explainer.knowledge.attributes[instance.name].type),
+            lambda: self.witness.details(explainer.rules.of_chance(instance)),
+            subject=instance,
+            is_open=True,
+        )
+
+    def text(self, subject: str, term: Term, declared: Type, scope: Scope | None = None) -> str:
+        chances = chances_of(self.witness, term, declared)
+        return (
+            f"{subject} has no probability yet" if chances is None else f"{subject}: {chances_text(chances)}"
+        )
+
+    def with_evidence(
+        self, top: Explanation, term: Term, declared: Type, has_causes: bool = False
+    ) -> Explanation:
+        """Unless it `has_causes`, its rules are shown only on request."""
+
+        def because() -> Iterator[Explanation]:
+            if top.role is not Role.GIVEN:
+                yield from findings(self.witness, term, declared)
+            yield from top.because if has_causes else self.witness.details(top.because)
+            if self.witness.is_full and not self.explainer.knowledge.logic:
+                yield from sensitivity_lines(self.witness, term, declared)
+
+        return Explanation(top.role, top.text, because, subject=top.subject, is_open=True)
+
+    def proofs(self, term: Term) -> Iterator[Explanation]:
+        if proofs := proofs_of(term, self.witness.evidence.can_clash):
+            yield proofs
+
+    def _recurses(self, expression: Expression) -> bool:
+        """Whether it rests on a recursion, which its proofs explain better than its rules do."""
+        program = self.explainer.grounder.program
+        dependencies = program.dependencies
+        behind = dependencies.behind(atom.name for atom in atoms_in(expression))
+        cycles = (dependencies.recursive[name] for name in behind if name in dependencies.recursive)
+        return any(program.decisions.isdisjoint(cycle) for cycle in cycles)
+
+
+EXPLAINER = ProbabilityExplainer
