@@ -250,8 +250,8 @@ class Fault(_Node):
         super().__init__(children)
         self.problem = problem
 
-    def problem_with(self, values: Sequence[Value | None]) -> Problem:
-        """The problem in a case where the children have these values."""
+    def problem_with(self, values: Sequence[Value | None]) -> Problem | None:
+        """The problem in a case where the children have these values. None if its cause lies elsewhere."""
         return self.problem
 
 

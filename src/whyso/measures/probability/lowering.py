@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from whyso.ground.graph import Graph
 from whyso.ground.nodes import (
     And,
+    AtFault,
     ChoiceDraw,
     Claim,
     Contest,
@@ -65,6 +66,18 @@ def is_open(term: Term) -> bool:
     return isinstance(term, Node) and not isinstance(term, Fault)
 
 
+class CaseFault(Fault):
+    """The outcome that stands for any fault which arises only in some cases, such as `n / d` where d is 0.
+
+    A factor graph has just one, so that each variable needs at most one more state for it.
+    """
+
+    __slots__ = ()
+
+    def problem_with(self, values: Sequence[Value | None]) -> None:
+        """The cause is among `FactorGraph.fallible`."""
+
+
 class FactorGraph:
     def __init__(self, graph: Graph, memory_bytes: int) -> None:
         self.graph = graph
@@ -73,6 +86,10 @@ class FactorGraph:
         self.potentials: list[Potential] = []
         self.switches: list[Switch] = []
         self.views: dict[Node, View] = {}
+        self.fallible: dict[Node, Node] = {}
+        """Each open outcome that can be a fault in some case, and a random node that has it."""
+        self.weighed: list[tuple[Term, View]] = []
+        """What the assumptions and the factors are about."""
         self._decided: dict[Any, View] = {}
         self._tables: dict[Any, tuple[tuple[Term, ...], NDArray[np.float64]]] = {}
 
@@ -117,13 +134,22 @@ class FactorGraph:
         key = (view, tuple(values))
         if key not in self._decided:
             graph = self.graph
-            faults = [outcome for outcome in view.outcomes if is_fault(outcome)]
+            # One state stands for all the faults that no case avoids, and one for those that depend on it.
+            faults = {isinstance(o, CaseFault): o for o in reversed(view.outcomes) if is_fault(o)}
+            if not self.fallible.keys().isdisjoint(view.outcomes):
+                faults[True] = graph.node(CaseFault, (), Problem("a rule under chance fails"))
             lacking = [None] if any(map(may_lack, view.outcomes)) else []
-            states: tuple[Term, ...] = (*values, *lacking, *faults[:1])
+            states: tuple[Term, ...] = (*values, *lacking, *faults.values())
+
+            def entry(outcome: Term, state: Term) -> Term:
+                if is_fault(outcome):
+                    return state is faults[isinstance(outcome, CaseFault)]
+                fails = outcome in self.fallible and graph.node(AtFault, (outcome,))
+                if is_fault(state):
+                    return isinstance(state, CaseFault) and fails
+                return graph.all_of((graph.negation(fails), has(outcome, state)))
 
             def has(outcome: Term, state: Term) -> Term:
-                if is_fault(outcome) or is_fault(state):
-                    return is_fault(outcome) and is_fault(state)
                 if state is None:
                     return graph.negation(graph.has_value(outcome))
                 if isinstance(state, bool) and not lacking:
@@ -132,24 +158,36 @@ class FactorGraph:
 
             decided = self._decided[key] = View(self._variable(len(states)), states)
             scope = tuple(v for v in (view.variable, decided.variable) if v is not None)
-            self.switches.append(Switch(scope, [has(o, state) for o in view.outcomes for state in states]))
+            self.switches.append(Switch(scope, [entry(o, state) for o in view.outcomes for state in states]))
         return self._decided[key]
+
+    def can_fail(self, view: View) -> bool:
+        return any(is_fault(outcome) or outcome in self.fallible for outcome in view.outcomes)
+
+    def _note_faults(self, node: Node, result: View, operands: Sequence[View], is_partial: bool) -> View:
+        """The open outcomes of a step can be faults if it `is_partial`, or if it passes one on."""
+        outcomes = [outcome for outcome in result.outcomes if isinstance(outcome, Node) and is_open(outcome)]
+        if outcomes and (is_partial or any(map(self.can_fail, operands))):
+            self.fallible.update(dict.fromkeys(outcomes, node))
+        return result
 
     def with_variable(self, view: View) -> View:
         return view if view.variable is not None else View(self._variable(1), view.outcomes)
 
     def assume(self, term: Term) -> Potential:
-        view = self.with_variable(self.view(term))
+        """Evidence never rules out a fault, so that it is reported."""
+        view = self.with_variable(self.definite(self.view(term), TRUTH_VALUES))
         assert view.variable is not None
-        return Potential(
-            (view.variable,), np.array([outcome is True for outcome in view.outcomes], np.float64)
-        )
+        self.weighed.append((term, view))
+        fits = [outcome is True or is_fault(outcome) for outcome in view.outcomes]
+        return Potential((view.variable,), np.array(fits, np.float64))
 
     def weigh(
         self, terms: Sequence[Term], axes: Sequence[Sequence[Value]], weights: NDArray[np.float64]
     ) -> None:
         """Add a factor. It does not apply where one of its atoms has no value."""
         scope, table, gaps = self._spread(terms, axes, weights)
+        self.weighed += [(t, self.definite(self.view(t), vs)) for t, vs in zip(terms, axes, strict=True)]
         self.potentials.append(
             Potential(scope, np.where(gaps != 0, 1.0, table) if gaps is not None else table)
         )
@@ -179,7 +217,9 @@ class FactorGraph:
 
         def step(*operands: View) -> View:
             operation = (type(node), *node.details)
-            return self._combine(operation, operands, lambda *outcomes: self.graph.rebuild(node, outcomes))
+            result = self._combine(operation, operands, lambda *outcomes: self.graph.rebuild(node, outcomes))
+            is_partial = isinstance(node, FunctionCall) and node.site is not None
+            return self._note_faults(node, result, operands, is_partial)
 
         is_associative = isinstance(node, FunctionCall) and node.function.is_associative
         result = reduce(step, views) if is_associative and len(views) > 2 else step(*views)
@@ -268,7 +308,9 @@ class FactorGraph:
         outcomes: Terms = table.values
         if gaps is not None:
             # A parent with no value selects no row, and one at fault passes its fault on.
-            fault = next((o for p in node.children for o in self.view(p).outcomes if is_fault(o)), None)
+            parents = map(self.definite, map(self.view, node.children), table.parent_values)
+            faults = [outcome for parent in parents for outcome in parent.outcomes if is_fault(outcome)]
+            fault = min(faults, key=lambda each: isinstance(each, CaseFault), default=None)
             outcomes = (*outcomes, None, fault)
             extra = np.stack([gaps == 1, gaps == 2], axis=-1)
             weights = np.concatenate([weights * (gaps == 0)[..., None], extra], axis=-1)
@@ -328,6 +370,12 @@ class FactorGraph:
         def or_else(value: Term, otherwise: Term) -> Term:
             return graph.or_else(value, otherwise, instance, claim)
 
+        def step(operation: Hashable, function: Callable[[Term, Term], Term], *operands: View) -> View:
+            can_conflict = function is agree and all(any(o is not None for o in v.outcomes) for v in operands)
+            return self._note_faults(
+                verdict, self._combine(operation, operands, function), operands, can_conflict
+            )
+
         result = View(None, (None,))
         for fires, beaten, value in verdict.candidates:
             stands = self.definite(self.view(fires), TRUTH_VALUES)
@@ -336,6 +384,6 @@ class FactorGraph:
                     Not, [self.definite(self.view(beaten), TRUTH_VALUES)], graph.negation
                 )
                 stands = self._join(And, [stands, self.definite(unbeaten, TRUTH_VALUES)])
-            offered = self._combine(When, (stands, self.view(value)), graph.when)
-            result = self._combine((agree, verdict), (result, offered), agree)
-        return self._combine((or_else, verdict), (result, self.view(verdict.otherwise)), or_else)
+            offered = step(When, graph.when, stands, self.view(value))
+            result = step((agree, verdict), agree, result, offered)
+        return step((or_else, verdict), or_else, result, self.view(verdict.otherwise))

@@ -11,10 +11,10 @@ from whyso.evaluate import logic
 from whyso.evaluate.evaluation import Evaluation
 from whyso.evaluate.inference import ChanceModel, Inference, Posterior, Weights
 from whyso.ground.backward.goals import Observation
-from whyso.ground.nodes import Node, has_nodes, identity, is_fault
+from whyso.ground.nodes import AtFault, Node, Term, has_nodes, identity, is_fault
 from whyso.measures.probability.junction import TooLarge
 from whyso.measures.probability.lowering import FactorGraph, Switch, View
-from whyso.measures.probability.posterior import Marginals, Outputs, Solution
+from whyso.measures.probability.posterior import FallibleEvidence, Marginals, Outputs, Solution
 from whyso.measures.probability.trees import Trees, too_large
 from whyso.tables.columns import KNOWN, Form
 from whyso.tables.given import UNSTATED
@@ -67,9 +67,11 @@ class Network(Inference):
         self.views = {readout: factors.view(readout.children[0]) for readout in readouts}
         self.lowered = factors.views
         self.likelihoods: list[Likelihood] = []
-        self._fallible_evidence: list[View] = []
         self._numeric_evidence: list[int] = []
         assumed = [factors.assume(assumption.term) for assumption in evidence.assumptions]
+        self._fallible_evidence = [
+            FallibleEvidence(term, view, None) for term, view in factors.weighed if factors.can_fail(view)
+        ]
         inputs: list[tuple[int, ...]] = [
             scope for o in evidence.observations if (scope := self._observe(factors, o))
         ]
@@ -80,11 +82,13 @@ class Network(Inference):
             len(view.outcomes) for view in self.views.values()
         )
         self._widths = [factors.sizes[switch.scope[-1]] for switch in self.switches]
-        views = [*self.views.values(), *self._fallible_evidence]
+        views = [*self.views.values(), *(each.view for each in self._fallible_evidence)]
         outputs = list(dict.fromkeys((view.variable,) for view in views if view.variable is not None))
         self.output_slices = dict(zip([v for (v,) in outputs], _slices(outputs, factors.sizes), strict=True))
         fallible = {r: None for r, view in self.views.items() if has_nodes(view.outcomes)}
-        self.outputs = Outputs(self.views, self.output_slices, fallible, self._fallible_evidence)
+        self.outputs = Outputs(
+            self.views, self.output_slices, fallible, self._fallible_evidence, factors.fallible
+        )
         self.trees = Trees(
             factors.sizes, factors.potentials, assumed, inputs, self._input_slices, outputs, limits
         )
@@ -99,8 +103,8 @@ class Network(Inference):
         view = factors.view(observation.term)
         view = factors.with_variable(factors.definite(view, values) if values else view)
         assert view.variable is not None
-        if any(map(is_fault, view.outcomes)):
-            self._fallible_evidence.append(view)
+        if factors.can_fail(view):
+            self._fallible_evidence.append(FallibleEvidence(observation.term, view, observation.instance))
         if values:
             self.likelihoods.append(Likelihood(observation, view))
             return (view.variable,)
@@ -108,9 +112,13 @@ class Network(Inference):
         inapplicable = graph.all_of((graph.known(observation.applies), graph.negation(observation.applies)))
         silent = graph.any_of((silent, inapplicable))
         stated = graph.input(observation.instance)
-        fits = [is_fault(o) or graph.any_of((silent, graph.apply("=", (stated, o)))) for o in view.outcomes]
+
+        def fit(outcome: Term) -> Term:
+            fails = outcome in factors.fallible and graph.node(AtFault, (outcome,))
+            return is_fault(outcome) or graph.any_of((silent, fails, graph.apply("=", (stated, outcome))))
+
         self._numeric_evidence.append(len(factors.switches))
-        factors.switches.append(Switch((view.variable,), fits))
+        factors.switches.append(Switch((view.variable,), list(map(fit, view.outcomes))))
         return None
 
     @property
@@ -159,7 +167,7 @@ def _slices(scopes: Sequence[tuple[int, ...]], sizes: Sequence[int]) -> list[sli
 
 
 def _switch_weights(evaluation: Evaluation, switch: Switch, width: int) -> Weights:
-    """A row of the table with an undecided entry is made uniform. Readouts that depend on it are blocked."""
+    """A row with an undecided entry is made uniform where it is not 0. What depends on it is blocked."""
     weights = np.empty((evaluation.batch.size, len(switch.entries)))
     for place, entry in enumerate(switch.entries):
         column = evaluation.column(entry)
@@ -167,5 +175,8 @@ def _switch_weights(evaluation: Evaluation, switch: Switch, width: int) -> Weigh
             column.data if column.state is None else np.where(column.where(KNOWN), column.data, np.nan)
         )
     rows = weights.reshape(-1, width)
-    rows[np.isnan(rows).any(axis=1)] = 1 / width
+    undecided = np.isnan(rows).any(axis=1)
+    if undecided.any():
+        possible = rows[undecided] != 0
+        rows[undecided] = possible / possible.sum(axis=1, keepdims=True)
     return weights

@@ -11,12 +11,12 @@ import numpy as np
 from whyso.evaluate import arithmetic, logic
 from whyso.evaluate.evaluation import Evaluation
 from whyso.evaluate.inference import Chances, Inference, Posterior, Weights
-from whyso.ground.nodes import Expected, Node, Term, identity, is_fault
+from whyso.ground.nodes import Expected, Node, Term, cone, identity, is_fault
 from whyso.language.builtins import BUILTINS
 from whyso.language.functions import as_printed
 from whyso.language.types import YES_NO, Type
-from whyso.language.values import Value, values_in_order
-from whyso.measures.probability.lowering import View
+from whyso.language.values import Instance, Value, values_in_order
+from whyso.measures.probability.lowering import CaseFault, View
 from whyso.tables.columns import FAULT, KNOWN, Column, Form, Mask
 
 
@@ -28,6 +28,15 @@ class Solution(NamedTuple):
     reports: Sequence[NamedTuple] = ()
 
 
+class FallibleEvidence(NamedTuple):
+    """Something observed, assumed or weighed by a factor, with an outcome that can be a fault."""
+
+    term: Term
+    view: View
+    instance: Instance | None
+    """For an observation, which counts only in the rows that give it."""
+
+
 class Outputs(NamedTuple):
     """Where a network's readouts lie among its marginals."""
 
@@ -36,14 +45,16 @@ class Outputs(NamedTuple):
     """By variable."""
     fallible: Collection[Node]
     """The readouts with an outcome that can be a fault."""
-    fallible_evidence: Sequence[View]
+    fallible_evidence: Sequence[FallibleEvidence]
+    causes: Mapping[Node, Node]
+    """What a `CaseFault` may stand for, each with the random node in which it arises."""
 
 
 class Marginals(Posterior):
     def __init__(
         self, inference: Inference, evaluation: Evaluation, outputs: Outputs, solution: Solution
     ) -> None:
-        self._views, self._slices, self._fallible, self._fallible_evidence = outputs
+        self._views, self._slices, self._fallible, self._fallible_evidence, self._causes = outputs
         self._marginals, log_weight, self._errors, self.reports = solution
         super().__init__(inference, evaluation, log_weight)
 
@@ -56,21 +67,28 @@ class Marginals(Posterior):
         for outcome, chance in zip(view.outcomes, self._chances(view).T, strict=True):
             yield outcome, self.evaluation.column(outcome), chance
 
-    def _faults(self, view: View) -> Iterator[tuple[Node, Mask]]:
+    def _faults(self, term: Term, view: View) -> Iterator[tuple[Node, Mask]]:
         for outcome, column, chance in self._outcomes(view):
             if isinstance(outcome, Node):
-                yield outcome, column.where(FAULT) & (chance > 0)
+                rows = column.where(FAULT) & (chance > 0)
+                if self._causes and rows.any() and any(isinstance(n, CaseFault) for n in cone([outcome])):
+                    behind, columns = set(cone([term])), self.evaluation.columns
+                    for cause, node in self._causes.items():
+                        if node in behind and cause in columns:
+                            yield cause, rows & columns[cause].where(FAULT)
+                yield outcome, rows
 
     @property
     def fallible(self) -> Collection[Node]:
         return self._fallible
 
     def faulty_outcomes(self, readout: Node) -> Iterator[tuple[Node, Mask]]:
-        return self._faults(self._views[readout])
+        return self._faults(readout, self._views[readout])
 
     def faulty_evidence(self) -> Iterator[tuple[Node, Mask]]:
-        for view in self._fallible_evidence:
-            yield from self._faults(view)
+        for term, view, instance in self._fallible_evidence:
+            counts = logic.EVERYWHERE if instance is None else self.evaluation.batch.given(instance)
+            yield from ((outcome, rows & counts) for outcome, rows in self._faults(term, view))
 
     def possible_values(self, readout: Node) -> list[Value | None]:
         view = self._views[readout]
