@@ -44,12 +44,12 @@ class NoSuchGoal(Error, KeyError):
 class Answer:
     """What is known of one goal. A measure that cannot be given yet is None."""
 
-    __slots__ = ("_answers", "_goal", "_read", "_reading")
+    __slots__ = ("_answers", "_goal", "_read", "_reader")
 
     def __init__(self, answers: Answers, goal: GroundGoal) -> None:
         self._answers = answers
         self._goal = goal
-        self._reading = reader_of(goal.measure)
+        self._reader = reader_of(goal.measure)
         self._read: dict[str, Any] = {}
 
     @property
@@ -59,7 +59,7 @@ class Answer:
     @property
     def fields(self) -> tuple[str, ...]:
         """The names of its measures, such as `value` or `probability`."""
-        return self._reading.fields
+        return self._reader.fields
 
     @property
     def value(self) -> Value | None:
@@ -142,7 +142,7 @@ class Answer:
 
     def shares(self) -> list[tuple[str, float, str]]:
         """What to draw as bars: a label (empty for one number), a share of 1, and its figure."""
-        return self._reading.shares(self._answers.run, self._goal)
+        return self._reader.shares(self._answers.run, self._goal)
 
     def explain(self, full: bool = False) -> Explanation:
         """How the answer comes about, or why it does not. In `full`, also what would change it."""
@@ -166,7 +166,7 @@ class Answer:
         return {**{name: as_json(value) for name, value in fields.items()}, "missing": self.missing}
 
     def __str__(self) -> str:
-        return self._reading.text(self._answers.run, self._goal, self.unit)
+        return self._reader.text(self._answers.run, self._goal, self.unit)
 
     def __repr__(self) -> str:
         fields = ", ".join(f"{field}={getattr(self, field)!r}" for field in self.fields)
@@ -182,12 +182,12 @@ class Answer:
         return Reasons(answers.program, answers.limits, answers.run.batch, self._goal)
 
     def _field(self, field: str) -> Any:
-        if field not in self.fields:
+        if field not in self._reader.fields:
             raise NoSuchField(
                 f"the answer for {self.goal} has no {field}", hint=f"read its .{self.fields[0]}"
             )
         if field not in self._read:
-            self._read[field] = self._reading.field(self._answers.run, self._goal, field)
+            self._read[field] = self._reader.field(self._answers.run, self._goal, field)
         return self._read[field]
 
 
