@@ -40,6 +40,8 @@ HEADER = [
     "ask extra: number\n  only if p or n > 1",
     "ask all member(P)",
     "ask age(P): number",
+    # The cases give an age for each of these, member or not, which is refused for a stranger.
+    "fact resident(ann), resident(bo)",
 ]
 COMPARISONS = {"=": operator.eq, "!=": operator.ne, "<": operator.lt, ">": operator.gt, ">=": operator.ge}
 ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul}

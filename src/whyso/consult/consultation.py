@@ -49,7 +49,7 @@ class Consultation:
         self._goals = goals
         self._interview = interview = interview or Interview(engine, goals)
         if supplied or not isinstance(supplied, Mapping):
-            engine.cases.read(supplied, goals.symbols)
+            engine.case(goals, supplied)
         self.supplied: Mapping[str, Any] = MappingProxyType(
             {key: plain(engine.cases, engine.cases.instance(key)[0], raw) for key, raw in supplied.items()}
         )
@@ -64,7 +64,9 @@ class Consultation:
         self.ask = interview.ask
         self.changes: tuple[str, ...] = ()
         """Just after `resume`: the answers that were left out, and the conclusions that now differ."""
-        case = engine.cases.read(self.given, goals.symbols)
+        # What was supplied cannot be withdrawn, so it must not bar any answer to a list.
+        supplied_for = [a for key in self.supplied for a in engine.cases.instance(key)[0].arguments]
+        case = engine.case(goals, self.given, _named([*supplied_for, *self.given.values()]))
         self.answers: Answers = interview.answer(case, lambda: self._names().entries)
         """The conclusions so far."""
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from functools import lru_cache, partial
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from whyso.engine.answers import Answers, Deferred
@@ -21,6 +21,7 @@ from whyso.tables.batch import Batch
 from whyso.tables.given import CaseReader
 
 if TYPE_CHECKING:
+    from whyso.engine.strays import Strays
     from whyso.evaluate.inference import Solver
 
 
@@ -43,7 +44,20 @@ class Engine:
 
     def read(self, texts: tuple[str, ...], given: Mapping[str, object]) -> tuple[Goals, Batch]:
         goals = self.goals(texts)
-        return goals, self.cases.read(given, goals.symbols)
+        return goals, self.case(goals, given)
+
+    def case(self, goals: Goals, given: Mapping[str, object], spared: Collection[str] = ()) -> Batch:
+        """The case, unless it gives a value for someone who is on no list. See `Strays.refuse`."""
+        case = self.cases.read(given, goals.symbols)
+        if case.shape.lists:
+            self.strays.refuse(case, goals.goals, spared)
+        return case
+
+    @cached_property
+    def strays(self) -> Strays:
+        from whyso.engine.strays import Strays
+
+        return Strays(self.program.dependencies)
 
     def query(
         self, texts: tuple[str, ...], given: Mapping[str, object], solver: Solver | None = None

@@ -14,7 +14,7 @@ from whyso.explain.phrases import entry_text, sentence
 from whyso.ground.backward.goals import filled_in, goal_scope
 from whyso.ground.nodes import Node, Readout, Term
 from whyso.ground.program import Bindings
-from whyso.language.errors import CaseError, Error, ModelError, Problem, listed
+from whyso.language.errors import CaseError, Error, ErrorKind, ModelError, Problem, listed
 from whyso.language.graphs import reachable
 from whyso.language.model import Goal, Requirement
 from whyso.language.values import Instance
@@ -83,7 +83,7 @@ def _traced(run: Run, start: Node, row: int) -> Error:
 
     for node in reachable([start], faulty_parts):
         if not isinstance(node, Readout) and (problem := causes.own_fault(run, node, row)):
-            return ModelError.of([problem])
+            return (CaseError if problem.kind is ErrorKind.REPEATED_ENTRY else ModelError).of([problem])
     return ModelError.of(
         [Problem("an expected value needs numbers", hint="check what expected(...) is given")]
     )

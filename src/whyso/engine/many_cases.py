@@ -51,7 +51,7 @@ def query_many(
 
 def _read(engine: Engine, goals: Goals, case: Mapping[str, object]) -> Batch | Error:
     try:
-        return engine.cases.read(case, goals.symbols)
+        return engine.case(goals, case)
     except Error as error:
         return error
 

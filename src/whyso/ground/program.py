@@ -24,6 +24,7 @@ from whyso.language.expressions import (
 )
 from whyso.language.graphs import components, reachable
 from whyso.language.model import Attribute, Knowledge, Measure, Origin, Rule, Table
+from whyso.language.repeats import kept_variables, row_sources
 from whyso.language.types import YES_NO, Ordered, Value
 from whyso.language.values import Instance
 
@@ -124,6 +125,18 @@ class Clause:
     @property
     def is_recursive(self) -> bool:
         return bool(self.program.dependencies.leading_back(self.atom.name, self.atoms))
+
+    @cached_property
+    def passed_on(self) -> list[Atom]:
+        """The atoms that give a distinct conclusion for each of their rows.
+
+        A recursion finds one conclusion in many ways, so it can only be meant as a set and passes on none.
+        """
+        if self.value is False or self.atom.name in self.program.dependencies.recursive:
+            return []
+        kept = kept_variables(self.conditions, self.wanted)
+        sources = row_sources(self.conditions, self.wanted, (), self.program.knowledge.attributes)
+        return [atom for atom in sources if kept.issuperset(variables_in(atom))]
 
     @cached_property
     def scope(self) -> Scope:
@@ -235,6 +248,10 @@ class Definition:
         return Index(self.attribute.facts)
 
     @cached_property
+    def repeats(self) -> Index:
+        return Index(self.attribute.repeats)
+
+    @cached_property
     def is_monotone(self) -> bool:
         """No default, override or denial can take back what a rule concludes."""
         attribute = self.attribute
@@ -270,7 +287,7 @@ class Definition:
         """The same clauses, beside other facts."""
         other = copy(self)
         other.attribute = attribute
-        for worked_out in ("facts", "is_monotone", "breadth"):
+        for worked_out in ("facts", "repeats", "is_monotone", "breadth"):
             vars(other).pop(worked_out, None)
         return other
 
@@ -309,6 +326,23 @@ class Program:
         attributes = self.knowledge.attributes.values()
         related = (a.name for a in attributes if a.parameters and a.measure is Measure.CERTAIN)
         return sum(self.definition(name).breadth for name in related) >= MANY_FACTS
+
+    @cached_property
+    def repeating(self) -> set[str]:
+        """The attributes with a fact that was stated more than once, and those that pass on their rows."""
+        return self.passing_on(name for name, each in self.knowledge.attributes.items() if each.repeats)
+
+    def passing_on(self, names: Iterable[str]) -> set[str]:
+        """The names, and the attributes whose rules pass on their rows, directly or not."""
+
+        def takers(source: str) -> list[str]:
+            return [
+                name
+                for name in self.dependencies.users(source)
+                if any(atom.name == source for c in self.definition(name).clauses for atom in c.passed_on)
+            ]
+
+        return set(reachable(names, takers))
 
     def inputs_behind(self, name: str) -> list[Instance]:
         """The inputs that any instance of the attribute may depend on, as far as they can be named."""

@@ -19,6 +19,7 @@ class ErrorKind(Enum):
     WRONG_TYPE = auto()
     TABLE_GAP = auto()
     MISSING_KEY = auto()
+    REPEATED_ENTRY = auto()
 
 
 class Problem(NamedTuple):

@@ -224,6 +224,8 @@ class Attribute(NamedTuple):
     look_up: LookUp | None = None
     blanks: Mapping[tuple[Value, ...], str] = {}
     """For each key whose value was left blank in a table of facts, the place of that cell."""
+    repeats: Mapping[tuple[Value, ...], Sequence[str]] = {}
+    """For each fact that was stated more than once, the place of each statement or row."""
 
     @property
     def is_decision(self) -> bool:

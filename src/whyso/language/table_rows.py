@@ -13,5 +13,8 @@ Row: TypeAlias = tuple[Value | None, ...]
 
 class TableRows(NamedTuple):
     rows: list[Row]
-    place: Callable[[int, int], str]
-    """Where the file has a cell, given its indices in `rows`: for example `rates.csv:14, column "Rate"`."""
+    place: Callable[[int, int | None], str]
+    """Where the file has a cell, given its indices in `rows`: for example `rates.csv:14, column "Rate"`.
+
+    With None for the column, it is the place of the row.
+    """

@@ -49,13 +49,19 @@ class Snapshot(NamedTuple):
             own.program.inherit(engine.program, ())
         return cls(own, {a.name: [] for a in lists if a.name not in closed})
 
-    def after(self, edits: Edits) -> tuple[Snapshot, set[str]]:
-        """The next snapshot, and the attributes in which it differs."""
+    def after(self, edits: Edits, repeats: Mapping[Instance, int] = {}) -> tuple[Snapshot, set[str]]:
+        """The next snapshot, and the attributes in which it differs.
+
+        `repeats` says how often each row was told, if more than once. Any other edit ends a repeat.
+        """
         knowledge = self.engine.knowledge
         facts: dict[str, dict[tuple[Value, ...], Fact | None]] = defaultdict(dict)
         case, entered = dict(self.case), set()
+        times: dict[str, dict[tuple[Value, ...], int]] = defaultdict(dict)
         for instance, value in edits.items():
             attribute = knowledge.attributes[instance.name]
+            if instance.arguments in attribute.repeats or instance in repeats:
+                times[instance.name][instance.arguments] = repeats.get(instance, 1)
             fact = attribute.facts.get(instance.arguments)
             if attribute.asking or attribute.measure is not Measure.CERTAIN:
                 if case.pop(str(instance), None) != value:
@@ -65,18 +71,22 @@ class Snapshot(NamedTuple):
             elif (fact and fact.value) != value or type(fact and fact.value) is not type(value):
                 facts[instance.name][instance.arguments] = None if value is None else Fact(value, TOLD)
         engine = self.engine
-        if facts:
-            changed = {name: _restated(knowledge.attributes[name], news) for name, news in facts.items()}
+        changed = {name: _restated(knowledge.attributes[name], news) for name, news in facts.items()}
+        for name, counts in times.items():
+            changed[name] = _recounted(changed.get(name, knowledge.attributes[name]), counts)
+        if changed:
             engine = Engine(knowledge._replace(attributes={**knowledge.attributes, **changed}), engine.limits)
             engine.program.inherit(self.engine.program, changed)
-        return Snapshot(engine, case), entered | facts.keys()
+        return Snapshot(engine, case), entered | changed.keys()
 
     def stated(self, instance: Instance) -> object:
         fact = self.engine.knowledge.attributes[instance.name].facts.get(instance.arguments)
         return self.case.get(str(instance), fact and fact.value)
 
     def query(self, goals: tuple[str, ...]) -> Answers:
-        return self.engine.query(goals, self.case)
+        """A value may be told before its owner joins a list, so unlike in a case it is not refused."""
+        engine, read = self.engine, self.engine.goals(goals)
+        return engine.answer(read, engine.cases.read(self.case, read.symbols))
 
     def verify(self) -> None:
         """Refuse a state that breaks a requirement or whose evidence is impossible."""
@@ -85,6 +95,12 @@ class Snapshot(NamedTuple):
 
 def _is_plain_list(attribute: Attribute) -> bool:
     return attribute.measure is Measure.CERTAIN and not (attribute.asking and attribute.asking.only_if)
+
+
+def _recounted(attribute: Attribute, times: Mapping[tuple[Value, ...], int]) -> Attribute:
+    repeats = {key: places for key, places in attribute.repeats.items() if key not in times}
+    repeats |= {key: ["told in one update"] * count for key, count in times.items() if count > 1}
+    return attribute._replace(repeats=repeats)
 
 
 def _restated(attribute: Attribute, news: Mapping[tuple[Value, ...], Fact | None]) -> Attribute:

@@ -64,12 +64,12 @@ class Memory:
         if isinstance(tell, str | Mapping) or isinstance(retract, str | Mapping):
             raise Error("update takes lists of facts", hint='write update(tell=["parent(ann, bob)"])')
         with self._lock:
-            edits, objects = self._edits(tell, retract)
+            edits, objects, repeats = self._edits(tell, retract)
             names = {instance.name for instance in edits}
             self._watches = [watch for watch in self._watches if watch.is_active]
             watches = [watch for watch in self._watches if not names.isdisjoint(watch.reads)]
-            if watches or not names.isdisjoint(self._guarded):
-                snapshot, changed = self._snapshot.after(self._unseen | edits)
+            if watches or repeats or not names.isdisjoint(self._guarded):
+                snapshot, changed = self._snapshot.after(self._unseen | edits, repeats)
                 if not changed.isdisjoint(self._guarded):
                     snapshot.verify()
                 seen = {
@@ -135,8 +135,8 @@ class Memory:
 
     def _edits(
         self, tell: Iterable[object], retract: Iterable[object]
-    ) -> tuple[Edits, dict[Instance, list[Instance]]]:
-        """The edits, and the instances that each object told or retracted will then stand for."""
+    ) -> tuple[Edits, dict[Instance, list[Instance]], dict[Instance, int]]:
+        """The edits, the instances that each object will then stand for, and the count of each repeat."""
         self._check_not_runaway()
         edits: Edits = {}
         objects: dict[Instance, list[Instance]] = {}
@@ -146,9 +146,12 @@ class Memory:
                 edits |= dict.fromkeys(self._objects.get(identity, ()))
                 objects[identity] = []
         told: dict[Instance, Value | None] = {}
+        repeats: dict[Instance, int] = {}
         for entries, identity in map(self._reader.read, tell):
             for instance, raw in entries:
                 value = self._reader.value(instance, raw)
+                if instance in told and instance.arguments and value is not None:
+                    repeats[instance] = repeats.get(instance, 1) + 1
                 if told.setdefault(instance, value) != value:
                     raise CaseError(
                         f"{instance} is told twice, with different values", hint="keep one of them"
@@ -156,7 +159,7 @@ class Memory:
             if identity:
                 edits |= dict.fromkeys(self._objects.get(identity, ()))
                 objects.setdefault(identity, []).extend(instance for instance, _ in entries)
-        return edits | told, objects
+        return edits | told, objects, repeats
 
     def _may_hold(self, instance: Instance, raw: object) -> bool:
         """A fact that is named with a value is not there if the instance has another."""

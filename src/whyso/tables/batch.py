@@ -19,6 +19,7 @@ class Shape(NamedTuple):
 
     stated: tuple[Instance, ...] = ()
     lists: tuple[tuple[str, Members], ...] = ()
+    """A member that was given twice stands twice, so that a sum over it can be refused."""
 
 
 class Batch(NamedTuple):

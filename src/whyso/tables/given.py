@@ -158,7 +158,7 @@ class CaseReader:
                 raise CaseError(f"{entries!r} does not fit {usage}", hint=f"give {len(types)} to each member")
             parsed = (_present(entry, declared) for entry, declared in zip(entries, types, strict=True))
             members.append(tuple(self.spelling(value, newcomers) for value in parsed))
-        return tuple(dict.fromkeys(members))
+        return tuple(members)
 
     def _reconcile(
         self,

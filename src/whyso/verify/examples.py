@@ -78,7 +78,20 @@ class Examples:
 
     def _run(self, goal: str, case: Case) -> Example:
         given = self.world.given(case)
+        if self.world.grounder.lists:
+            given = self._without_strays(goal, given)
         return Example(goal, case, given, outcome_of(self.engine, goal, given))
+
+    def _without_strays(self, goal: str, given: dict[str, Entry]) -> dict[str, Entry]:
+        """The search gives values to individuals that it leaves off the lists, which a query would refuse."""
+        engine = self.engine
+        try:
+            goals = engine.goals((goal,))
+            strays = engine.strays.find(engine.cases.read(given, goals.symbols), goals.goals)
+        except Error:
+            return given
+        ignored = {str(stray.entry) for stray in strays}
+        return {key: value for key, value in given.items() if key not in ignored}
 
     def _shrunk(self, case: Case, judge: Judge) -> Case:
         """Lists lose members first, since that frees whatever is said of those members."""

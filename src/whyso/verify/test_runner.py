@@ -124,7 +124,8 @@ def _text(expression: Expression) -> str:
 def _case(engine: Engine, test: Test) -> Batch:
     arguments = [argument for atom in atoms_in(*test.expect) for argument in atom.arguments]
     symbols = [a.value for a in arguments if isinstance(a, Constant) and isinstance(a.value, str)]
-    return engine.cases.read(test.given, symbols)
+    goals = [Goal(_text(condition), condition) for condition in test.expect]
+    return engine.case(Goals((), goals, symbols), test.given)
 
 
 def _answers(engine: Engine, test: Test, expression: Expression) -> Answers:

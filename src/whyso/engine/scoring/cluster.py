@@ -150,7 +150,7 @@ def _survey(order: Order, partition: Any, names: list[str]) -> dict[str, Evidenc
 
 def _answer_partition(order: Order, partition: Any, evidence: dict[str, Evidence]) -> Partition:
     frame = Frame(partition, order.job.reading, evidence)
-    cases = Inputs(order.engine, order.job, frame.names).reader.read(frame)
+    cases = Inputs(order.engine, order.job, frame.names).read(frame)
     return Partition(partition[[]], answer(order.engine, order.job, cases))
 
 

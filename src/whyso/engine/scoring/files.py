@@ -100,7 +100,7 @@ class FileScoring:
         engine, job, table = self._engine, self._job, self._table
         no_rows = answer(engine, job, Cases(0, [], {}))
         width = len(self._layout.show(no_rows).names)
-        chunks = ((chunk, self._inputs.reader.read(chunk)) for chunk in bulk_chunks(table, width))
+        chunks = ((chunk, self._inputs.read(chunk)) for chunk in bulk_chunks(table, width))
         lacking: dict[str, None] = {}
         rows = 0
         with ExitStack() as stack:

@@ -20,7 +20,7 @@ def score_frame(engine: Engine, job: Job, table: object) -> Any:
         return score_partitions(engine, job, table)
     frame = Frame(table, job.reading)
     inputs = Inputs(engine, job, frame.names)
-    part = answer(engine, job, inputs.reader.read(frame))
+    part = answer(engine, job, inputs.read(frame))
     inputs.check(part.lacking)
     part.raise_fault(rows_before=0)
     inputs.warn(part.lacking)

@@ -7,13 +7,15 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+import numpy as np
+
 from whyso.engine.engine import Engine
 from whyso.language.errors import CaseError, Error, Problem, listed, suggestion
 from whyso.language.expressions import Atom, Constant, variables_in
 from whyso.language.model import Measure
 from whyso.language.types.notation import NO_OPTIONS, Reading, checked
 from whyso.language.values import Instance
-from whyso.tables.rows import RowReader
+from whyso.tables.rows import Cases, RowFault, RowReader, Source
 
 DETAILS = ("rule", "missing", "why")
 # A spare column whose name is this like that of an input was surely meant for it.
@@ -59,6 +61,19 @@ class Inputs:
             with suppress(CaseError):
                 self._named.add(engine.cases.instance(goal.text)[0])
         self.reader = RowReader(engine.cases, names, job.given, self._goals.symbols, self._is_goal)
+
+    def read(self, part: Source) -> Cases:
+        """A row that gives a value for someone who is not on its lists is at fault."""
+        cases, reader = self.reader.read(part), self.reader
+        for batch, rows in cases.batches:
+            for stray in self._engine.strays.find(batch, self._goals.goals) if batch.shape.lists else ():
+                source = reader.sources.get(stray.entry)
+                # Where each row has its own list, a value for all rows serves those that list the individual.
+                if source or not any(Instance(name) in reader.sources for name in stray.lists):
+                    fault = RowFault(CaseError.of([stray.problem]), source[0] if source else None)
+                    for row in rows[np.broadcast_to(stray.rows, batch.size)].tolist():
+                        cases.faults.setdefault(row, fault)
+        return cases
 
     def check(self, lacking: Iterable[str]) -> None:
         """Refuse the table if a column is misspelt, for want of which some rows have no answer."""

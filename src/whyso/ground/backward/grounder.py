@@ -13,10 +13,11 @@ from whyso.ground.backward.chances import Chances
 from whyso.ground.backward.decisions import best_option, payoffs_of, taken
 from whyso.ground.backward.domains import DomainSolver
 from whyso.ground.backward.pins import Pin
+from whyso.ground.backward.repeats import Repeats
 from whyso.ground.backward.solver import Conditions, Solver
 from whyso.ground.graph import Graph
 from whyso.ground.join_order import Body, Scope
-from whyso.ground.nodes import Node, Report, Site, Term, may_lack
+from whyso.ground.nodes import Node, Report, Site, Term, is_fault, may_lack
 from whyso.ground.program import ANYTHING, Bindings, Call, Clause, Definition, Program
 from whyso.ground.standings import Standing, Support, merged, rule_of, standings
 from whyso.ground.tabling import Consumer, Table, Tables, Task, in_order, run
@@ -93,6 +94,7 @@ class Grounder(DomainSolver):
         self.payoffs: dict[Instance, dict[Value, Term]] = {}
         """For each decision, the expected payoff of each option."""
         self._scopes: dict[str, Scope] = {}
+        self._repeats = Repeats(program, shape.lists)
 
     def supposing(self, decision: Instance, option: Value) -> Grounder:
         """One that adds to the same graph, and so shares all that the decision does not affect."""
@@ -164,13 +166,16 @@ class Grounder(DomainSolver):
                 yield from consumer(arguments, value)
 
     def aggregate(self, aggregate: Aggregate, bindings: Bindings, scope: Scope) -> Task[Term]:
+        is_sound = yield from self._repeats.absent(self, aggregate, bindings, scope)
+        if is_fault(is_sound):
+            return is_sound
         if (
             self.may_chain_forward
             and self.program.is_large
             and (found := self._chooser.aggregate(aggregate, scope))
         ):
             return found[0]
-        return (yield from super().aggregate(aggregate, bindings, scope))
+        return self.graph.when(is_sound, (yield from super().aggregate(aggregate, bindings, scope)))
 
     def _may_pay(self, call: Call) -> bool:
         return self.program.is_large or (bool(call) and self.tables.work > LONG_SEARCH)

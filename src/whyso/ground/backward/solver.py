@@ -126,7 +126,7 @@ class Solver(ABC):
                 calls = []
                 for atom in step.expressions:
                     assert isinstance(atom, Atom)
-                    calls.append((atom, (yield from self._call(atom, bindings, body))))
+                    calls.append((atom, (yield from self.call(atom, bindings, body))))
                 yield from self.individuals(calls, step.variable, body, go_on)
             else:
                 for value, condition in (yield from self._values_for(step, bindings, scope)):
@@ -141,7 +141,7 @@ class Solver(ABC):
                 "recursion", cause, scope.span, 'add a condition that ends it, such as "N < 100"'
             )
 
-    def _call(self, atom: Atom, bindings: Bindings, body: Body) -> Task[Call]:
+    def call(self, atom: Atom, bindings: Bindings, body: Body) -> Task[Call]:
         call: list[Any] = []
         for argument in atom.arguments:
             if body.supplies(argument):
@@ -157,7 +157,7 @@ class Solver(ABC):
     ) -> Task[None]:
         atom, then = step.expressions[0], step.then[0]
         assert isinstance(atom, Atom)
-        call = yield from self._call(atom, bindings, body)
+        call = yield from self.call(atom, bindings, body)
         unbound = [(place, a) for place, a in enumerate(atom.arguments) if call[place] is ANYTHING]
         free = [(place, argument.name) for place, argument in unbound if isinstance(argument, Variable)]
         # Answers that differ only where `_` stands lead on to the same work.

@@ -21,11 +21,12 @@ from whyso.ground.forward.relations import Places, Relation
 from whyso.ground.forward.rows import BATCH, Codes, Rows, RowSet, distinct, stacked
 from whyso.ground.forward.solver import Frame, Solver, frame_of, size_of, sound, taken
 from whyso.ground.forward.store import Store
-from whyso.ground.join_order import Body
+from whyso.ground.join_order import Body, Scope
 from whyso.ground.program import Call, Clause, Definition, Program
 from whyso.language.builtins.values import fitting
-from whyso.language.expressions import Constant, Expression, Variable
+from whyso.language.expressions import Aggregate, Constant, Expression, Variable
 from whyso.language.model import Fact
+from whyso.language.repeats import ADDING, row_sources
 
 NO_KEY: Rows = np.zeros((0, 1), np.int32)
 # About the least that one backward call of a recursive attribute costs.
@@ -44,6 +45,15 @@ class Chaining(Solver):
         self._growing: dict[str, Relation] = {}
         self._partial: dict[tuple[str, Places], tuple[RowSet, Relation]] = {}
         self._demanded: Counter[str] = Counter()
+
+    def _aggregate(self, aggregate: Aggregate, frame: Frame, scope: Scope) -> Codes:
+        """Only backward chaining finds out whether a repeated row is among the members."""
+        if self.program.repeating and aggregate.function in ADDING:
+            body, attributes = scope.subquery(aggregate), self.program.knowledge.attributes
+            sources = row_sources(body.conditions, body.wanted, body.bound, attributes)
+            if any(atom.name in self.program.repeating for atom in sources):
+                raise Unsuited
+        return super()._aggregate(aggregate, frame, scope)
 
     def relation(self, name: str, places: Places, keys: Rows) -> Relation:
         definition = self.program.definition(name)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import TypeAlias, cast
 
 from whyso.language.checks.codes import unify_codes
@@ -16,11 +18,12 @@ from whyso.language.errors import ModelError
 from whyso.language.expressions import Atom, Constant, Expression, Variable
 from whyso.language.limits import Limits
 from whyso.language.model import Attribute, Fact
+from whyso.language.source import Span
 from whyso.language.table_rows import Row, TableRows
 from whyso.language.types import ANY, Type
 from whyso.language.values import Instance, Value, written
 
-Rows: TypeAlias = list[tuple[FactFile, list[Row]]]
+Rows: TypeAlias = list[tuple[FactFile, TableRows]]
 RowReader: TypeAlias = Callable[[FactFile, Mapping[str, Type], Limits], TableRows]
 Facts: TypeAlias = dict[tuple[Value, ...], Fact]
 
@@ -40,7 +43,7 @@ def read_fact_files(
             columns = _columns(file, vocabulary.subject(file.atom))
             tables[file] = columns, read_rows(file, columns, limits)
     unify_codes(statements, [(file, table.rows) for file, (_, table) in tables.items()], vocabulary)
-    rows: dict[FactFile, list[Row]] = {}
+    rows: dict[FactFile, TableRows] = {}
     for file, (read_as, table) in tables.items():
         with problems:
             if (columns := _columns(file, vocabulary.subject(file.atom))) != read_as:
@@ -48,7 +51,7 @@ def read_fact_files(
                 table = read_rows(file, columns, limits)
             table = table._replace(rows=_respelt(table.rows, list(columns.values()), vocabulary))
             _note_blanks(file, table, vocabulary)
-            rows[file] = table.rows
+            rows[file] = table
     vocabulary.doubtful.update(file.atom.name.casefold() for file in files if file not in rows)
     return list(rows.items())
 
@@ -93,6 +96,7 @@ def check_facts(
     statements: list[Statement], rows: Rows, vocabulary: GrowingVocabulary, problems: Problems
 ) -> None:
     stated: dict[str, Facts] = {}
+    sources: dict[str, list[TableRows]] = defaultdict(list)
     for statement in statements:
         if isinstance(statement, DraftFact):
             with problems:
@@ -102,14 +106,33 @@ def check_facts(
                 _state(
                     attribute, arguments, Fact(value, statement.span), stated.setdefault(attribute.name, {})
                 )
+                sources[attribute.name].append(TableRows([arguments], partial(_place, statement.span)))
     for file, table in rows:
         with problems:
             attribute = vocabulary.subject(file.atom)
-            _state_rows(file, table, attribute, stated.setdefault(attribute.name, {}), vocabulary)
+            _state_rows(file, table.rows, attribute, stated.setdefault(attribute.name, {}), vocabulary)
+            sources[attribute.name].append(table)
     for name, facts in stated.items():
         attribute = vocabulary.attributes[name]
         blanks = {key: place for key, place in attribute.blanks.items() if key not in facts}
-        vocabulary.attributes[name] = attribute._replace(facts=facts, blanks=blanks)
+        may_repeat = sum(len(source.rows) for source in sources[name]) > len(facts)
+        repeats = _repeats(sources[name], len(attribute.parameters)) if may_repeat else {}
+        vocabulary.attributes[name] = attribute._replace(facts=facts, blanks=blanks, repeats=repeats)
+
+
+def _place(span: Span, row: int, column: int | None) -> str:
+    return span.place
+
+
+def _repeats(sources: Sequence[TableRows], arity: int) -> dict[tuple[Value, ...], list[str]]:
+    """The places of each key that several rows state. A row whose value is blank states nothing."""
+    counts = Counter(row[:arity] for source in sources for row in source.rows if None not in row)
+    places: dict[tuple[Value, ...], list[str]] = {}
+    for source in sources:
+        for number, row in enumerate(source.rows):
+            if counts[row[:arity]] > 1 and None not in row:
+                places.setdefault(cast(tuple[Value, ...], row[:arity]), []).append(source.place(number, None))
+    return places
 
 
 def fixed_arguments(atom: Atom, attribute: Attribute, vocabulary: Vocabulary) -> tuple[Value, ...]:

@@ -64,7 +64,7 @@ def infer_types(
                 )
     for file, table in rows:
         if (name := vocabulary.names.respell(file.atom.name)) in untyped:
-            clues[name].append(_column_type([row[-1] for row in table]) if file.value_column else YES_NO)
+            clues[name].append(_column_type([row[-1] for row in table.rows]) if file.value_column else YES_NO)
 
     def copied(name: str) -> list[str]:
         return [clue.name for clue in clues[name] if isinstance(clue, SameAs) and clue.name in untyped]

@@ -50,7 +50,8 @@ def read_rows(
             raise CaseError.of(problem for error in errors for problem in error.problems)
         rows += zip(*(values for values, _ in parsed.values()), strict=True)
         lines.extend(chunk.block.lines)
-    return TableRows(rows, lambda row, position: table.place(lines[row], list(columns)[position]))
+    names = list(columns)
+    return TableRows(rows, lambda row, at: table.place(lines[row], None if at is None else names[at]))
 
 
 class Table:

@@ -1,0 +1,112 @@
+"""A value for someone who is on no list is refused, unless something could read it."""
+
+import polars as pl
+import pytest
+
+import whyso
+
+INPUTS = "ask all member(P)\nask wage(P): number\n"
+MODEL = INPUTS + "let total = sum(wage(P) where member(P))\ngoal total\n"
+CASE = {"member": ["ann"], "wage(ann)": 1, "wage(cy)": 900}
+CAUSE = r"wage\(cy\) is given, but cy is not on the list member"
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        MODEL,
+        MODEL + 'test "t"\n  given member = {cy}, wage(cy) = 1\n  expect total = 1',
+        MODEL + 'require wage(P) < 1000 "Too much"',
+        MODEL + "ask job(P): yes/no\n  only if wage(P) > 0\nlet jobs = count(P where member(P) and job(P))",
+        INPUTS + "let net(P) = wage(P) * 0.8\nlet total = sum(net(P) where member(P))",
+        INPUTS + "if member(P) then adult(P)\nlet total = sum(wage(P) where adult(P))",
+        INPUTS + "if member(P) and wage(P) > 5 then rich(P)\ngoal rich(P)",
+    ],
+)
+def test_a_value_that_only_members_could_have_is_refused(model):
+    with pytest.raises(whyso.CaseError, match=CAUSE):
+        whyso.loads(model).query(given=CASE)
+
+
+def test_a_near_name_is_suggested():
+    with pytest.raises(whyso.CaseError, match='did you mean "anna"'):
+        whyso.loads(MODEL).query(given={"member": ["anna"], "wage(ana)": 1})
+
+
+def test_a_number_may_be_the_stray():
+    with pytest.raises(whyso.CaseError, match="2 is not on the list member"):
+        whyso.loads(MODEL).query(given={"member": [1], "wage(1)": 1, "wage(2)": 1})
+
+
+@pytest.mark.parametrize(
+    ("more", "goals", "changes", "total"),
+    [
+        ("", ["wage(cy)"], {}, 1),
+        ("", ["wage(P)"], {}, 1),
+        ("", ["sum(wage(P) where wage(P) > 0)"], {}, 1),
+        ("let other = wage(cy)", [], {}, 1),
+        ("let rich(P) = wage(P) > 5", [], {}, 1),
+        ("ask who: text\nlet own = wage(who)", [], {}, 1),
+        ("fact retired(cy)", [], {}, 1),
+        ("ask all guest(P)", [], {"guest": ["Cy"]}, 1),
+        ("ask all guest(P)\nlet other = sum(wage(P) where guest(P))", [], {}, 1),
+        ("", [], {"member": None}, None),
+        ("", [], {"wage(cy)": None}, 1),
+        ("", [], {"member(cy)": True}, 901),
+    ],
+)
+def test_a_value_that_could_be_read_is_accepted(more, goals, changes, total):
+    assert whyso.loads(MODEL + more).query("total", *goals, given=CASE | changes)["total"].value == total
+
+
+def test_a_test_is_refused_unless_it_names_the_individual():
+    test = 'test "{}"\n  given member = {{ann}}, wage(ann) = 1, wage(cy) = 9\n  expect total = 1{}\n'
+    (result,) = whyso.loads(MODEL + test.format("a", "")).test().results
+    assert "cy is not on the list" in result.failures[0].got[0]
+    assert whyso.loads(MODEL + test.format("b", ", wage(cy) = 9")).test().ok
+
+
+def test_a_row_is_refused_unless_the_cell_is_blank(tmp_path):
+    kb = whyso.loads(MODEL)
+    lists = ['["ann"]', '["ann", "cy"]', '["ann"]']
+    frame = pl.DataFrame({"member": lists, "wage(ann)": [1, 1, 1], "wage(cy)": [None, 2, 2]})
+    assert kb.score(frame, errors="column")["total"].to_list() == [1, 3, None]
+    assert kb.score(frame.drop("wage(cy)"), given={"wage(cy)": 2})["total"].to_list() == [1, 3, 1]
+    with pytest.raises(whyso.CaseError, match=rf'row 3, column "wage\(cy\)": {CAUSE}'):
+        kb.score(frame)
+    with pytest.raises(whyso.CaseError, match=CAUSE):
+        kb.score(frame.select("wage(ann)"), given={"member": ["ann"], "wage(cy)": 2})
+    frame.write_csv(tmp_path / "in.csv")
+    with pytest.raises(whyso.CaseError, match=rf"in.csv:4.*{CAUSE}"):
+        kb.score_file(tmp_path / "in.csv", output=tmp_path / "out.csv")
+
+
+def test_a_consultation_refuses_a_stray_and_drops_those_who_leave():
+    kb = whyso.loads(MODEL)
+    with pytest.raises(whyso.CaseError, match=CAUSE):
+        kb.consult(given=CASE)
+    with pytest.raises(whyso.CaseError, match=CAUSE):
+        kb.consult().answer("ann").update({"wage(cy)": 900})
+    talk = kb.consult().answer("ann, cy").answer(1).answer(900).update({"member": "ann"})
+    assert dict(talk.given) == {"member": ["ann"], "wage(ann)": 1}
+
+
+def test_a_supplied_value_does_not_bar_an_answer_to_the_list():
+    talk = whyso.loads(MODEL).consult(given={"wage(ann)": 1, "wage(cy)": 900}).answer("ann")
+    assert talk.answers["total"].value == 1
+
+
+def test_a_memory_may_be_told_a_value_before_its_owner_joins():
+    model = "ask open: yes/no\n" + MODEL.replace("member(P)\n", "member(P)\n  only if open\n", 1)
+    memory = whyso.loads(model).memory()
+    memory.tell("open", "wage(cy) = 900")
+    assert memory.query("total")["total"].value == 0
+    memory.tell("member(cy)")
+    assert memory.query("total")["total"].value == 900
+
+
+def test_the_example_of_a_finding_can_be_queried():
+    kb = whyso.loads(MODEL.replace("goal total", "let share = 1 / (total - 7)\ngoal share"))
+    (finding,) = kb.check().findings
+    with pytest.raises(whyso.ModelError, match="zero"):
+        kb.query(given=finding.case)
