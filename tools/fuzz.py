@@ -50,7 +50,7 @@ def seeds(suffix: str, folders: list[Path]) -> list[str]:
 
 def parse(suffix: str, text: str) -> None:
     import whyso
-    from whyso.language.values import ANY, DATE, NUMBER, YES_NO
+    from whyso.language.types import ANY, DATE, NUMBER, YES_NO
     from whyso.tables.cells import parse_value
 
     if suffix == "value":

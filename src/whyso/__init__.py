@@ -17,12 +17,12 @@ if TYPE_CHECKING:
     from whyso.graphical.structure import Separation
     from whyso.language.errors import CaseError, Error, LimitError, MissingExtra, ModelError
     from whyso.language.limits import Limits
+    from whyso.language.types.notation import Reading
     from whyso.measures.probability.solvers import Method
     from whyso.memory.watches import Conclusion, Watch
     from whyso.memory.working_memory import Memory
     from whyso.pictures.picture import Picture
     from whyso.tables.json_case import parse_case
-    from whyso.tables.notation import Reading
     from whyso.verify.findings import CheckReport, Finding
     from whyso.verify.test_runner import TestReport, TestResult
 
@@ -70,7 +70,7 @@ _HOMES = {
     "graphical.joint": ("Joint", "MostLikely"),
     "graphical.structure": ("Separation",),
     "tables.json_case": ("parse_case",),
-    "tables.notation": ("Reading",),
+    "language.types.notation": ("Reading",),
     "consult.consultation": ("Consultation", "Reply"),
     "consult.questions": ("Question",),
     "engine.answers": ("Answer", "Answers"),

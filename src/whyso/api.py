@@ -21,10 +21,10 @@ if TYPE_CHECKING:
     from whyso.graphical.evidence import Likelihood
     from whyso.graphical.joint import Joint, MostLikely
     from whyso.graphical.structure import Separation
+    from whyso.language.types.notation import Reading
     from whyso.measures.probability.solvers import Method
     from whyso.memory.working_memory import Memory
     from whyso.pictures.picture import Picture
-    from whyso.tables.notation import Reading
     from whyso.verify.findings import CheckReport
     from whyso.verify.test_runner import TestReport
 

@@ -13,7 +13,7 @@ from whyso.formats.kb.expressions import LEVELS
 from whyso.formats.kb.fuzzy import FUZZY_OPTIONS
 from whyso.formats.kb.statements import STATEMENTS
 from whyso.language.fuzzy import CHOICES, HEDGES, SHAPES
-from whyso.tables.notation import Reading
+from whyso.language.types.notation import Reading
 
 ROOT = Path(__file__).parents[2]
 EXTENSION = ROOT / "editors" / "vscode"

@@ -8,7 +8,7 @@ from whyso.formats import read_text
 from whyso.language.errors import ModelError
 from whyso.language.expressions import Aggregate, Atom, Constant, Variable
 from whyso.language.limits import Limits
-from whyso.language.values import written
+from whyso.language.types import written
 
 MODELS = Path(__file__).parent / "models"
 LIMITS = Limits()

@@ -13,7 +13,6 @@ from formats.support import LIMITS, MODELS, form
 from whyso.formats import read
 from whyso.language.errors import LimitError, ModelError
 from whyso.language.limits import Limits
-from whyso.language.values import Kind
 
 
 @pytest.fixture
@@ -110,7 +109,7 @@ def test_tables_of_facts(project):
     )
     price, stocked, added, dear = knowledge.attributes.values()
     assert {arguments: fact.value for arguments, fact in price.facts.items()} == {("Tea",): 2.5}
-    assert (price.type.kind, stocked.type.kind) == (Kind.NUMBER, Kind.YES_NO)
+    assert (price.type.name, stocked.type.name) == ("number", "yes/no")
     assert ("Tea", date(2026, 1, 2)) in added.facts
     assert form(dear.rules[0].condition) == "(and (> price('Tea) price('Green Tea)) stocked('Tea))"
 

@@ -4,7 +4,7 @@ from contextlib import contextmanager
 from unittest.mock import patch
 
 from whyso.ground.backward.grounder import Grounder
-from whyso.ground.forward import handover
+from whyso.ground.forward import handover, store
 from whyso.ground.program import Program
 
 
@@ -25,4 +25,4 @@ def forward():
 
 
 def store_of(kb):
-    return kb._engine.program.store
+    return store.store_of(kb._engine.program)

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import whyso
-from whyso.language.values import shown
+from whyso.language.types import shown
 
 
 def one(text, goal, **given):

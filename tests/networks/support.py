@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import whyso
-from whyso.language.values import shown
+from whyso.language.types import shown
 
 MODELS = Path(__file__).parent / "models"
 NAMED_FORMATS = [".kb", ".bif", ".xml", ".net"]

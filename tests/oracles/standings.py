@@ -71,7 +71,7 @@ def settled(rules, defaults=(), unsupported=None):
     live = [offer for offer in offers if offer.fires is not False and offer.line not in beaten]
     if not live:
         is_copy = any(offer.value is ABSENT and offer.condition is not False for offer in offers)
-        return Outcome(ABSENT if is_copy and not defaults else unsupported)
+        return Outcome(ABSENT if is_copy else unsupported)
     winners = [offer for offer in live if offer.fires is True]
     # A rule that is at fault does no harm if a rule that fires agrees with it. A default is no such rule.
     is_open = not winners or len({offer.line in below for offer in live}) > 1

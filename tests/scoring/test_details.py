@@ -103,7 +103,7 @@ def test_an_argument_that_varies_by_row():
 
 def test_rows_do_not_each_pay_for_an_explanation(monkeypatch):
     calls = []
-    for name in ("CaseWitness", "Reasons"):
+    for name in ("CaseInspector", "Reasons"):
         real = getattr(details, name)
         monkeypatch.setattr(details, name, lambda *a, real=real: calls.append(1) or real(*a))
     table = pl.select(delay=pl.int_range(5000), age=pl.int_range(5000) % 100)

@@ -13,7 +13,7 @@ from python_calamine import CalamineWorkbook
 from tables.workbooks import write_workbook
 
 import whyso
-from whyso.language.types import NUMBER, TEXT
+from whyso.language.types import NUMBER, TEXT, Number
 from whyso.tables.readers import Table
 from whyso.tables.readers.bulk import bulk_chunks
 from whyso.tables.writers import workbook
@@ -213,7 +213,7 @@ def test_numbers_read_in_bulk_mean_what_they_do_one_by_one(tmp_path, seed):
     )
     mark = random.choice(";\t")
     (tmp_path / "t.csv").write_text(f"id{mark}x\n" + "".join(f"a{mark}{cell}\n" for cell in cells))
-    declared = random.choice([NUMBER, NUMBER._replace(whole=True), NUMBER._replace(low=0)])
+    declared = random.choice([NUMBER, Number(whole=True), Number(low=0)])
     reading = whyso.Reading(decimal=random.choice([None, None, ".", ","]))
     (whole,) = Table(tmp_path / "t.csv", {"x": declared}, reading).chunks()
     values, errors = whole.values("x")

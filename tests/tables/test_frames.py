@@ -11,11 +11,11 @@ import pyarrow as pa
 import pytest
 
 from whyso.language.errors import CaseError, Error
-from whyso.language.types import ANY, DATE, NUMBER, TEXT, YES_NO, Number, OneOf, Ordered
+from whyso.language.types import ANY, DATE, NUMBER, TEXT, YES_NO, Form, Number, OneOf, Ordered, Reading
 from whyso.tables.cells import parse_value
-from whyso.tables.columns import FAULT, KNOWN, NO_VALUE, UNKNOWN, Column, Form
+from whyso.tables.columns import FAULT, KNOWN, NO_VALUE, UNKNOWN, Column
 from whyso.tables.frame_output import output_of
-from whyso.tables.frames import Frame, Reading
+from whyso.tables.frames import Frame
 
 LEVEL = Ordered(("low", "high", "yes", "5"))
 WHOLE = Number(whole=True)
@@ -25,7 +25,7 @@ TYPES = [
     OneOf((0, 1, 2.5)),
     NUMBER,
     WHOLE,
-    WHOLE._replace(low=0, high=5),
+    Number(whole=True, low=0, high=5),
     DATE,
     TEXT,
     ANY,

@@ -19,7 +19,8 @@ from whyso.explain.tree import Explanation, Role
 from whyso.ground.nodes import Input
 from whyso.language.errors import CaseError, Error, Problem, listed
 from whyso.language.model import Measure
-from whyso.language.values import Instance, shown
+from whyso.language.types import shown
+from whyso.language.values import Instance
 
 
 class Reply(NamedTuple):

@@ -9,8 +9,8 @@ from typing import Any
 from whyso.engine.answers import as_json
 from whyso.language.errors import CaseError
 from whyso.language.model import Attribute
-from whyso.language.types import YES_NO
-from whyso.language.values import Instance, Spellings, shown
+from whyso.language.types import YES_NO, shown
+from whyso.language.values import Instance, Spellings
 from whyso.tables.cells import parse_value
 from whyso.tables.given import CaseReader
 

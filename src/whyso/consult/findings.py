@@ -16,7 +16,8 @@ from whyso.engine.answers import Answers
 from whyso.engine.engine import Engine, Goals
 from whyso.engine.suppositions import Supposition, Trials, differ, supposing, widened
 from whyso.ground.nodes import Distribution, Node
-from whyso.language.values import Instance, Value
+from whyso.language.types import Value
+from whyso.language.values import Instance
 from whyso.measures.probability.information import information, reply_chances
 
 # Below this, information is rounding error.

@@ -9,15 +9,15 @@ from typing import Any
 from whyso.consult.entries import plain
 from whyso.engine.answers import Answers
 from whyso.engine.engine import Engine, Goals
-from whyso.engine.witness import CaseWitness
+from whyso.engine.inspector import CaseInspector
 from whyso.explain.derivations import Derivations
 from whyso.explain.phrases import about
 from whyso.explain.tree import Explanation
 from whyso.ground.tabling import run
 from whyso.language.model import Attribute
-from whyso.language.types import ANY, NUMBER, YES_NO, Number, OneOf, Type
+from whyso.language.types import ANY, NUMBER, YES_NO, Number, OneOf, Type, shown
 from whyso.language.types.any_value import TYPES
-from whyso.language.values import Instance, shown
+from whyso.language.values import Instance
 
 
 class Question:
@@ -70,8 +70,8 @@ class Question:
             return True
         if len(self._instance.arguments) != len(self.attribute.parameters):
             return None
-        witness = self._witness()
-        value = witness.see(run(witness.grounder.applies(self.attribute, self._instance.arguments))).value
+        inspector = self._inspector()
+        value = inspector.see(run(inspector.grounder.applies(self.attribute, self._instance.arguments))).value
         return None if value is None else bool(value)
 
     @property
@@ -129,17 +129,17 @@ class Question:
             return attribute.type.expects + (f", in {self.unit}" if self.unit else "")
         return " / ".join(f"{c} ({self.labels[c]})" if c in self.labels else c for c in self.choices)
 
-    def _witness(self) -> CaseWitness:
+    def _inspector(self) -> CaseInspector:
         answers = self._answers
-        return CaseWitness(answers.program, self._goals.goals[0], answers.run.batch.case(0), answers.limits)
+        return CaseInspector(answers.program, self._goals.goals[0], answers.run.batch.case(0), answers.limits)
 
     def _filled_in(self, template: str) -> str:
         attribute = self.attribute
 
         def look_up(name: str) -> object:
-            return None if name in attribute.parameters else Derivations(self._witness()).value_of(name)
+            return None if name in attribute.parameters else Derivations(self._inspector()).value_of(name)
 
-        return about(template, attribute, self._instance, look_up)
+        return about(template, attribute, self._instance, look_up, self._engine.knowledge.attributes)
 
 
 def _described(declared: Type, choices: list[str], labels: dict[str, str]) -> dict[str, Any]:

@@ -7,15 +7,16 @@ from enum import StrEnum
 from typing import TYPE_CHECKING, NamedTuple
 
 from whyso.engine.answers import Answer, Answers
+from whyso.engine.inspector import CaseInspector
 from whyso.engine.missing_inputs import MissingInputs
-from whyso.engine.witness import CaseWitness
 from whyso.explain.phrases import amount_text, probability_text, requirement_text
 from whyso.explain.tree import Explanation, Role
 from whyso.ground.backward.goals import GroundGoal, goal_scope
 from whyso.ground.nodes import has_nodes
 from whyso.language.errors import Error, listed
 from whyso.language.model import Goal, Measure
-from whyso.language.values import Instance, Value, shown
+from whyso.language.types import Value, shown
+from whyso.language.values import Instance
 
 if TYPE_CHECKING:
     from whyso.measures.probability.information import Information
@@ -69,8 +70,10 @@ def requirement_chain(answers: Answers, missing: MissingInputs, instance: Instan
         unknown = Explanation(Role.UNKNOWN, f"{instance} is not known")
         if has_nodes(bindings.values()):
             return [unknown]
-        witness = CaseWitness(answers.program, goal, answers.run.batch.case(0), answers.limits)
-        top = witness.explainer().expression(goal.expression, bindings, goal_scope(witness.grounder, goal))
+        inspector = CaseInspector(answers.program, goal, answers.run.batch.case(0), answers.limits)
+        top = inspector.explainer().expression(
+            goal.expression, bindings, goal_scope(inspector.grounder, goal)
+        )
         path = _path_to(top, instance)
         # The line above already quotes the condition.
         path = path[1:] if top.subject is None else path

@@ -19,9 +19,9 @@ from whyso.language.errors import CaseError, Error, Problem
 from whyso.language.limits import Limits
 from whyso.language.model import Attribute, Knowledge
 from whyso.language.source import Span
-from whyso.language.types import ANY
+from whyso.language.types import ANY, written
 from whyso.language.types.text import Code
-from whyso.language.values import Instance, written
+from whyso.language.values import Instance
 from whyso.tables.files import read_text
 from whyso.tables.json_case import parse_case
 

@@ -18,8 +18,8 @@ from whyso.language.errors import Error, listed, suggestion
 from whyso.language.functions import as_printed
 from whyso.language.limits import Limits
 from whyso.language.model import Requirement
-from whyso.language.types import type_of_value
-from whyso.language.values import Instance, Value, shown
+from whyso.language.types import Value, shown, type_of_value
+from whyso.language.values import Instance
 
 if TYPE_CHECKING:
     from whyso.engine.counterfactuals import Change

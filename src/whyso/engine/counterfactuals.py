@@ -11,7 +11,7 @@ import numpy as np
 
 from whyso.engine.plans import Planner
 from whyso.engine.runs import Run
-from whyso.engine.schedule import Step
+from whyso.engine.schedule import PlanStep
 from whyso.engine.suppositions import Supposition, Trials, supposing
 from whyso.evaluate import logic
 from whyso.ground.backward.goals import GroundGoal
@@ -19,8 +19,8 @@ from whyso.ground.nodes import Input, Node, cone, is_comparison
 from whyso.ground.program import Program
 from whyso.language.functions import equal
 from whyso.language.limits import Limits
-from whyso.language.types import Ordered, Quantity, Type, type_of_value
-from whyso.language.values import Instance, Value
+from whyso.language.types import Ordered, Quantity, Type, Value, type_of_value
+from whyso.language.values import Instance
 from whyso.tables.batch import Batch
 from whyso.tables.columns import KNOWN, NO_VALUE
 
@@ -134,8 +134,8 @@ class Options:
         # Nearly any change moves an amount. Only one that tips a comparison says something.
         return scale.values([*points, scale.origin, *([] if self._is_amount else scale.landmarks)])
 
-    def _steps_above(self, node: Node) -> list[Step]:
-        moved, steps = {node}, list[Step]([node])
+    def _steps_above(self, node: Node) -> list[PlanStep]:
+        moved, steps = {node}, list[PlanStep]([node])
         for step in self._plan.steps:
             if not moved.isdisjoint(step.below if isinstance(step, Node) else step.needs):
                 moved.update([step] if isinstance(step, Node) else step.readouts)
@@ -143,7 +143,7 @@ class Options:
         return steps
 
     def _boundaries(
-        self, instance: Instance, scale: Scale, steps: list[Step], tests: list[Node]
+        self, instance: Instance, scale: Scale, steps: list[PlanStep], tests: list[Node]
     ) -> list[int]:
         """The points just past those where some comparison changes, found by repeated division."""
         points = scale.seeds()

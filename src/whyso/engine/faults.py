@@ -54,21 +54,21 @@ def faults(plan: Plan, run: Run, deferred: Container[Term] = ()) -> Iterator[Ref
 
 
 def _unmet(plan: Plan, run: Run, requirement: Requirement, bindings: Bindings, row: int) -> Error:
-    from whyso.engine.witness import CaseWitness
+    from whyso.engine.inspector import CaseInspector
     from whyso.explain.derivations import Derivations
 
     goal = Goal("", requirement.condition)
 
-    def witness() -> CaseWitness:
-        return CaseWitness(plan.program, goal, run.batch.take(np.array([row])), plan.limits)
+    def inspector() -> CaseInspector:
+        return CaseInspector(plan.program, goal, run.batch.take(np.array([row])), plan.limits)
 
     if requirement.shows_proof:
-        seen = witness()
+        seen = inspector()
         (proof,) = seen.explainer().expression(goal.expression, {}, goal_scope(seen.grounder, goal)).because
         return CaseError(f"{requirement.message}:\n{proof}", hint="correct one of these facts, or the axiom")
 
     def look_up(name: str) -> object:
-        return bindings[name] if name in bindings else Derivations(witness()).value_of(name)
+        return bindings[name] if name in bindings else Derivations(inspector()).value_of(name)
 
     hint = f"this case does not meet {filled_in(requirement.condition, bindings)}"
     message = sentence(requirement.message, look_up, plan.program.knowledge.attributes, bindings)

@@ -20,8 +20,9 @@ from whyso.engine.runs import Run
 from whyso.language.errors import Error
 from whyso.language.functions import as_printed
 from whyso.language.model import Measure
+from whyso.language.types import Form
 from whyso.tables.batch import Batch, Shape
-from whyso.tables.columns import UNKNOWN, Column, Form
+from whyso.tables.columns import UNKNOWN, Column
 
 Reply = dict[str, Any]
 MOST_ROWS = 256

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whyso.engine.requirements import GroundRequirement, ground_requirements
-from whyso.engine.runs import Probe, Run, predicates_of
+from whyso.engine.runs import GroundCase, Run, predicates_of
 from whyso.engine.schedule import schedule
 from whyso.evaluate import arithmetic, logic
 from whyso.formats.loader import collection_paused
@@ -48,9 +48,9 @@ class Plan:
         logic: Predicates | None = None,
         solver: Solver | None = None,
     ) -> None:
-        probe = Probe(program, goals, case, limits, logic, solver)
+        ground_case = GroundCase(program, goals, case, limits, logic, solver)
         self._solver = solver
-        grounder = probe.grounder
+        grounder = ground_case.grounder
         self.program = program
         self.limits = limits
         self.goals: dict[str, GroundGoal] = {}
@@ -58,27 +58,29 @@ class Plan:
         self.failure: Error | None = None
         """Why the cases that meet the guards cannot be grounded."""
         try:
-            probe.ground_evidence()
+            ground_case.ground_evidence()
             self.requirements += ground_requirements(grounder)
             for goal in goals:
                 self.goals.update((ground.key, ground) for ground in ground_goal(grounder, goal))
-            ground_findings(grounder, probe.evidence)
+            ground_findings(grounder, ground_case.evidence)
         except Error as error:
-            if not probe.guards:
+            if not ground_case.guards:
                 raise
             self.failure = error
-        self.guards = list(probe.guards.items())
-        self.evidence = probe.evidence
+        self.guards = list(ground_case.guards.items())
+        self.evidence = ground_case.evidence
         self.payoffs = grounder.payoffs
-        guarded = list(probe.guards)
-        self.guard_steps = schedule(grounder, guarded, probe.evidence, (), checks_evidence=False)
+        guarded = list(ground_case.guards)
+        self.guard_steps = schedule(grounder, guarded, ground_case.evidence, (), checks_evidence=False)
         terms = [goal.term for goal in self.goals.values()]
         self.required = [each.term for each in self.requirements if isinstance(each.term, Node)]
         """The terms of the requirements that depend on the case."""
         targets = [*terms, *self.required, *guarded]
         targets += [payoff for options in self.payoffs.values() for payoff in options.values()]
         self.steps = (
-            [] if self.failure else schedule(grounder, targets, probe.evidence, (), checks_evidence=True)
+            []
+            if self.failure
+            else schedule(grounder, targets, ground_case.evidence, (), checks_evidence=True)
         )
         self.certain_goals = [t for t in terms if isinstance(t, Node) and not isinstance(t, Distribution)]
         self.inferences = [step for step in self.steps if not isinstance(step, Node)]

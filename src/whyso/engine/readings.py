@@ -12,8 +12,7 @@ from whyso.explain.phrases import statement
 from whyso.ground.backward.goals import GroundGoal
 from whyso.language.functions import as_printed
 from whyso.language.model import Measure
-from whyso.language.types import YES_NO, Type
-from whyso.language.values import Value
+from whyso.language.types import YES_NO, Type, Value
 from whyso.measures import MEASURES
 from whyso.tables.columns import NO_VALUE, UNKNOWN, Column
 

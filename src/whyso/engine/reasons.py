@@ -7,7 +7,7 @@ from itertools import starmap
 from typing import TYPE_CHECKING
 
 from whyso.engine.counterfactuals import Change, Found, smallest_changes
-from whyso.engine.witness import CaseWitness
+from whyso.engine.inspector import CaseInspector
 from whyso.explain.phrases import requirement_text, statement
 from whyso.explain.tree import Explanation, Role
 from whyso.ground.backward.goals import GroundGoal, goal_scope
@@ -16,7 +16,8 @@ from whyso.ground.program import Program
 from whyso.language.errors import Error, listed
 from whyso.language.limits import Limits
 from whyso.language.model import Measure, Requirement
-from whyso.language.values import Instance, Value
+from whyso.language.types import Value
+from whyso.language.values import Instance
 from whyso.tables.batch import Batch
 
 if TYPE_CHECKING:
@@ -52,15 +53,15 @@ class Reasons:
         return tree.over(lambda: [*tree.because, *starmap(_unchecked, unchecked.items())])
 
     def _tree(self, full: bool) -> Explanation:
-        goal, witness = self._goal, self._witness(full)
-        if goal.goal.call and witness.grounder.logic:
+        goal, inspector = self._goal, self._inspector(full)
+        if goal.goal.call and inspector.grounder.logic:
             from whyso.measures.probability.explanation import ProbabilityExplainer
 
-            return ProbabilityExplainer(witness.explainer()).program_goal(goal.key, self._term(witness))
+            return ProbabilityExplainer(inspector.explainer()).program_goal(goal.key, self._term(inspector))
         if not self._is_ground:
             return Explanation(Role.UNDECIDED, f"the instances of {goal.key} are not known yet", is_open=True)
-        scope = goal_scope(witness.grounder, goal.goal)
-        top = witness.explainer().goal(goal.goal.expression, goal.bindings, scope)
+        scope = goal_scope(inspector.grounder, goal.goal)
+        top = inspector.explainer().goal(goal.goal.expression, goal.bindings, scope)
         if not full or goal.measure is not Measure.CERTAIN:
             return top
         return top.over(lambda: [*top.because, *self._change_lines()])
@@ -74,36 +75,38 @@ class Reasons:
     def conflicts(self) -> list[Conflict]:
         from whyso.measures.probability.evidence import conflicts
 
-        witness = self._by_chance()
-        return conflicts(witness, self._term(witness)) if self._is_ground else []
+        inspector = self._by_chance()
+        return conflicts(inspector, self._term(inspector)) if self._is_ground else []
 
     def sensitivities(self, most: int) -> list[Sensitivity]:
         from whyso.measures.probability.parameters import sensitivities
 
-        witness = self._by_chance()
+        inspector = self._by_chance()
         if self._program.knowledge.logic:
             raise Error(
                 "sensitivity is not worked out for a logic program", hint="change a chance and ask again"
             )
-        return sensitivities(witness, self._term(witness), self._goal.type, most) if self._is_ground else []
+        return (
+            sensitivities(inspector, self._term(inspector), self._goal.type, most) if self._is_ground else []
+        )
 
-    def _witness(self, full: bool = False) -> CaseWitness:
-        return CaseWitness(self._program, self._goal.goal, self._case, self._limits, full)
+    def _inspector(self, full: bool = False) -> CaseInspector:
+        return CaseInspector(self._program, self._goal.goal, self._case, self._limits, full)
 
-    def _by_chance(self) -> CaseWitness:
+    def _by_chance(self) -> CaseInspector:
         if self._goal.measure is not Measure.CHANCE:
             raise Error(
                 f"{self._goal.key} has no probability", hint="ask about a goal that is left to chance"
             )
-        return self._witness()
+        return self._inspector()
 
-    def _term(self, witness: CaseWitness) -> Term:
-        goal, logic = self._goal, witness.grounder.logic
+    def _term(self, inspector: CaseInspector) -> Term:
+        goal, logic = self._goal, inspector.grounder.logic
         if goal.goal.call and logic:
             ((_, _, term),) = logic.solutions(goal.goal.call, goal.key, merged=True)
             return term
-        scope = goal_scope(witness.grounder, goal.goal)
-        return witness.explainer().derivations.term(goal.goal.expression, goal.bindings, scope)
+        scope = goal_scope(inspector.grounder, goal.goal)
+        return inspector.explainer().derivations.term(goal.goal.expression, goal.bindings, scope)
 
     def _search(self) -> Found:
         return smallest_changes(self._program, self._limits, self._case, self._goal)

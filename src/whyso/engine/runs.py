@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from whyso.engine.schedule import Step, schedule
+from whyso.engine.schedule import PlanStep, schedule
 from whyso.evaluate.evaluation import Evaluation
 from whyso.evaluate.threads import stop_if_abandoned
 from whyso.ground.backward.goals import Evidence, ground_evidence
@@ -29,13 +29,13 @@ if TYPE_CHECKING:
 
 
 class Run(Evaluation):
-    def __init__(self, batch: Batch, steps: Iterable[Step] = (), solver: Solver | None = None) -> None:
+    def __init__(self, batch: Batch, steps: Iterable[PlanStep] = (), solver: Solver | None = None) -> None:
         super().__init__(batch)
         self.solver = solver
         self.posteriors: list[Posterior] = []
         self.perform(steps)
 
-    def perform(self, steps: Iterable[Step]) -> None:
+    def perform(self, steps: Iterable[PlanStep]) -> None:
         for step in steps:
             stop_if_abandoned()
             if isinstance(step, Node):
@@ -81,7 +81,7 @@ def predicates_of(program: Program, limits: Limits) -> Predicates | None:
     return Predicates(program.knowledge.logic, Tables(graph, limits), prior)
 
 
-class Probe:
+class GroundCase:
     """A grounder with one case, on which it evaluates the values that grounding needs and records guards."""
 
     def __init__(

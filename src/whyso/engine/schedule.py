@@ -14,7 +14,7 @@ from whyso.language.graphs import components, shortest_path
 if TYPE_CHECKING:
     from whyso.evaluate.inference import Inference
 
-Step: TypeAlias = "Node | Inference"
+PlanStep: TypeAlias = "Node | Inference"
 
 
 class Part:
@@ -33,7 +33,7 @@ def schedule(
     evidence: Evidence,
     done: Container[Node],
     checks_evidence: bool,
-) -> list[Step]:
+) -> list[PlanStep]:
     """With `checks_evidence`, evidence that no target depends on is still tested for being possible."""
     nodes = cone(targets, done)
     if not any(isinstance(node, Readout) for node in nodes) and not (checks_evidence and evidence.can_clash):
@@ -45,7 +45,7 @@ def schedule(
     asked += [observation.applies for observation in evidence.observations]
     targets = [*targets, *(finding.applies for finding in evidence.findings)]
     nodes = cone([*targets, *evidence.terms, *asked], done)
-    steps: list[Step] = []
+    steps: list[PlanStep] = []
     scheduled = _Union(done)
     for parts in _stages(grounder, _parts(nodes, evidence)):
         readouts = [readout for part in parts for readout in part.readouts]

@@ -10,7 +10,8 @@ from whyso.language.dependencies import DependencyGraph
 from whyso.language.errors import CaseError, Problem, listed, suggestion
 from whyso.language.list_members import ListedReads
 from whyso.language.model import Goal, Measure
-from whyso.language.values import Instance, Value, shown
+from whyso.language.types import Value, shown
+from whyso.language.values import Instance
 from whyso.tables.batch import Batch
 from whyso.tables.columns import Mask
 

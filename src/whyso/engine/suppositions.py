@@ -13,12 +13,11 @@ from whyso.engine.plans import Plan, Planner, Rows
 from whyso.engine.readings import reader_of
 from whyso.engine.runs import Run
 from whyso.ground.nodes import identity
-from whyso.language.functions import TOLERANCE
 from whyso.language.model import Goal, Knowledge
-from whyso.language.types import Listed, Type
-from whyso.language.values import Instance, Value
+from whyso.language.types import TOLERANCE, Form, Listed, Type, Value
+from whyso.language.values import Instance
 from whyso.tables.batch import Batch
-from whyso.tables.columns import KNOWN, UNKNOWN, Column, Form
+from whyso.tables.columns import KNOWN, UNKNOWN, Column
 from whyso.tables.given import UNSTATED
 
 Supposition: TypeAlias = Mapping[Instance, Value]

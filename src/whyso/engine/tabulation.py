@@ -21,10 +21,10 @@ from whyso.language.graphs import components
 from whyso.language.limits import Limits, past_limit
 from whyso.language.model import Attribute, Knowledge, Measure, Origin, Rule
 from whyso.language.source import Span
-from whyso.language.types import YES_NO, OneOf, Ordered
-from whyso.language.values import Instance, Spellings, Value, values_in_order
+from whyso.language.types import YES_NO, Form, OneOf, Ordered, Value
+from whyso.language.values import Instance, Spellings, values_in_order
 from whyso.tables.batch import Batch, Shape
-from whyso.tables.columns import KNOWN, Column, Form
+from whyso.tables.columns import KNOWN, Column
 
 Weights = NDArray[np.float64]
 

@@ -6,8 +6,7 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from whyso.ground.backward.goals import GroundGoal
-from whyso.language.types import Type
-from whyso.language.values import Value
+from whyso.language.types import Type, Value
 from whyso.tables.columns import Column
 
 if TYPE_CHECKING:

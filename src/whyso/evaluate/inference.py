@@ -21,8 +21,7 @@ from whyso.ground.backward.goals import Evidence
 from whyso.ground.graph import Graph
 from whyso.ground.nodes import Distribution, Node, Term, Verdict, When, is_fault, is_random
 from whyso.language.limits import Limits
-from whyso.language.types import Type
-from whyso.language.values import Value
+from whyso.language.types import Type, Value
 from whyso.tables.columns import FAULT, KNOWN, NO_VALUE, UNKNOWN, Column, Mask, States
 
 Weights = NDArray[np.float64]

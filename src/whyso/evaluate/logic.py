@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from whyso.language.values import Value
-from whyso.tables.columns import FAULT, KNOWN, NO_VALUE, UNKNOWN, Column, Form, Mask, States
+from whyso.language.types import Form, Value
+from whyso.tables.columns import FAULT, KNOWN, NO_VALUE, UNKNOWN, Column, Mask, States
 
 NOWHERE: Mask = np.zeros(1, np.bool_)
 EVERYWHERE: Mask = ~NOWHERE

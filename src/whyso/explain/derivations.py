@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from whyso.explain.witness import Witness
+from whyso.explain.inspector import Inspector
 from whyso.ground.join_order import Scope
 from whyso.ground.nodes import And, Node, Or, Term, is_uncertain
 from whyso.ground.program import Bindings, Clause
@@ -16,7 +16,8 @@ from whyso.language import functions
 from whyso.language.expressions import Apply, Atom, Expression, atoms_in, conjuncts, variables_in
 from whyso.language.graphs import reachable
 from whyso.language.model import Origin
-from whyso.language.values import Instance, Value
+from whyso.language.types import Value
+from whyso.language.values import Instance
 from whyso.tables.columns import KNOWN, NO_VALUE
 
 
@@ -32,10 +33,10 @@ class Derivation(NamedTuple):
 
 
 class Derivations:
-    def __init__(self, witness: Witness) -> None:
-        self.witness = witness
-        self.grounder = witness.grounder
-        self.program = witness.grounder.program
+    def __init__(self, inspector: Inspector) -> None:
+        self.inspector = inspector
+        self.grounder = inspector.grounder
+        self.program = inspector.grounder.program
         self._found: dict[Instance, list[Derivation]] = {}
         self._proofs: dict[Instance, Derivation | None] = {}
 
@@ -45,7 +46,7 @@ class Derivations:
     def truth(self, term: Term) -> bool | None:
         if is_uncertain(term):
             return None
-        state, value = self.witness.see(term)
+        state, value = self.inspector.see(term)
         return value is True if state in (KNOWN, NO_VALUE) else None
 
     def is_bound(self, expression: Expression, bindings: Bindings, scope: Scope) -> bool:
@@ -127,13 +128,13 @@ class Derivations:
         self._proofs.setdefault(goal, None)
 
     def _ways(self, instance: Instance) -> Iterator[tuple[Derivation, set[Instance]]]:
-        value = self.witness.see(run(self.grounder.instance(*instance))).value
+        value = self.inspector.see(run(self.grounder.instance(*instance))).value
         facts = self.program.knowledge.attributes[instance.name].facts
         if value is None or self.is_stated(instance) or instance.arguments in facts:
             return
         dependencies = self.program.dependencies
         for derivation in self.live(instance):
-            if derivation.holds and functions.equal(self.witness.see(derivation.value).value, value):
+            if derivation.holds and functions.equal(self.inspector.see(derivation.value).value, value):
                 clause, bindings = derivation.clause, derivation.bindings
                 assert clause.rule is not None
                 is_recursive = instance.name not in self.program.decisions and clause.is_recursive
@@ -175,7 +176,7 @@ class Derivations:
 
     def is_stated(self, instance: Instance) -> bool:
         listed = instance.arguments in self.grounder.lists.get(instance.name, ())
-        return listed or bool(self.witness.case.given(instance)[0])
+        return listed or bool(self.inspector.case.given(instance)[0])
 
     def value_of(self, name: str) -> Value | None:
         """The value of an attribute that a sentence names in braces."""
@@ -183,4 +184,4 @@ class Derivations:
         if attribute is None or attribute.parameters:
             return None
         term = run(self.grounder.instance(attribute.name, ()))
-        return None if is_uncertain(term) else self.witness.see(term).value
+        return None if is_uncertain(term) else self.inspector.see(term).value

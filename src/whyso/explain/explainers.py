@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol
 
 from whyso.explain.derivations import Derivations
+from whyso.explain.inspector import Inspector
 from whyso.explain.tree import Explanation
-from whyso.explain.witness import Witness
 from whyso.ground.backward.grounder import Grounder
 from whyso.ground.join_order import Scope
 from whyso.ground.nodes import Term
@@ -45,7 +45,7 @@ class MeasureExplainer(ABC):
 class ExpressionExplainer(Protocol):
     """The part of `proofs.Explainer` through which a rule's conditions and values are explained."""
 
-    witness: Witness
+    inspector: Inspector
     grounder: Grounder
     knowledge: Knowledge
     derivations: Derivations

@@ -6,7 +6,8 @@ import re
 from collections.abc import Callable, Container, Mapping
 
 from whyso.language.model import Attribute, Requirement
-from whyso.language.values import Instance, Value, shown, written
+from whyso.language.types import Value, shown, written
+from whyso.language.values import Instance
 from whyso.tables.batch import Batch
 
 
@@ -17,8 +18,7 @@ def sentence(template: str, look_up: Callable[[str], object], *names: Container[
     """
 
     def fill(match: re.Match[str]) -> str:
-        # TRANSITIONAL: `names and`, for callers that give none.
-        if names and not any(match[1] in known for known in names):
+        if not any(match[1] in known for known in names):
             return match[0]
         value = look_up(match[1])
         return shown(value) if isinstance(value, Value) else match[1]
@@ -35,8 +35,7 @@ def about(
 ) -> str:
     """A sentence about one instance, in which braces may also name the attribute's parameters."""
     arguments = dict(zip(attribute.parameters, instance.arguments, strict=False))
-    # TRANSITIONAL: `if names`, for callers that give none.
-    names = (*names, attribute.parameters) if names else ()
+    names = (*names, attribute.parameters)
     return sentence(template, lambda name: arguments[name] if name in arguments else look_up(name), *names)
 
 

@@ -8,11 +8,11 @@ from typing import Any
 
 from whyso.explain.derivations import Derivations
 from whyso.explain.explainers import MeasureExplainer
+from whyso.explain.inspector import Inspector
 from whyso.explain.phrases import about, amount_text, statement
 from whyso.explain.quotations import as_written, denied, leaves
 from whyso.explain.rules import Rules
 from whyso.explain.tree import AS_GIVEN, GREATEST_DEPTH, Explanation, Role, left_out
-from whyso.explain.witness import Witness
 from whyso.ground.backward.goals import filled_in, measure_of
 from whyso.ground.backward.solver import Conditions
 from whyso.ground.join_order import Scope
@@ -33,8 +33,8 @@ from whyso.language.expressions import (
     variables_in,
 )
 from whyso.language.model import Attribute, Measure, type_of
-from whyso.language.types import YES_NO
-from whyso.language.values import Instance, Value
+from whyso.language.types import YES_NO, Value
+from whyso.language.values import Instance
 from whyso.tables.columns import KNOWN, NO_VALUE, UNKNOWN
 
 AS = ", as "
@@ -42,13 +42,13 @@ AS = ", as "
 
 class Explainer:
     def __init__(
-        self, witness: Witness, explainer_of: Callable[[Measure, Explainer], MeasureExplainer]
+        self, inspector: Inspector, explainer_of: Callable[[Measure, Explainer], MeasureExplainer]
     ) -> None:
         self._explainer_of = explainer_of
-        self.witness = witness
-        self.grounder = witness.grounder
-        self.knowledge = witness.grounder.program.knowledge
-        self.derivations = Derivations(witness)
+        self.inspector = inspector
+        self.grounder = inspector.grounder
+        self.knowledge = inspector.grounder.program.knowledge
+        self.derivations = Derivations(inspector)
         self.rules = Rules(self)
 
     def under(self, measure: Measure) -> MeasureExplainer:
@@ -98,7 +98,7 @@ class Explainer:
         if isinstance(term, Node) and is_uncertain(term):
             text = self.under(term.measure).text(text, term, declared, scope)
             return Explanation(Role.CONDITION, text, because, is_open=True)
-        state, value = self.witness.see(term)
+        state, value = self.inspector.see(term)
         if state not in (KNOWN, NO_VALUE):
             return Explanation(Role.UNDECIDED, f"{text} is not decided", because, is_open=True, joiner=AS)
         if value is True and not is_goal and isinstance(expression, Apply) and expression.operator == "=":
@@ -194,7 +194,7 @@ class Explainer:
             return self.under(attribute.by_measure).instance(instance, term)
         if isinstance(term, Node) and is_uncertain(term):
             return self.under(term.measure).instance(instance, term)
-        state, value = self.witness.see(term)
+        state, value = self.inspector.see(term)
         decided = state in (KNOWN, NO_VALUE)
         text = self.said(attribute, instance, value) if decided else f"{instance} is not decided"
         fact = attribute.facts.get(instance.arguments)
@@ -217,7 +217,7 @@ class Explainer:
         return self.unanswered(attribute, instance, text, state)
 
     def _is_moved(self, instance: Instance, value: Value | None) -> bool:
-        return self.witness.see(self.grounder.graph.input(instance)).value != value
+        return self.inspector.see(self.grounder.graph.input(instance)).value != value
 
     def unanswered(self, attribute: Attribute, instance: Instance, text: str, state: int) -> Explanation:
         asking = attribute.asking
@@ -248,7 +248,7 @@ class Explainer:
         if says is None and value is not None and value is not False:
             says = attribute.says.get(None)
         if says:
-            return about(says, attribute, instance, self.derivations.value_of)
+            return about(says, attribute, instance, self.derivations.value_of, self.knowledge.attributes)
         if value is not None and value in attribute.labels:
             return f"{instance} = {attribute.labels[value]}"
         return statement(instance, value, attribute.unit)

@@ -16,7 +16,8 @@ from whyso.ground.program import Bindings, Clause
 from whyso.ground.tabling import run
 from whyso.language.expressions import Constant, Variable
 from whyso.language.model import Measure, Origin, Rule
-from whyso.language.values import Instance, shown, written
+from whyso.language.types import shown, written
+from whyso.language.values import Instance
 from whyso.tables.columns import UNKNOWN
 
 MOST_FAILURES = 5
@@ -26,7 +27,7 @@ MOST_RANKED = 200
 class Rules:
     def __init__(self, explainer: ExpressionExplainer) -> None:
         self.explainer = explainer
-        self.witness = explainer.witness
+        self.inspector = explainer.inspector
         self.grounder = explainer.grounder
         self.knowledge = explainer.knowledge
         self.derivations = explainer.derivations
@@ -65,14 +66,14 @@ class Rules:
         for other in self.derivations.of(instance):
             is_rival = other.holds is not False and other.clause.is_default == winner.is_default
             if is_rival and overrides(winner.rule, other.clause.rule):
-                value = self.witness.see(other.value).value
+                value = self.inspector.see(other.value).value
                 would = f", which would give {written(value)}" if other.holds and value is not None else ""
                 yield self.line(
                     other.clause, other.bindings, Role.OVERRIDDEN, "it overrides {}" + would, tuple
                 )
 
     def _waits(self, derivation: Derivation) -> bool:
-        return derivation.holds is None or self.witness.see(derivation.value).state == UNKNOWN
+        return derivation.holds is None or self.inspector.see(derivation.value).state == UNKNOWN
 
     def _applied(self, derivation: Derivation, role: Role) -> Explanation:
         clause, bindings = derivation.clause, derivation.bindings
@@ -94,7 +95,7 @@ class Rules:
 
         form = "{} may apply" if role is Role.UNDECIDED else "by {}"
         if clause.rule and (amount := clause.rule.conclusions[clause.outcome].amount) is not None:
-            chance = self.witness.see(self.derivations.term(amount, bindings, clause.scope)).value
+            chance = self.inspector.see(self.derivations.term(amount, bindings, clause.scope)).value
             outcome = "" if isinstance(clause.value, bool | None) else f"{written(clause.value)} "
             form += f", {outcome}with chance {'not known' if chance is None else shown(chance)}"
         return self.line(clause, bindings, role, form, because, is_open=True)
@@ -104,7 +105,7 @@ class Rules:
         instance = self.derivations.instance(clause.atom, bindings, clause.scope)
         payoffs = self.grounder.payoffs.get(instance, {}) if instance else {}
         for option, payoff in payoffs.items():
-            value = self.witness.see(payoff).value
+            value = self.inspector.see(payoff).value
             worth = (
                 "has no expected payoff yet" if value is None else f"is expected to pay {amount_text(value)}"
             )
@@ -145,7 +146,9 @@ class Rules:
         def look_up(word: str) -> object:
             return bindings[word] if word in bindings else self.derivations.value_of(word)
 
-        reason = sentence(rule.reason, look_up) if rule else ""
+        reason = (
+            sentence(rule.reason, look_up, self.knowledge.attributes, clause.scope.variables) if rule else ""
+        )
         return Explanation(
             role,
             form.replace("{}", name, 1),

@@ -13,8 +13,7 @@ from whyso.formats.kb.cursor import RESERVED
 from whyso.formats.networks.network import figure
 from whyso.language.checks.signatures import BUILT_IN
 from whyso.language.checks.vocabulary import TRUTHS
-from whyso.language.types import YES_NO, Listed, Type
-from whyso.language.values import WORD, Value, shown
+from whyso.language.types import WORD, YES_NO, Listed, Type, Value, shown
 
 if TYPE_CHECKING:
     import numpy as np

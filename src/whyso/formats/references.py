@@ -8,8 +8,8 @@ from whyso.language.checks.vocabulary import TRUTHS, nearest, usage
 from whyso.language.errors import CaseError, listed
 from whyso.language.model import Attribute, Goal, Knowledge
 from whyso.language.source import Source, Span
-from whyso.language.types import ANY, Text
-from whyso.language.values import Instance, Value
+from whyso.language.types import ANY, Text, Value
+from whyso.language.values import Instance
 from whyso.tables.cells import parse_value
 
 ARGUMENT = r'\s*+(?:("(?:[^"\\]|\\.)*+"|“[^”]*+”)\s*+|([^,]*+))(,|\Z)'

@@ -14,7 +14,7 @@ from whyso.ground.nodes import Node, identity
 from whyso.language.errors import CaseError, ModelError, listed
 from whyso.language.functions import as_printed
 from whyso.language.model import Measure
-from whyso.language.values import Value
+from whyso.language.types import Value
 from whyso.measures.probability.junction import Potential, TooLarge
 from whyso.measures.probability.network import Network, discrete
 from whyso.measures.probability.trees import too_large

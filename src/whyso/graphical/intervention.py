@@ -10,7 +10,8 @@ from whyso.language.model import Attribute, Fact, Knowledge, Measure
 from whyso.language.source import Source, Span
 from whyso.language.term_text import as_term
 from whyso.language.terms import AGAINST, Compound, LogicClause, LogicProgram, Signature, compound
-from whyso.language.values import Instance, Value, written
+from whyso.language.types import Value, written
+from whyso.language.values import Instance
 
 
 def intervened(engine: Engine, settings: Mapping[str, object]) -> Knowledge:

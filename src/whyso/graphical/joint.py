@@ -14,7 +14,8 @@ from whyso.explain.phrases import probability_text, statement
 from whyso.explain.tree import Explanation, Role
 from whyso.graphical.goal_variables import by_network
 from whyso.language.errors import LimitError
-from whyso.language.values import Value, shown, values_in_order
+from whyso.language.types import Value, shown
+from whyso.language.values import values_in_order
 from whyso.measures.probability.junction import JunctionTree
 from whyso.measures.probability.junction.most_likely import most_likely as maximise
 from whyso.measures.probability.methods.log_tables import written as from_logarithm

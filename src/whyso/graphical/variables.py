@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from whyso.engine.runs import Probe
+from whyso.engine.runs import GroundCase
 from whyso.graphical.dependencies import predicate_name
 from whyso.graphical.selection import Selection, every_instance
 from whyso.ground.backward.answer_tables import AttributeTable
@@ -18,8 +18,8 @@ from whyso.language.expressions import Atom
 from whyso.language.graphs import reachable
 from whyso.language.model import Attribute, Goal, Measure
 from whyso.language.terms import AGAINST
-from whyso.language.types import YES_NO, Type
-from whyso.language.values import Instance, Value
+from whyso.language.types import YES_NO, Type, Value
+from whyso.language.values import Instance
 
 
 class Variable(NamedTuple):
@@ -42,9 +42,11 @@ class GroundModel:
     def __init__(self, subject: Selection, goals: Sequence[Goal]) -> None:
         engine, dependencies = subject.engine, subject.dependencies
         self.subject = subject
-        self.probe = Probe(engine.program, goals, subject.case, engine.limits)
-        self.probe.ground_evidence()
-        grounded = [(goal, ground) for goal in goals for ground in ground_goal(self.probe.grounder, goal)]
+        self.ground_case = GroundCase(engine.program, goals, subject.case, engine.limits)
+        self.ground_case.ground_evidence()
+        grounded = [
+            (goal, ground) for goal in goals for ground in ground_goal(self.ground_case.grounder, goal)
+        ]
         self._behind = cache(lambda family: set(dependencies.behind(dependencies.uses(family))))
         self._named = self._name_nodes()
         self.goals: dict[Variable, None] = {}
@@ -78,7 +80,7 @@ class GroundModel:
                     if (v := self._variable(t, atom.name))
                 ],
             )
-            for factor, terms, _ in self.probe.evidence.factors
+            for factor, terms, _ in self.ground_case.evidence.factors
         ]
         self.parents: dict[Variable, list[Variable]] = {}
         weighed = [variable for _, scope in self.factors for variable in scope]
@@ -107,7 +109,7 @@ class GroundModel:
         """Instances that always agree share a node. Those that the others are derived from come first."""
         logic, dependencies = self.subject.knowledge.logic, self.subject.dependencies
         named: dict[Node, dict[Variable, None]] = {}
-        for table, key, term in self.probe.grounder.tables.answers():
+        for table, key, term in self.ground_case.grounder.tables.answers():
             if isinstance(table, AttributeTable):
                 attribute = table.definition.attribute
                 variable = Variable(str(Instance(attribute.name, key)), term, attribute.name, attribute.type)
@@ -127,15 +129,15 @@ class GroundModel:
         return next(iter(alike or found), None)
 
     def _findings(self) -> Iterator[tuple[Variable, Value | None]]:
-        case, evidence = self.subject.case, self.probe.evidence
+        case, evidence = self.subject.case, self.ground_case.evidence
         for instance, term, declared, applies in evidence.observations:
-            is_moot = isinstance(applies, Node) and self.probe.pin(applies).value is False
+            is_moot = isinstance(applies, Node) and self.ground_case.pin(applies).value is False
             if case.given(instance)[0] and not (applies is False or is_moot):
                 variable = self._variable(term, str(instance)) or Variable(str(instance), term, "", declared)
                 yield variable, case.columns[instance].value_at(0)
         for text, term, _ in evidence.assumptions:
             name = text.removeprefix("\\+").removesuffix(" = no")
-            atom = term if name == text else self.probe.grounder.graph.negation(term)
+            atom = term if name == text else self.ground_case.grounder.graph.negation(term)
             if is_random(atom):
                 yield self._variable(atom, name) or Variable(name, atom), name == text
 

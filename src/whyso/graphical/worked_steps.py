@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from whyso.engine.engine import Engine, Goals
-from whyso.engine.runs import Probe, Run
+from whyso.engine.runs import GroundCase, Run
 from whyso.engine.schedule import schedule
 from whyso.ground.backward.goals import ground_goal
 from whyso.ground.nodes import Node, Term
-from whyso.language.values import shown
+from whyso.language.types import shown
 from whyso.measures.probability import methods
 from whyso.measures.probability.junction import TooLarge
 from whyso.measures.probability.network import Network, discrete
@@ -19,14 +19,18 @@ from whyso.tables.batch import Batch
 
 
 def working(engine: Engine, goals: Goals, case: Batch, method: Method) -> Iterator[str]:
-    probe = Probe(engine.program, goals.goals, case, engine.limits)
-    probe.ground_evidence()
-    grounded = [ground for goal in goals.goals for ground in ground_goal(probe.grounder, goal)]
+    ground_case = GroundCase(engine.program, goals.goals, case, engine.limits)
+    ground_case.ground_evidence()
+    grounded = [ground for goal in goals.goals for ground in ground_goal(ground_case.grounder, goal)]
     steps = schedule(
-        probe.grounder, [goal.term for goal in grounded], probe.evidence, (), checks_evidence=False
+        ground_case.grounder,
+        [goal.term for goal in grounded],
+        ground_case.evidence,
+        (),
+        checks_evidence=False,
     )
     named: dict[Term, str] = {
-        term: table.describe(key)[0] for table, key, term in probe.grounder.tables.answers()
+        term: table.describe(key)[0] for table, key, term in ground_case.grounder.tables.answers()
     }
     named = {
         goal.term.children[0]: goal.key

@@ -41,7 +41,8 @@ from whyso.language.builtins import BUILTINS
 from whyso.language.builtins.entry import Builtin
 from whyso.language.errors import Problem, Undefined
 from whyso.language.functions import equal
-from whyso.language.values import Instance, Value
+from whyso.language.types import Value
+from whyso.language.values import Instance
 
 N = TypeVar("N", bound=Node)
 Details = TypeVarTuple("Details")
@@ -149,7 +150,9 @@ class Graph:
             return None
         if condition is True:
             return value
-        return condition if is_fault(condition) else self.node(When, (condition, value))
+        return (
+            condition if is_fault(condition) and not may_lack(value) else self.node(When, (condition, value))
+        )
 
     def known(self, term: Term) -> Term:
         if not isinstance(term, Node):

@@ -21,6 +21,7 @@ from whyso.language.expressions import (
     variables_in,
     walk,
 )
+from whyso.language.rewriting import in_core
 from whyso.language.source import Span
 
 
@@ -81,9 +82,14 @@ class Scope:
         self.recurses_in_conclusion = False
         self.counts_anonymous = False
         self._subqueries: dict[int, Body] = {}
+        self._cores: dict[int, Apply] = {}
 
     def needs(self, expression: Expression) -> set[str]:
         return {name for name in variables_in(expression) if name in self.variables}
+
+    def in_core(self, shorthand: Apply | Aggregate) -> Apply:
+        """It is kept, since the subqueries inside it are known by their `id`."""
+        return self._cores.get(id(shorthand)) or self._cores.setdefault(id(shorthand), in_core(shorthand))
 
     def subquery(self, expression: Aggregate | Apply) -> Body:
         """The inside of an aggregate or a negation."""
@@ -168,6 +174,11 @@ class Body:
 
     def _cost(self, step: JoinStep) -> tuple[bool, int, bool, int, bool]:
         first = step.expressions[0]
+        if step.do is Do.BRANCH and all(
+            isinstance(p, Atom) and p.name in self.scope.closed for p in parts(first)
+        ):
+            # A choice of relations lists a variable as one relation does, so it goes before any look-up.
+            return step.recurses, Do.EACH.value, False, 1, False
         if not isinstance(first, Atom):
             return step.recurses, step.do.value, False, 0, False
         given, listing = sum(map(self._is_ready, first.arguments)), self.scope.closed.get(first.name)

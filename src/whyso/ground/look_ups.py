@@ -29,7 +29,7 @@ class LookUps:
 
     @cached_property
     def fallible(self) -> set[str]:
-        """The look-ups, and the attributes that copy one and have no default to fall back on."""
+        """The look-ups, and the attributes that may be left without a value by copying one."""
         found = [name for name, attribute in self._attributes.items() if attribute.look_up]
         return set(
             reachable(
@@ -83,9 +83,13 @@ class LookUps:
 
     def _copies(self, name: str, source: str) -> bool:
         attribute = self._attributes[name]
-        if attribute.defaults or attribute.by_measure or name in self._dependencies.recursive:
+        if attribute.by_measure or name in self._dependencies.recursive:
             return False
-        values = (conclusion.value for rule in attribute.rules for conclusion in rule.conclusions)
+        values = (
+            conclusion.value
+            for rule in (*attribute.rules, *attribute.defaults)
+            for conclusion in rule.conclusions
+        )
         return any(isinstance(value, Atom) and value.name == source for value in values)
 
     def _ranges_over(self, rule: Rule, sensitive: set[str]) -> bool:

@@ -10,7 +10,8 @@ from whyso.language.errors import Problem, Undefined
 from whyso.language.graphs import reachable
 from whyso.language.model import Measure
 from whyso.language.source import Span
-from whyso.language.values import Instance, Value, written
+from whyso.language.types import Value, written
+from whyso.language.values import Instance
 
 if TYPE_CHECKING:
     import numpy as np

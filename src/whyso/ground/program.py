@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from copy import copy
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Final
+from typing import Any, Final, Protocol
 
 from whyso.ground.join_order import Body, Do, Listing, Scope, assigned_variables
 from whyso.ground.look_ups import LookUps
@@ -27,9 +27,6 @@ from whyso.language.model import Attribute, Knowledge, Measure, Origin, Rule, Ta
 from whyso.language.repeats import kept_variables, row_sources
 from whyso.language.types import YES_NO, Ordered, Value
 from whyso.language.values import Instance
-
-if TYPE_CHECKING:
-    from whyso.ground.forward.store import Store
 
 # Among fewer facts, backward chaining is done before forward chaining has been set up.
 MANY_FACTS = 200
@@ -295,11 +292,18 @@ class Definition:
         return [self.clauses[number] for number in self.heads.find(call)] if call else self.clauses
 
 
+class ForwardResults(Protocol):
+    """What forward chaining keeps between questions. `forward.store.store_of` makes it on first use."""
+
+    def after(self, changed: Iterable[str]) -> ForwardResults: ...
+
+
 class Program:
     def __init__(self, knowledge: Knowledge) -> None:
         self.knowledge = knowledge
         self.dependencies = DependencyGraph(knowledge)
         self.look_ups = LookUps(self.dependencies)
+        self.store: ForwardResults | None = None
         self._definitions: dict[str, Definition] = {}
 
     def definition(self, name: str) -> Definition:
@@ -309,17 +313,11 @@ class Program:
 
     def inherit(self, earlier: Program, changed: Collection[str]) -> None:
         """Take over what still holds from a program that differs only in the facts of these attributes."""
-        self.store = earlier.store.after(changed)
+        self.store = earlier.store and earlier.store.after(changed)
         self.closed, self.dependencies, self.look_ups = earlier.closed, earlier.dependencies, earlier.look_ups
         self._definitions = dict(earlier._definitions)
         for name in changed:
             self._definitions[name] = earlier.definition(name).restated(self.knowledge.attributes[name])
-
-    @cached_property
-    def store(self) -> Store:
-        from whyso.ground.forward.store import Store
-
-        return Store(self)
 
     @cached_property
     def is_large(self) -> bool:

@@ -11,8 +11,7 @@ from whyso.language.expressions import Atom, Expression
 from whyso.language.model import Conclusion, Factor, Fuzziness, Goal, Measure, Operators, Origin, Table
 from whyso.language.source import Span
 from whyso.language.terms import LogicFile
-from whyso.language.types import Type
-from whyso.language.values import Value
+from whyso.language.types import Type, Value
 
 
 class Text(NamedTuple):

@@ -43,6 +43,7 @@ class Apply(NamedTuple):
     Arithmetic: `+` (two or more operands; what is subtracted is wrapped in `negative`), `negative`,
     `*`, `/`, `mod`, `^`, `rank` (x, the values of its ordered type...), and the functions by their names.
     `gap` is the error for a case that a table does not cover, with an `entry` (name, x) for each column.
+    `when` (condition, x) has no value where the condition is no.
     `python` (the caller's function as a constant, its arguments...).
     Readouts: `probability` (condition, and perhaps what is given), `expected`, `certainty`, `degree`,
     `belief`, `plausibility`, `pignistic`, and `conflict` among the sources behind a condition or attribute.

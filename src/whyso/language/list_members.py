@@ -20,8 +20,7 @@ from whyso.language.expressions import (
 )
 from whyso.language.graphs import reachable
 from whyso.language.model import Attribute, Measure
-from whyso.language.types import YES_NO
-from whyso.language.values import Value
+from whyso.language.types import YES_NO, Value
 
 Place: TypeAlias = tuple[str, int]
 """An attribute, and the position of one of its arguments."""

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 from whyso.language.expressions import Atom, Constant, Expression, Variable
 from whyso.language.source import Span
 from whyso.language.terms import LogicClause, LogicProgram, Signature
-from whyso.language.types import ANY, Type, type_of_value
-from whyso.language.values import Spellings, Value
+from whyso.language.types import ANY, Type, Value, type_of_value
+from whyso.language.values import Spellings
 
 if TYPE_CHECKING:
     import numpy as np

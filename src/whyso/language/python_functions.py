@@ -12,8 +12,8 @@ from typing import Any, SupportsFloat
 
 from whyso.language.errors import Undefined
 from whyso.language.functions import as_printed
-from whyso.language.types import ANY, DATE, NUMBER, TEXT, YES_NO, Number, Type
-from whyso.language.values import Spellings, Value, tidy, written
+from whyso.language.types import ANY, DATE, NUMBER, TEXT, YES_NO, Number, Type, Value, tidy, written
+from whyso.language.values import Spellings
 
 RESULTS = {
     "bool": YES_NO,

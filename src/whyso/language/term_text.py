@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from types import MappingProxyType
 
 from whyso.language.terms import CONS, NIL, STRING, Compound, LogicTerm, Real, Signature, Var, unchain
-from whyso.language.values import Phrase, Value
+from whyso.language.types import Phrase, Value
 
 Operators = dict[str, tuple[int, str]]
 """The priority and the kind, such as `xfy`, of each operator."""

@@ -5,26 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-# TRANSITIONAL: import these from `whyso.language.types`.
-from whyso.language.types import ANY as ANY
-from whyso.language.types import DATE as DATE
-from whyso.language.types import NUMBER as NUMBER
-from whyso.language.types import TEXT as TEXT
-from whyso.language.types import YES_NO as YES_NO
-from whyso.language.types import Type as Type
-from whyso.language.types.base import Kind as Kind
-
-# isort: split
 from whyso.language.errors import CaseError, Problem
-from whyso.language.types import Value as Value
-from whyso.language.types import normalised, type_of_value
-from whyso.language.types import shown as shown
-from whyso.language.types import written as written
+from whyso.language.types import Type, Value, normalised, type_of_value, written
 from whyso.language.types.base import quoted
-from whyso.language.types.notation import LARGEST_EXACT_FLOAT as LARGEST_EXACT_FLOAT
-from whyso.language.types.notation import tidy as tidy
-from whyso.language.types.text import WORD as WORD
-from whyso.language.types.text import Phrase as Phrase
 
 
 class Instance(NamedTuple):
@@ -77,12 +60,6 @@ class Spellings:
         if len(found) > 1 and (problem := self.ambiguity(text)):
             raise CaseError.of([problem])
         return found[0] if found else text
-
-
-# TRANSITIONAL
-def kind_of(value: Value) -> Kind:
-    found = type_of_value(value)
-    return Kind.TEXT if found is ANY else found.kind
 
 
 def values_in_order(declared: Type, found: Iterable[Value]) -> tuple[Value, ...]:

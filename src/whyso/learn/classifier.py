@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 
 from whyso.language.errors import CaseError
 from whyso.language.extras import require_extra
-from whyso.language.types import ANY, YES_NO, OneOf, Text
-from whyso.language.values import Value
+from whyso.language.types import ANY, YES_NO, OneOf, Text, Value
 from whyso.learn.examples import Examples, Source, TableOptions, useful
 from whyso.learn.features import NO_CODES, NO_LEVELS, Codes, Feature, of_type, tally
 from whyso.learn.learned import Learned, check_choice, unwatched

@@ -10,8 +10,7 @@ import numpy as np
 
 from whyso.formats.kb_text import Speller, aligned
 from whyso.language.errors import Error
-from whyso.language.types import YES_NO
-from whyso.language.values import shown
+from whyso.language.types import YES_NO, shown
 from whyso.learn.features import MISSING, Codes, Feature, Numbers
 from whyso.learn.learned import counted, wrapped
 

@@ -9,10 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whyso.formats.networks.network import figure
-from whyso.language.functions import TOLERANCE
-from whyso.language.types import DATE, Number, Ordered
+from whyso.language.types import DATE, TOLERANCE, Number, Ordered, Value
 from whyso.language.types.ranges import range_names
-from whyso.language.values import Value
 from whyso.learn.features import MISSING, Codes, Feature
 
 # The language takes nearly equal numbers for equal, so no threshold may come near a number above it.

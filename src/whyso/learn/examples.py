@@ -14,10 +14,9 @@ import numpy as np
 
 from whyso.language.errors import CaseError, Error, listed, suggestion
 from whyso.language.limits import Limits
-from whyso.language.types import ANY, NUMBER, TEXT, Type
+from whyso.language.types import ANY, NUMBER, TEXT, Form, Type, Value, shown
 from whyso.language.types.base import quoted
 from whyso.language.types.notation import NO_OPTIONS, Reading
-from whyso.language.values import Value, shown
 from whyso.learn.features import (
     MISSING,
     MOST_NUMBERED_CATEGORIES,
@@ -33,7 +32,7 @@ from whyso.learn.features import (
     tally,
 )
 from whyso.learn.learned import Progress, counted, unwatched
-from whyso.tables.columns import KNOWN, Column, Form
+from whyso.tables.columns import KNOWN, Column
 from whyso.tables.conventions import NOTHING, distinct
 from whyso.tables.readers.grid import folded
 

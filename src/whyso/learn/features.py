@@ -11,11 +11,22 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from whyso.language.types import DATE, NUMBER, YES_NO, OneOf, Quantity, Type, normalised
+from whyso.language.types import (
+    DATE,
+    LARGEST_EXACT_FLOAT,
+    NUMBER,
+    YES_NO,
+    Form,
+    OneOf,
+    Quantity,
+    Type,
+    Value,
+    normalised,
+    shown,
+)
 from whyso.language.types.notation import number_readings
 from whyso.language.types.yes_no import TRUTHS
-from whyso.language.values import LARGEST_EXACT_FLOAT, Value, shown
-from whyso.tables.columns import KNOWN, Column, Form
+from whyso.tables.columns import KNOWN, Column
 from whyso.tables.conventions import NOTHING
 
 Codes: TypeAlias = NDArray[np.intp]

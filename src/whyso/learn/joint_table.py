@@ -17,8 +17,7 @@ from whyso.language.checks.chances import MOST_AXES
 from whyso.language.errors import CaseError, Error, listed, suggestion
 from whyso.language.functions import CHANCE_SLACK
 from whyso.language.limits import Limits, past_limit
-from whyso.language.types import TEXT, YES_NO, Number, OneOf, Type, normalised
-from whyso.language.values import Value, shown
+from whyso.language.types import TEXT, YES_NO, Number, OneOf, Type, Value, normalised, shown
 from whyso.tables.readers.grid import folded
 
 if TYPE_CHECKING:

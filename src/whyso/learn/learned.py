@@ -11,8 +11,7 @@ from whyso.formats.kb_text import LINE_WIDTH, Speller, cannot_name, cannot_spell
 from whyso.formats.loader import suffix_of
 from whyso.formats.output import write_text
 from whyso.language.errors import CaseError, Error, listed, suggestion
-from whyso.language.types import YES_NO, Text
-from whyso.language.values import shown
+from whyso.language.types import YES_NO, Text, shown
 
 if TYPE_CHECKING:
     from whyso.api import KnowledgeBase

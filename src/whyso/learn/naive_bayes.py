@@ -9,8 +9,7 @@ import numpy as np
 
 from whyso.formats.kb_text import Speller, aligned, comment, quoted
 from whyso.language.errors import listed
-from whyso.language.types import NUMBER, YES_NO
-from whyso.language.values import WORD, shown
+from whyso.language.types import NUMBER, WORD, YES_NO, shown
 from whyso.learn.count_tables import (
     chance_lines,
     check_smoothing,

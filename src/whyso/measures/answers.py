@@ -11,8 +11,8 @@ from whyso.explain.phrases import probability_text
 from whyso.ground.backward.goals import GroundGoal
 from whyso.ground.nodes import Node, Report
 from whyso.language.functions import as_printed
-from whyso.language.types import YES_NO, Type
-from whyso.language.values import Value, shown, values_in_order
+from whyso.language.types import YES_NO, Type, Value, shown
+from whyso.language.values import values_in_order
 from whyso.tables.columns import Column
 
 if TYPE_CHECKING:

@@ -49,7 +49,7 @@ class FiringExplainer(MeasureExplainer):
     def premises(self, clause: Clause, bindings: Bindings, only_failing: bool) -> Iterable[Explanation]: ...
 
     def number(self, term: Term) -> float | None:
-        value = self.explainer.witness.see(term).value
+        value = self.explainer.inspector.see(term).value
         return value if isinstance(value, int | float) else None
 
     def figure(self, term: Term) -> str:
@@ -58,7 +58,7 @@ class FiringExplainer(MeasureExplainer):
 
     def text(self, subject: str, term: Term, declared: Type, scope: Scope) -> str:
         report = self.calculus.report(self.grounder, term, declared, scope)
-        self.explainer.witness.see(report)
+        self.explainer.inspector.see(report)
         numbers = [self.number(part) for part in report.children]
         return self.reader.wording(subject, self.reader.fields_of(report, numbers))
 
@@ -85,7 +85,7 @@ class FiringExplainer(MeasureExplainer):
         yield from (self._heard(group, attribute) for group in _by_rule(heard))
         yield from self.summary(instance, heard)
         idle: dict[object, Explanation] = {}
-        details = self.explainer.witness.details
+        details = self.explainer.inspector.details
         told = set()
         for firing, has_say in fates:
             if not has_say and isinstance(firing.source, Clause) and not firing.is_default:
@@ -145,7 +145,7 @@ class FiringExplainer(MeasureExplainer):
             is_overridden = any(overrides(rival, clause.rule) for rival in rivals)
             form = "{} is overridden" if is_overridden else "{} has nothing to conclude"
             return self.explainer.rules.line(clause, bindings, Role.OVERRIDDEN, form, because)
-        if self.explainer.witness.is_open(self.calculus.fires(self.graph, firing)):
+        if self.explainer.inspector.is_open(self.calculus.fires(self.graph, firing)):
             return self.explainer.rules.line(
                 clause,
                 bindings,
@@ -159,7 +159,7 @@ class FiringExplainer(MeasureExplainer):
 
     def _awaited(self, firing: Firing, clause: Clause) -> list[Explanation]:
         lines = list(self._grounds(firing, clause))
-        self.explainer.witness.details(line for line in lines if line.role in (Role.GIVEN, Role.FACT))
+        self.explainer.inspector.details(line for line in lines if line.role in (Role.GIVEN, Role.FACT))
         return lines
 
     def _failing(self, firing: Firing, clause: Clause) -> Iterator[Explanation]:

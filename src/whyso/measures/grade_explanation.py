@@ -45,7 +45,7 @@ class GradeExplainer(FiringExplainer):
         return (
             number is not None
             and not less(self.threshold, number)
-            and not self.explainer.witness.is_open(grade)
+            and not self.explainer.inspector.is_open(grade)
         )
 
     def _bound(self, condition: Expression, bindings: Bindings, scope: Scope) -> list[Expression]:

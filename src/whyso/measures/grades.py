@@ -23,8 +23,8 @@ from whyso.ground.nodes import (
     is_uncertain,
 )
 from whyso.language.model import Attribute, Measure
-from whyso.language.types import YES_NO, Type
-from whyso.language.values import Value, values_in_order
+from whyso.language.types import YES_NO, Type, Value
+from whyso.language.values import values_in_order
 from whyso.measures.calculus import Firing
 
 

@@ -10,7 +10,8 @@ from whyso.engine.answers import Answers
 from whyso.engine.engine import Engine, Goals
 from whyso.language.model import Attribute, Fact, Measure
 from whyso.language.source import Source, Span
-from whyso.language.values import Instance, Spellings, Value
+from whyso.language.types import Value
+from whyso.language.values import Instance, Spellings
 
 Edits: TypeAlias = dict[Instance, Value | None]
 """The new value of each instance, or None to take its fact away."""

@@ -12,8 +12,8 @@ from whyso.language.checks.vocabulary import nearest, usage
 from whyso.language.errors import CaseError
 from whyso.language.functions import as_printed
 from whyso.language.model import Attribute, Knowledge
-from whyso.language.types import YES_NO, Type
-from whyso.language.values import Instance, Value
+from whyso.language.types import YES_NO, Type, Value
+from whyso.language.values import Instance
 from whyso.tables.cells import parse_value
 
 Entry: TypeAlias = tuple[Instance, object]

@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterable, Iterator, Set
 from typing import TYPE_CHECKING, TypeAlias
 
 from whyso.engine.answers import Answers
+from whyso.ground.forward.store import store_of
 from whyso.ground.nodes import Node
 from whyso.language.errors import Error
 from whyso.language.expressions import Expression, atoms_in
 from whyso.language.model import Measure
-from whyso.language.values import Value
+from whyso.language.types import Value
 from whyso.memory.snapshots import Snapshot
 
 if TYPE_CHECKING:
@@ -92,7 +93,7 @@ def _calls(action: Action | None, these: Holding, those: Holding) -> Iterator[tu
 def attributes_behind(expressions: Iterable[Expression], snapshot: Snapshot) -> Set[str]:
     """Those whose facts can change what the expressions come to."""
     program = snapshot.engine.program
-    attributes, strata = program.knowledge.attributes, program.store.strata
+    attributes, strata = program.knowledge.attributes, store_of(program).strata
     behind = [
         attributes[name] for name in strata.dependencies.behind(atom.name for atom in atoms_in(*expressions))
     ]

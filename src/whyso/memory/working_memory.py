@@ -12,7 +12,8 @@ from whyso.engine.engine import Engine
 from whyso.language.errors import CaseError, Error
 from whyso.language.limits import past_limit
 from whyso.language.model import Measure
-from whyso.language.values import Instance, Value
+from whyso.language.types import Value
+from whyso.language.values import Instance
 from whyso.memory.snapshots import Edits, Snapshot
 from whyso.memory.statements import StatementReader
 from whyso.memory.watches import Action, Conclusion, Holding, Watch, attributes_behind

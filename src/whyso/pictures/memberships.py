@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whyso.engine.runs import Probe
+from whyso.engine.runs import GroundCase
 from whyso.ground.backward.answer_tables import AttributeTable
 from whyso.ground.backward.goals import ground_goal
 from whyso.ground.nodes import Node, Term, has_nodes, is_uncertain
@@ -66,10 +66,10 @@ class Memberships:
         if subject.has_case and goals:
             # This reports the faults of the case.
             subject.answer(goals)
-        self.probe = Probe(engine.program, goals, subject.case, engine.limits)
-        self.probe.ground_evidence()
+        self.ground_case = GroundCase(engine.program, goals, subject.case, engine.limits)
+        self.ground_case.ground_evidence()
         for goal in goals if subject.has_case or subject.is_narrowed else ():
-            ground_goal(self.probe.grounder, goal)
+            ground_goal(self.ground_case.grounder, goal)
 
     def __iter__(self) -> Iterator[Membership]:
         """Inputs come first."""
@@ -83,7 +83,7 @@ class Memberships:
         """With no arguments, an instance of a relation stands for them all."""
         keys = (
             key
-            for table in self.probe.grounder.tables.by_call.values()
+            for table in self.ground_case.grounder.tables.by_call.values()
             if isinstance(table, AttributeTable) and table.definition.attribute is attribute
             for key in table.results or ()
             if not has_nodes(key)
@@ -91,7 +91,7 @@ class Memberships:
         return [Instance(attribute.name, key) for key in dict.fromkeys(keys) or [()]]
 
     def _membership(self, attribute: Attribute, instance: Instance) -> Membership:
-        fuzziness, grounder = attribute.fuzziness, self.probe.grounder
+        fuzziness, grounder = attribute.fuzziness, self.ground_case.grounder
         assert fuzziness is not None
         is_generic = len(instance.arguments) < len(attribute.parameters)
         name = f"{attribute.name}({', '.join(attribute.parameters)})" if is_generic else str(instance)
@@ -123,7 +123,13 @@ class Memberships:
         return Membership(name, attribute, scale, x, curves, value, is_given, merged, proposals)
 
     def _number(self, term: Term) -> float | None:
-        value = None if is_uncertain(term) else self.probe.pin(term).value if isinstance(term, Node) else term
+        value = (
+            None
+            if is_uncertain(term)
+            else self.ground_case.pin(term).value
+            if isinstance(term, Node)
+            else term
+        )
         return float(value) if isinstance(value, int | float) else None
 
     def _shaped(self, shape: str, parameters: Sequence[Term]) -> shapes.Term | None:
@@ -139,7 +145,9 @@ class Memberships:
             instance = instance._replace(
                 arguments=("",) * len(self.subject.knowledge.attributes[instance.name].parameters)
             )
-        return self._shaped(term.shape, run(ground_term(self.probe.grounder, instance, term)).parameters)
+        return self._shaped(
+            term.shape, run(ground_term(self.ground_case.grounder, instance, term)).parameters
+        )
 
     def _formula(self, instance: Instance, term: FuzzyTerm, x: Numbers, value: float | None) -> Curve:
         test = Apply("is", (Atom(instance.name, (), term.span), Constant(term.name, term.span)), term.span)

@@ -9,7 +9,8 @@ from whyso.graphical.variables import GroundModel, Variable, ground_model
 from whyso.ground.nodes import Distribution, Input, Node, cone, is_random
 from whyso.language.errors import Error, LimitError, listed
 from whyso.language.model import Goal, Measure
-from whyso.language.values import Instance, Value, shown
+from whyso.language.types import Value, shown
+from whyso.language.values import Instance
 from whyso.pictures.diagram import TIE, Bar, Box, Diagram, Link, Shape, check_size, fewer_bars, figure
 from whyso.pictures.graphs import Graph
 from whyso.pictures.subject import Subject
@@ -106,7 +107,7 @@ def _summary(model: GroundModel, boxes: Sequence[Box]) -> str:
 
 
 def _boxes(model: GroundModel, goals: Sequence[Goal], notes: list[str]) -> list[Box]:
-    subject, probe = model.subject, model.probe
+    subject, ground_case = model.subject, model.ground_case
     attributes = subject.knowledge.attributes
     certain = {
         v
@@ -114,14 +115,14 @@ def _boxes(model: GroundModel, goals: Sequence[Goal], notes: list[str]) -> list[
         if v.family in attributes and attributes[v.family].measure is not Measure.CHANCE
     }
     readouts = {
-        variable: probe.grounder.graph.node(Distribution, (variable.term,))
+        variable: ground_case.grounder.graph.node(Distribution, (variable.term,))
         for variable in model.parents
         if variable not in certain and not variable.is_choice
     }
     try:
         # Only the engine's own answer reports impossible evidence and other faults of the case.
         subject.answer(goals)
-        probe.evaluate(list(readouts.values()))
+        ground_case.evaluate(list(readouts.values()))
     except LimitError as error:
         notes.append(f"There are no probabilities, because {error.problems[0].cause}.")
         readouts = {}
@@ -136,7 +137,7 @@ def _boxes(model: GroundModel, goals: Sequence[Goal], notes: list[str]) -> list[
         elif variable in certain:
             box = _certain(model, variable)
         elif readout := readouts.get(variable):
-            chances = probe.run.posterior_of(readout).report(readout, variable.type, 0)
+            chances = ground_case.run.posterior_of(readout).report(readout, variable.type, 0)
             if chances is None:
                 blocked.append(readout)
             else:
@@ -166,7 +167,7 @@ def _certain(model: GroundModel, variable: Variable) -> Box:
     is_given = any(str(instance) == variable.name for instance in subject.case.columns)
     lines = []
     if attribute.measure is Measure.CERTAIN and isinstance(variable.term, Node):
-        value = model.probe.pin(variable.term).value
+        value = model.ground_case.pin(variable.term).value
         unit = attribute.unit
         lines = ["not known" if value is None else f"{shown(value)} {unit}"]
     tag = "given" if is_given else "input" if attribute.asking else str(attribute.measure)

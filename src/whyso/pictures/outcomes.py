@@ -10,7 +10,7 @@ from whyso.ground.backward.goals import measure_of
 from whyso.language.errors import LimitError, ModelError
 from whyso.language.expressions import Apply, Expression, variables_in, walk
 from whyso.language.model import Goal, Measure, Rule
-from whyso.language.values import shown
+from whyso.language.types import shown
 from whyso.pictures.diagram import Bar, Box, fewer_bars, figure
 from whyso.pictures.subject import Subject
 

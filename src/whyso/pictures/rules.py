@@ -16,7 +16,7 @@ from whyso.language.dependencies import read_by_terms
 from whyso.language.expressions import Apply, Atom, Constant, Expression
 from whyso.language.model import Attribute, Conclusion, Measure, Origin, Rule
 from whyso.language.terms import AGAINST, DIRECTIVES, LogicProgram
-from whyso.language.values import shown
+from whyso.language.types import shown
 from whyso.pictures.diagram import (
     ARROW,
     GATE,

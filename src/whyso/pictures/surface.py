@@ -11,8 +11,8 @@ from whyso.ground.backward.goals import measure_of
 from whyso.language.errors import Error, listed
 from whyso.language.expressions import variables_in
 from whyso.language.model import Attribute, Goal, Measure, type_of
-from whyso.language.types import YES_NO, AnyValue, Number
-from whyso.language.values import Instance, shown
+from whyso.language.types import YES_NO, AnyValue, Number, shown
+from whyso.language.values import Instance
 from whyso.measures.fuzzy.shapes import Numbers
 from whyso.pictures import svg
 from whyso.pictures.axes import LEFT, WIDTH, Axes, Scale, abreast, number, spanning, without_straights

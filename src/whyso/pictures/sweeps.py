@@ -12,10 +12,11 @@ from whyso.engine.runs import Run
 from whyso.language.errors import Error, listed
 from whyso.language.limits import past_limit
 from whyso.language.model import Goal
+from whyso.language.types import Form
 from whyso.language.values import Instance
 from whyso.measures.fuzzy.shapes import Numbers
 from whyso.pictures.subject import Subject
-from whyso.tables.columns import KNOWN, Column, Form
+from whyso.tables.columns import KNOWN, Column
 
 # What a step of a plan counts towards the grounding limit, so that a plot is refused within seconds.
 STEP_COST = 200

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from whyso.language.values import Instance, Value
+from whyso.language.types import Value
+from whyso.language.values import Instance
 from whyso.tables.columns import KNOWN, UNKNOWN, Column, Mask
 
 Members = tuple[tuple[Value, ...], ...]

@@ -11,8 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whyso.language.errors import CaseError
-from whyso.language.types import NUMBER, YES_NO, Number, Type
-from whyso.language.values import Value, shown
+from whyso.language.types import NUMBER, YES_NO, Number, Type, Value, shown
 from whyso.tables.cells import parse_value
 
 CERTAINTY = Number(low=-1, high=1)

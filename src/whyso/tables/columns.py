@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from whyso.language.types import LARGEST_EXACT_FLOAT, Value, tidy
 from whyso.language.types import Form as Form
-from whyso.language.values import LARGEST_EXACT_FLOAT, Value, tidy
 
 Mask: TypeAlias = NDArray[np.bool_]
 States: TypeAlias = NDArray[np.uint8]

@@ -11,7 +11,7 @@ from types import NoneType
 from typing import NamedTuple
 
 from whyso.language.errors import CaseError
-from whyso.language.types import ANY, DATE, NUMBER, Text, Type
+from whyso.language.types import ANY, DATE, NUMBER, Text, Type, Value
 from whyso.language.types.notation import (
     CURRENCY,
     ISO_DATE,
@@ -22,7 +22,6 @@ from whyso.language.types.notation import (
     plain_number,
 )
 from whyso.language.types.numbers import unclear_number
-from whyso.language.values import Value
 from whyso.tables.cells import parse_value
 
 # What R, spreadsheets and databases write in place of an empty cell.

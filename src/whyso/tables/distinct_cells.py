@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whyso.language.errors import CaseError
-from whyso.language.types import Listed, Type
-from whyso.language.values import Value
-from whyso.tables.columns import KNOWN, UNKNOWN, Column, Form
+from whyso.language.types import Form, Listed, Type, Value
+from whyso.tables.columns import KNOWN, UNKNOWN, Column
 
 Codes: TypeAlias = NDArray[np.integer[Any]]
 

@@ -12,9 +12,8 @@ import numpy as np
 from narwhals import Implementation
 from numpy.typing import NDArray
 
-from whyso.language.types import Dtype, Type
-from whyso.language.values import LARGEST_EXACT_FLOAT, Value, shown
-from whyso.tables.columns import KNOWN, Column, Form, Mask
+from whyso.language.types import LARGEST_EXACT_FLOAT, Dtype, Form, Type, Value, shown
+from whyso.tables.columns import KNOWN, Column, Mask
 
 EPOCH = date(1970, 1, 1).toordinal()
 DECIMAL_DIGITS = 38

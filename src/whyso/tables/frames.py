@@ -11,10 +11,9 @@ import numpy as np
 from narwhals.exceptions import DuplicateError
 
 from whyso.language.errors import CaseError, Error, listed, suggestion
-from whyso.language.types import ANY, Type
+from whyso.language.types import ANY, LARGEST_EXACT_FLOAT, Form, Type
 from whyso.language.types.notation import NO_OPTIONS, Reading
-from whyso.language.values import LARGEST_EXACT_FLOAT
-from whyso.tables.columns import UNKNOWN, Column, Form, Mask, SmallWholes, States
+from whyso.tables.columns import UNKNOWN, Column, Mask, SmallWholes, States
 from whyso.tables.conventions import ColumnParser, Evidence, Origin, distinct
 from whyso.tables.distinct_cells import Codes, spread
 from whyso.tables.frame_output import BUILDERS, EPOCH, Output

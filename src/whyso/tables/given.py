@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from whyso.language.errors import CaseError, Problem, listed
 from whyso.language.model import Attribute, Knowledge, Measure
-from whyso.language.types import YES_NO, Listed, Number, Type
-from whyso.language.values import Instance, Spellings, Value, shown, written
+from whyso.language.types import YES_NO, Form, Listed, Number, Type, Value, shown, written
+from whyso.language.values import Instance, Spellings
 from whyso.tables.batch import Batch, Members, Shape
 from whyso.tables.cells import parse_value
-from whyso.tables.columns import KNOWN, UNKNOWN, Column, Form
+from whyso.tables.columns import KNOWN, UNKNOWN, Column
 
 UNSTATED = Column(Form.TRUTH, np.zeros(1, np.bool_), np.array([UNKNOWN], np.uint8))
 WEIGHT = Number(low=0)

@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 
 from whyso.language.errors import CaseError, Error
 from whyso.language.model import Attribute, Measure
-from whyso.language.types import ANY, TEXT, YES_NO, Type
+from whyso.language.types import ANY, TEXT, YES_NO, Form, Type, Value
 from whyso.language.types.base import quoted
-from whyso.language.values import Instance, Spellings, Value
+from whyso.language.values import Instance, Spellings
 from whyso.tables.batch import Batch, Members, Shape
 from whyso.tables.cells import parse_value
-from whyso.tables.columns import KNOWN, Column, Form
+from whyso.tables.columns import KNOWN, Column
 from whyso.tables.distinct_cells import spread
 from whyso.tables.given import UNSTATED, CaseReader, takes_certainties
 from whyso.tables.readers.grid import folded

@@ -10,7 +10,8 @@ from whyso.engine.engine import Engine
 from whyso.ground.nodes import Node, Term, is_uncertain
 from whyso.language.errors import Error, ModelError
 from whyso.language.functions import as_printed
-from whyso.language.values import Instance, Value
+from whyso.language.types import Value
+from whyso.language.values import Instance
 from whyso.verify.findings import Entry
 from whyso.verify.search import Search
 from whyso.verify.trials import Trial, rounder

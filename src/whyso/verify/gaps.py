@@ -37,7 +37,7 @@ def _is_lacking(outcome: Outcome) -> bool:
     if not isinstance(outcome, Answers):
         return False
     (answer,) = outcome.values()
-    return (answer.value is None or answer.value is False) and not answer.missing
+    return (answer.value is None or answer.value is False) and answer.is_settled
 
 
 def _is_surely_so(outcome: Outcome) -> bool:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from whyso.formats.kb_text import Speller, quoted
 from whyso.language.checks.vocabulary import TRUTHS
 from whyso.language.model import Knowledge
-from whyso.language.values import Instance, Value, shown
+from whyso.language.types import Value, shown
+from whyso.language.values import Instance
 
 
 class Spelling:

@@ -11,9 +11,7 @@ from whyso.ground.backward.individuals import Individuals
 from whyso.ground.program import Program
 from whyso.language.expressions import Apply, Constant, Variable, atoms_in, variables_in, walk
 from whyso.language.model import Attribute
-from whyso.language.types import Quantity, type_of_value
-from whyso.language.types.dates import SOME_DAY as SOME_DAY  # TRANSITIONAL
-from whyso.language.values import Value
+from whyso.language.types import Quantity, Value, type_of_value
 from whyso.tables.batch import Shape
 
 MOST_NAMED = 12

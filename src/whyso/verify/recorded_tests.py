@@ -26,8 +26,8 @@ from whyso.language.expressions import Atom, Constant, Expression, Variable
 from whyso.language.functions import round_half_away
 from whyso.language.limits import Limits
 from whyso.language.source import Source
-from whyso.language.types import YES_NO
-from whyso.language.values import Instance, Value, tidy
+from whyso.language.types import YES_NO, Value, tidy
+from whyso.language.values import Instance
 from whyso.tables import files
 from whyso.tables.given import takes_certainties
 from whyso.verify.goal_text import Spelling

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from whyso.engine.answers import Answer, Answers
 from whyso.engine.engine import Engine, Goals
-from whyso.engine.runs import Probe
+from whyso.engine.runs import GroundCase
 from whyso.explain.tree import Explanation
 from whyso.ground.backward.answer_tables import AttributeTable
 from whyso.ground.backward.goals import filled_in, ground_goal
@@ -17,10 +17,10 @@ from whyso.ground.nodes import Probability, Term, has_nodes, is_random, is_uncer
 from whyso.ground.standings import Standing
 from whyso.language.errors import Error
 from whyso.language.expressions import Apply, Constant, Expression, atoms_in, variables_in
-from whyso.language.functions import TOLERANCE
 from whyso.language.model import Goal, Measure, Origin, Rule, Test
 from whyso.language.source import Span
-from whyso.language.values import Instance, shown
+from whyso.language.types import TOLERANCE, shown
+from whyso.language.values import Instance
 from whyso.measures import calculus_of
 from whyso.tables.batch import Batch
 from whyso.verify.findings import location
@@ -193,24 +193,26 @@ def fired_in(engine: Engine, test: Test) -> set[Span]:
     """The rules that fire, and are not overridden, among those that the expectations rest on."""
     goals = [Goal(_text(condition), condition) for condition in test.expect]
     try:
-        probe = Probe(engine.program, goals, _case(engine, test), engine.limits)
-        grounder = probe.grounder
+        ground_case = GroundCase(engine.program, goals, _case(engine, test), engine.limits)
+        grounder = ground_case.grounder
         # Forward chaining keeps no record of the rules that it applies.
         grounder.may_chain_forward = False
-        probe.ground_evidence()
+        ground_case.ground_evidence()
         for goal in goals:
             ground_goal(grounder, goal)
         ways: dict[Span, list[Term]] = {}
         # A decision rests on the rules that fire under any of its options.
         for each in (grounder, *grounder.suppositions):
-            for claim in _claims_met(each, probe.run.batch):
+            for claim in _claims_met(each, ground_case.run.batch):
                 ways.setdefault(claim.span, []).append(claim.stands)
-        figures = {span: [_figure(probe, term) for term in terms] for span, terms in ways.items()}
-        probe.evaluate([figure for each in figures.values() for figure in each])
+        figures = {span: [_figure(ground_case, term) for term in terms] for span, terms in ways.items()}
+        ground_case.evaluate([figure for each in figures.values() for figure in each])
     except Error:
         # Unless a limit was passed, the test has failed with the same error.
         return set()
-    return {span for span, each in figures.items() if any(probe.run.column(f).value_at(0) for f in each)}
+    return {
+        span for span, each in figures.items() if any(ground_case.run.column(f).value_at(0) for f in each)
+    }
 
 
 def _claims_met(grounder: Grounder, case: Batch) -> Iterator[Standing]:
@@ -226,9 +228,9 @@ def _claims_met(grounder: Grounder, case: Batch) -> Iterator[Standing]:
             yield from claims_on(grounder, instance)
 
 
-def _figure(probe: Probe, stands: Term) -> Term:
+def _figure(ground_case: GroundCase, stands: Term) -> Term:
     """A certain term that is yes, or above 0, if the rule has any say."""
-    graph = probe.grounder.graph
+    graph = ground_case.grounder.graph
     if is_random(stands):
         return graph.readout(Probability, stands)
     return (

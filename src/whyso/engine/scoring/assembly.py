@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from whyso.evaluate import logic
-from whyso.language.values import Value
-from whyso.tables.columns import KNOWN, NO_VALUE, Column, Form
+from whyso.language.types import Form, Value
+from whyso.tables.columns import KNOWN, NO_VALUE, Column
 from whyso.tables.rows import Rows
 
 NOTHING = logic.BLANK[NO_VALUE]

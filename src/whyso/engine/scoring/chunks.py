@@ -13,8 +13,7 @@ from whyso.engine.faults import faults
 from whyso.engine.plans import Plan
 from whyso.engine.readings import reader_of
 from whyso.engine.runs import Run
-from whyso.engine.scoring.assembly import NOTHING as NOTHING  # TRANSITIONAL: layout.py imports it from here.
-from whyso.engine.scoring.assembly import assemble
+from whyso.engine.scoring.assembly import NOTHING, assemble
 from whyso.engine.scoring.job import DETAILS, Job
 from whyso.evaluate.answers import Figure
 from whyso.evaluate.threads import in_threads
@@ -22,8 +21,7 @@ from whyso.ground.backward.goals import GroundGoal, measure_of
 from whyso.ground.nodes import Input
 from whyso.language.expressions import variables_in
 from whyso.language.model import Measure, type_of
-from whyso.language.types import Type, type_of_value
-from whyso.language.values import Value
+from whyso.language.types import Type, Value, type_of_value
 from whyso.tables.batch import Batch
 from whyso.tables.columns import UNKNOWN, Column
 from whyso.tables.rows import Cases, RowFault, Rows

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from whyso.engine.inspector import CaseInspector
 from whyso.engine.plans import Plan
 from whyso.engine.runs import Run
 from whyso.engine.scoring.assembly import NOTHING
 from whyso.engine.scoring.patterns import by_pattern, patterns, traits_of
-from whyso.engine.witness import CaseWitness
 from whyso.evaluate import arithmetic, logic
 from whyso.explain.derivations import Derivations
 from whyso.explain.phrases import sentence
@@ -129,8 +129,8 @@ class DecidingRules:
         truths = (test(column) for column in run.columns.values() for test in (logic.holds, logic.fails))
         firsts, codes = patterns(truths, rows)
         for code, first in enumerate(firsts):
-            witness = CaseWitness(plan.program, self._goal, run.batch.case(first), plan.limits)
-            proof = Derivations(witness).proof(self._instance)
+            inspector = CaseInspector(plan.program, self._goal, run.batch.case(first), plan.limits)
+            proof = Derivations(inspector).proof(self._instance)
             alike = np.zeros(run.batch.size, np.bool_)
             alike[rows[codes == code]] = True
             for standing in self._standings:

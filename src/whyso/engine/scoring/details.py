@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
+from whyso.engine.inspector import CaseInspector
 from whyso.engine.plans import Plan
 from whyso.engine.reasons import Reasons
 from whyso.engine.runs import Run
@@ -14,7 +15,6 @@ from whyso.engine.scoring.assembly import NOTHING, assemble
 from whyso.engine.scoring.deciding_rules import DecidingRules, is_decided_by_rules
 from whyso.engine.scoring.missing import missing_inputs
 from whyso.engine.scoring.patterns import by_pattern, traits_of
-from whyso.engine.witness import CaseWitness
 from whyso.evaluate import arithmetic, logic
 from whyso.explain.derivations import Derivations
 from whyso.ground.backward.goals import GroundGoal
@@ -56,12 +56,12 @@ def _decided(plan: Plan, run: Run, rows: Rows, goals: Sequence[GroundGoal]) -> l
     found: list[list[tuple[Rows, Column, Column]]] = [[] for _ in goals]
     while len(rows):
         batch = run.batch.take(rows)
-        witness = CaseWitness(plan.program, goals[0].goal, run.batch.take(rows[:1]), plan.limits)
-        derivations = Derivations(witness)
+        inspector = CaseInspector(plan.program, goals[0].goal, run.batch.take(rows[:1]), plan.limits)
+        derivations = Derivations(inspector)
         decisions = [DecidingRules(derivations, goal) for goal in goals]
-        guards = witness.probe.guards
+        guards = inspector.ground_case.guards
         terms = [*guards, *(term for decision in decisions for term in decision.terms)]
-        again = Run(batch, schedule(witness.grounder, terms, witness.evidence, (), checks_evidence=False))
+        again = Run(batch, schedule(inspector.grounder, terms, inspector.evidence, (), checks_evidence=False))
         differs = np.zeros(batch.size, np.bool_)
         for node, pinned in guards.items():
             differs[1:] |= ~np.broadcast_to(_agrees(again.columns[node], pinned), batch.size)[1:]

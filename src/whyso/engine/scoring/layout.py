@@ -7,15 +7,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from whyso.engine.readings import reader_of
-from whyso.engine.scoring.chunks import NOTHING, Answered, Subject
+from whyso.engine.scoring.assembly import NOTHING
+from whyso.engine.scoring.chunks import Answered, Subject
 from whyso.engine.scoring.job import Job
 from whyso.evaluate import logic
 from whyso.evaluate.answers import Figure
 from whyso.language.errors import Error
 from whyso.language.model import Measure
-from whyso.language.types import NUMBER, TEXT, Type
-from whyso.language.values import Value
-from whyso.tables.columns import KNOWN, NO_VALUE, Column, Form
+from whyso.language.types import NUMBER, TEXT, Form, Type, Value
+from whyso.tables.columns import KNOWN, NO_VALUE, Column
 from whyso.tables.frame_output import Output, output_of, samples_of, widest
 
 ERROR_COLUMN = "error"

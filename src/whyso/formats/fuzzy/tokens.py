@@ -12,7 +12,7 @@ from whyso.language.errors import ModelError
 from whyso.language.expressions import Constant
 from whyso.language.limits import NESTING
 from whyso.language.source import Source, Span
-from whyso.language.values import tidy
+from whyso.language.types import tidy
 
 UNSIGNED = r"(?:[0-9]++(?:_[0-9]++)*+(?:\.(?!\.)[0-9]*+)?|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
 NUMBER = re.compile(rf"{UNSIGNED}|inf|infinity|nan")

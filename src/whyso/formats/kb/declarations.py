@@ -11,8 +11,7 @@ from whyso.language.draft import Declaration, DraftRule, Question, Statement, Te
 from whyso.language.errors import ModelError, suggestion
 from whyso.language.expressions import BEST, Apply, Atom, Expression, Variable
 from whyso.language.model import Conclusion, Fuzziness, Measure, Origin
-from whyso.language.types import ANY, DATE, TEXT, YES_NO, Number, OneOf, Ordered, Type
-from whyso.language.values import Value, written
+from whyso.language.types import ANY, DATE, TEXT, YES_NO, Number, OneOf, Ordered, Type, Value, written
 
 TYPES = ("yes/no", "one of", "ordered", "number", "whole number", "text", "date")
 AIMS = ("maximising", "maximizing", "minimising", "minimizing")

@@ -13,8 +13,7 @@ from whyso.language.expressions import GIVEN, Aggregate, Apply, Atom, Constant, 
 from whyso.language.fuzzy import HEDGES
 from whyso.language.limits import NESTING
 from whyso.language.source import Span
-from whyso.language.types import normalised
-from whyso.language.values import LARGEST_EXACT_FLOAT, tidy
+from whyso.language.types import LARGEST_EXACT_FLOAT, normalised, tidy
 
 # Python refuses to read or print a whole number that is much longer.
 MOST_DIGITS = 4000

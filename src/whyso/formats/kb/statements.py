@@ -25,7 +25,7 @@ from whyso.language.errors import ModelError, suggestion
 from whyso.language.expressions import Atom, Constant, Expression, Variable
 from whyso.language.model import Goal, Measure, Origin
 from whyso.language.source import Span
-from whyso.tables.notation import Reading
+from whyso.language.types.notation import Reading
 
 
 def statement(cursor: Cursor) -> list[Statement]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from whyso.language.checks.problems import Problems
 from whyso.language.errors import ModelError, listed
 from whyso.language.model import Attribute, Knowledge
-from whyso.language.values import Value, shown
+from whyso.language.types import Value, shown
 
 if TYPE_CHECKING:
     import numpy as np

@@ -11,8 +11,7 @@ from rdflib.term import Node
 
 from whyso.formats.owl.triples import Unsupported
 from whyso.language.functions import as_printed
-from whyso.language.types import normalised
-from whyso.language.values import Value
+from whyso.language.types import Value, normalised
 
 WHOLE_NUMBERS: dict[Node, tuple[float, float]] = {
     XSD.integer: (-inf, inf),

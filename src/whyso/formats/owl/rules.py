@@ -18,7 +18,7 @@ from whyso.formats.owl.names import Names
 from whyso.formats.owl.triples import Triples, Unsupported, is_reserved
 from whyso.language.limits import NESTING
 from whyso.language.source import Span
-from whyso.language.values import Value, shown
+from whyso.language.types import Value, shown
 
 CONTRADICTION = "ontology_contradiction"
 EVERYTHING = (OWL.Thing, RDFS.Resource)

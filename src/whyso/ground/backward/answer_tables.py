@@ -134,16 +134,7 @@ class Members(Table):
             conditions.setdefault(binding, []).append(condition)
             values[binding] = value
         members = [(graph.any_of(conditions[binding]), value) for binding, value in values.items()]
-
-        def over(function: str, terms: Sequence[tuple[Term, Term]]) -> Term:
-            return graph.apply(function, tuple(graph.when(*member) for member in terms), self.site)
-
-        if self.function in ("sum", "min", "max"):
-            return over(f"{self.function}_of", members)
-        count = over(
-            "sum_of", [(graph.all_of((holds, graph.has_value(value))), 1) for holds, value in members]
-        )
         if self.function == "count":
-            return count
-        divisor = graph.when(graph.apply(">", (count, 0), self.site), count)
-        return graph.apply("/", (over("sum_of", members), divisor), self.site)
+            members = [(graph.all_of((holds, graph.has_value(value))), 1) for holds, value in members]
+        name = "sum_of" if self.function == "count" else f"{self.function}_of"
+        return graph.apply(name, tuple(graph.when(*member) for member in members), self.site)

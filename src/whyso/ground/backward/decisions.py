@@ -13,7 +13,8 @@ from whyso.ground.tabling import Task
 from whyso.language.errors import Problem
 from whyso.language.expressions import Apply
 from whyso.language.graphs import reachable
-from whyso.language.values import Instance, Value, written
+from whyso.language.types import Value, written
+from whyso.language.values import Instance
 from whyso.tables.columns import FAULT
 
 

@@ -25,12 +25,12 @@ from whyso.language.builtins.values import fitting
 from whyso.language.expressions import READOUTS, Aggregate, Apply, Atom, Constant
 from whyso.language.limits import Limits
 from whyso.language.model import Attribute, Fact, Measure, Origin, Rule
-from whyso.language.types import Type
-from whyso.language.values import Instance, Value
+from whyso.language.types import Type, Value
+from whyso.language.values import Instance
 from whyso.tables.batch import Shape
 
 if TYPE_CHECKING:
-    from whyso.ground.forward.handover import Chooser
+    from whyso.ground.forward.handover import Handover
     from whyso.ground.forward.relations import Relation
     from whyso.ground.prolog.predicates import Predicates
 
@@ -135,7 +135,7 @@ class Grounder(DomainSolver):
                 fact = attribute.facts.get(arguments)
                 return fact.value if fact else (False if definition.is_condition else None)
             if (relation := self._chained_forward(attribute, arguments)) is not None:
-                return self._chooser.store.value(relation, arguments)
+                return self._handover.store.value(relation, arguments)
             table = yield from self._table(definition, arguments)
         return self.tables.term(table, arguments)
 
@@ -153,7 +153,7 @@ class Grounder(DomainSolver):
         else:
             table, found = self.tables.by_call.get((name, call)), None
             if table is None and (relation := self._chained_forward(attribute, call)) is not None:
-                found = self._chooser.store.instances(relation, call)
+                found = self._handover.store.instances(relation, call)
             else:
                 table = table or (yield from self._table(definition, call))
                 if table.results is None:
@@ -172,7 +172,7 @@ class Grounder(DomainSolver):
         if (
             self.may_chain_forward
             and self.program.is_large
-            and (found := self._chooser.aggregate(aggregate, scope))
+            and (found := self._handover.aggregate(aggregate, scope))
         ):
             return found[0]
         return self.graph.when(is_sound, (yield from super().aggregate(aggregate, bindings, scope)))
@@ -184,13 +184,13 @@ class Grounder(DomainSolver):
         is_candidate = (
             self.may_chain_forward and attribute.measure is Measure.CERTAIN and not attribute.asking
         )
-        return self._chooser.relation(attribute.name, call) if is_candidate and self._may_pay(call) else None
+        return self._handover.relation(attribute.name, call) if is_candidate and self._may_pay(call) else None
 
     @cached_property
-    def _chooser(self) -> Chooser:
-        from whyso.ground.forward.handover import Chooser
+    def _handover(self) -> Handover:
+        from whyso.ground.forward.handover import Handover
 
-        return Chooser(self.program, self.tables, self.entries)
+        return Handover(self.program, self.tables, self.entries)
 
     def _undecided(self, name: str, call: Call) -> Node | None:
         causes = [argument for argument in call if isinstance(argument, Node)]

@@ -8,7 +8,8 @@ from functools import cached_property
 from whyso.ground.program import Program
 from whyso.language.expressions import Atom, Constant, Variable
 from whyso.language.graphs import reachable
-from whyso.language.values import Instance, Value
+from whyso.language.types import Value
+from whyso.language.values import Instance
 from whyso.tables.batch import Shape
 
 Place = tuple[str, int]

@@ -9,7 +9,7 @@ from whyso.ground.join_order import Scope
 from whyso.ground.nodes import Claim, Node, TableGap, Term, has_nodes, is_random, is_uncertain
 from whyso.ground.program import Bindings
 from whyso.ground.tabling import Task
-from whyso.language.errors import ErrorKind, Problem
+from whyso.language.errors import ErrorKind, Problem, listed
 from whyso.language.expressions import Atom, Variable
 from whyso.language.model import Attribute, LookUp
 from whyso.language.values import Instance
@@ -54,6 +54,7 @@ def _table_gap(solver: Solver, instance: Instance, found: Term, look_up: LookUp)
         f"the table at {look_up.span.place}", look_up.span, expressions, solver.program.closed, bindings
     )
     shown: dict[str, Term] = {}
+    open_columns: list[str] = []
     # Under chance the gap must be an outcome of a random node, so that it counts only if it has a chance.
     has_key = [graph.negation(graph.has_value(found))] if is_random(found) else []
     for heading, expression in look_up.columns:
@@ -62,7 +63,11 @@ def _table_gap(solver: Solver, instance: Instance, found: Term, look_up: LookUp)
             has_key.append(graph.has_value(term))
             if not is_uncertain(term) and not (isinstance(term, Node) and term.pending):
                 shown[heading] = term
+            else:
+                open_columns.append(heading)
     cause = f"{instance} is needed, but no row of its table covers"
+    if open_columns:
+        cause += f" every outcome of {listed(open_columns)} in"
     hint = f'add a row for that case, give {instance.name} a "default", or test known({head.span.text}) first'
     problem = Problem(cause, look_up.span, hint, ErrorKind.TABLE_GAP, (instance,))
     return graph.when(

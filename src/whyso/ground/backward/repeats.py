@@ -18,7 +18,8 @@ from whyso.ground.tabling import Task
 from whyso.language.errors import ErrorKind, Problem, listed
 from whyso.language.expressions import Aggregate, Apply, Atom, Variable
 from whyso.language.repeats import ADDING, row_sources
-from whyso.language.values import Instance, Value
+from whyso.language.types import Value
+from whyso.language.values import Instance
 from whyso.tables.batch import Members
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
 from whyso.ground.backward.answer_tables import Existence, Members
@@ -18,6 +18,7 @@ from whyso.ground.nodes import (
     Term,
     Undecided,
     has_nodes,
+    identity,
     is_uncertain,
     may_lack,
 )
@@ -37,7 +38,9 @@ from whyso.language.expressions import (
     variables_in,
 )
 from whyso.language.limits import past_limit
-from whyso.language.values import Instance, shown
+from whyso.language.rewriting import SHORTHAND
+from whyso.language.types import shown
+from whyso.language.values import Instance
 
 Conditions = tuple[Term, ...]
 Emit = Callable[[Bindings, Conditions], Iterable[Any]]
@@ -53,6 +56,7 @@ class Solver(ABC):
         self.tables = tables
         self.graph = tables.graph
         self.settle = Settler(tables, pin)
+        self._aggregates: dict[Hashable, Term] = {}
         self._recursions: Counter[str] = Counter()
 
     @abstractmethod
@@ -256,9 +260,13 @@ class Solver(ABC):
                 )
             return term
         if type(expression) is Aggregate:
+            if expression.function in SHORTHAND:
+                return (yield from self.value(scope.in_core(expression), bindings, scope))
             return (yield from self.aggregate(expression, bindings, scope))
         assert isinstance(expression, Apply)
         graph, operator = self.graph, expression.operator
+        if operator in SHORTHAND:
+            return (yield from self.value(scope.in_core(expression), bindings, scope))
         if operator == "not" and not all(name in bindings for name in variables_in(expression)):
             return graph.negation((yield from self.exists(scope.subquery(expression), bindings)))
         if operator in ABOUT_ATTRIBUTES:
@@ -294,13 +302,8 @@ class Solver(ABC):
                 return graph.any_of(operands)
             case "not":
                 return graph.negation(graph.truth(first))
-            case "in":
-                return graph.any_of(graph.apply("=", (first, member)) for member in others)
-            case "between":
-                low, high = others
-                return graph.all_of(
-                    (graph.apply(">=", (first, low), site), graph.apply("<=", (first, high), site))
-                )
+            case "when":
+                return graph.when(first, others[0])
             case "expected":
                 return graph.readout(Expected, first)
             case "probability":
@@ -326,6 +329,10 @@ class Solver(ABC):
     def aggregate(self, aggregate: Aggregate, bindings: Bindings, scope: Scope) -> Task[Term]:
         table = Members(aggregate.function, Site(scope.owner, aggregate.span))
         body = scope.subquery(aggregate)
+        # A rule that compares each member with the group's total meets the same aggregate for each of them.
+        key = (body, *(identity(bindings[name]) for name in body.bound))
+        if key in self._aggregates:
+            return self._aggregates[key]
         inner = [name for name in body.scope.variables if name not in body.bound]
 
         def emit(member: Bindings, conditions: Conditions) -> Task[None]:
@@ -337,7 +344,10 @@ class Solver(ABC):
                     return
             self.tables.add(table, (), (tuple(map(member.get, inner)), self.graph.all_of(conditions), value))
 
-        return (yield from self._subquery(table, body, bindings, emit))
+        term = yield from self._subquery(table, body, bindings, emit)
+        if table.results is not None:
+            self._aggregates[key] = term
+        return term
 
     def _subquery(self, table: Table, body: Body, bindings: Bindings, emit: Emit) -> Task[Term]:
         table.supports[()] = []

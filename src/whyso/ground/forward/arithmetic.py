@@ -12,13 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from whyso.ground.forward.codes import FAULTY, NO, NOTHING, Codebook, truths
+from whyso.ground.forward.codes import FAULTY, NO, Codebook, truths
 from whyso.ground.forward.rows import Codes, distinct, stacked
 from whyso.language.builtins import BUILTINS, Builtin
 from whyso.language.builtins.entry import Relation
 from whyso.language.errors import Undefined
-from whyso.language.functions import TOLERANCE
 from whyso.language.types.notation import LARGEST_EXACT_FLOAT, tidy
+from whyso.language.types.numbers import TOLERANCE
 
 
 def apply(book: Codebook, function: Builtin, operands: Sequence[Codes]) -> Codes:
@@ -66,10 +66,6 @@ def aggregate(book: Codebook, function: str, groups: Codes, members: Codes, coun
     sizes = np.bincount(groups, minlength=count)
     if function == "count":
         return book.encode_whole(sizes)
-    if function == "mean":
-        totals = aggregate(book, "sum", groups, members, count)
-        divisors = np.where(sizes > 0, book.encode_whole(sizes), np.int32(NOTHING))
-        return apply(book, BUILTINS["/"], (totals, divisors))
     of_members = BUILTINS[f"{function}_of"]
     operation = of_members.step and of_members.step.on_wholes
     result = np.full(count, book.code(of_members()), np.int32)

@@ -10,7 +10,7 @@ from whyso.ground.forward.chaining import Chaining
 from whyso.ground.forward.effort import Declined, Effort
 from whyso.ground.forward.relations import Relation
 from whyso.ground.forward.solver import frame_of, sound
-from whyso.ground.forward.store import Total
+from whyso.ground.forward.store import Total, store_of
 from whyso.ground.join_order import Scope
 from whyso.ground.program import ANYTHING, MANY_FACTS, Call, Program
 from whyso.ground.tabling import Tables
@@ -34,7 +34,7 @@ class Handover:
     def __init__(self, program: Program, tables: Tables, entered: Iterable[str]) -> None:
         self.program = program
         self.tables = tables
-        self.store = program.store
+        self.store = store_of(program)
         self.strata = self.store.strata
         self._open = self.strata.dependencies.resting_on(entered)
         self._calls: Counter[str] = Counter()
@@ -70,7 +70,10 @@ class Handover:
         """The value, unless it is left to the grounder, as one with an outer variable always is."""
         if scope.subquery(aggregate).bound:
             return None
-        names, text = {atom.name for atom in atoms_in(aggregate)}, aggregate.span.text
+        names, text = (
+            {atom.name for atom in atoms_in(aggregate)},
+            f"{aggregate.function} {aggregate.span.text}",
+        )
         if not names <= self.strata.plain or not names.isdisjoint(self._open) or text in self._declined:
             return None
         if kept := self.store.aggregates.get(text):
@@ -107,6 +110,3 @@ class Handover:
                 return None
             finally:
                 self._credit_used += effort.rows * on_credit
-
-
-Chooser = Handover  # TRANSITIONAL

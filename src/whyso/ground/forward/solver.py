@@ -17,6 +17,7 @@ from whyso.ground.join_order import Body, Do, JoinStep, Scope
 from whyso.ground.look_ups import LookUps
 from whyso.language.builtins import BUILTINS
 from whyso.language.expressions import Aggregate, Apply, Atom, Constant, Expression, Variable, variables_in
+from whyso.language.rewriting import SHORTHAND
 
 Frame = dict[Any, Any]
 """A column of codes for each variable, by name; and by an atom's `id`, the values found while listing it."""
@@ -183,6 +184,8 @@ class Solver(ABC):
         if isinstance(expression, Variable):
             return frame[expression.name]  # type: ignore[no-any-return]
         if isinstance(expression, Aggregate):
+            if expression.function in SHORTHAND:
+                return self._apply(scope.in_core(expression), frame, scope)
             return self._aggregate(expression, frame, scope)
         if isinstance(expression, Apply):
             return self._apply(expression, frame, scope)
@@ -199,6 +202,8 @@ class Solver(ABC):
 
     def _apply(self, expression: Apply, frame: Frame, scope: Scope) -> Codes:
         operator, book = expression.operator, self.book
+        if operator in SHORTHAND:
+            return self._apply(scope.in_core(expression), frame, scope)
         if operator == "not" and not all(name in frame for name in variables_in(expression)):
             return self._none(expression, frame, scope)
         if operator in ("and", "or"):
@@ -211,13 +216,8 @@ class Solver(ABC):
                 return np.where(first == FAULT, first, truths(first != YES))
             case "known":
                 return truths(sound(first) != NOTHING)
-            case "in":
-                return _gate(
-                    [arithmetic.apply(book, BUILTINS["="], (first, member)) for member in others], YES
-                )
-            case "between":
-                ends = zip((">=", "<="), others, strict=True)
-                return _gate([arithmetic.apply(book, BUILTINS[sign], (first, end)) for sign, end in ends], NO)
+            case "when":
+                return np.where(first == YES, others[0], np.where(first == FAULT, first, np.int32(NOTHING)))
         if operator not in BUILTINS:
             raise Unsuited
         return arithmetic.apply(book, BUILTINS[operator], operands)

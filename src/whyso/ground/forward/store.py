@@ -12,7 +12,7 @@ from whyso.ground.forward.relations import Relation
 from whyso.ground.forward.rows import BATCH
 from whyso.ground.forward.strata import Strata
 from whyso.ground.program import ANYTHING, Call, Program
-from whyso.language.values import Value
+from whyso.language.types import Value
 
 SPARE_CODES = 100_000
 MOST_AGGREGATES = 1000
@@ -77,3 +77,9 @@ class Store:
             batch = numbers[start : start + BATCH]
             arguments = self.book.decode_rows(relation.arguments.rows[:, batch])
             yield from zip(arguments, self.book.decode(relation.values(batch)), strict=True)
+
+
+def store_of(program: Program) -> Store:
+    if not isinstance(program.store, Store):
+        program.store = Store(program)
+    return program.store

@@ -12,8 +12,7 @@ from whyso.language.expressions import Constant, Expression, is_apply
 from whyso.language.functions import AMOUNTS
 from whyso.language.model import Conclusion, Measure
 from whyso.language.source import Span
-from whyso.language.types import YES_NO
-from whyso.language.values import shown
+from whyso.language.types import YES_NO, shown
 
 NOUNS = {Measure.CERTAINTY: "certainty", Measure.FUZZY: "weight", Measure.MASS: "mass"}
 

@@ -20,12 +20,11 @@ from whyso.language.checks.words import quote
 from whyso.language.draft import Cells, ChanceRow, ChanceTable, FactorTable
 from whyso.language.errors import ModelError
 from whyso.language.expressions import Atom, Constant, Expression, is_apply, variables_in
-from whyso.language.functions import CHANCE_SLACK, LARGEST, TOLERANCE
+from whyso.language.functions import CHANCE_SLACK, LARGEST
 from whyso.language.limits import Limits, past_limit
 from whyso.language.model import Conclusion, Factor, Measure, Origin, Rule, Table, TableRow
 from whyso.language.source import Span
-from whyso.language.types import ANY, NUMBER, YES_NO, Type
-from whyso.language.values import shown, tidy
+from whyso.language.types import ANY, NUMBER, TOLERANCE, YES_NO, Type, shown, tidy
 
 if TYPE_CHECKING:
     import numpy as np

@@ -5,7 +5,8 @@ from __future__ import annotations
 from whyso.language.builtins import BUILTINS
 from whyso.language.errors import ModelError, Undefined
 from whyso.language.expressions import Apply, Constant, Expression
-from whyso.language.values import Value
+from whyso.language.rewriting import SHORTHAND, in_core
+from whyso.language.types import Value
 
 
 def constant(expression: Expression, known: tuple[Expression, Value] | None = None) -> Value | None:
@@ -16,6 +17,8 @@ def constant(expression: Expression, known: tuple[Expression, Value] | None = No
         return expression.value
     if not isinstance(expression, Apply):
         return None
+    if expression.operator in SHORTHAND:
+        return constant(in_core(expression), known)
     operands = tuple(constant(operand, known) for operand in expression.operands)
     if None in operands:
         return None
@@ -26,18 +29,13 @@ def constant(expression: Expression, known: tuple[Expression, Value] | None = No
 
 
 def _apply(operator: str, operands: tuple[Value | None, ...]) -> Value | None:
-    first, *others = operands
     match operator:
         case "and":
             return all(operands)
         case "or":
             return any(operands)
         case "not":
-            return not first
-        case "in":
-            return any(BUILTINS["="](first, member) for member in others)
-        case "between":
-            return BUILTINS[">="](first, others[0]) and BUILTINS["<="](first, others[1])
+            return not operands[0]
     return BUILTINS[operator](*operands) if operator in BUILTINS else None
 
 

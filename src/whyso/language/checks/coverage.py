@@ -16,8 +16,7 @@ from whyso.language.expressions import Apply, Constant, Expression, parts
 from whyso.language.functions import LARGEST
 from whyso.language.limits import Limits, past_limit
 from whyso.language.source import Span
-from whyso.language.types import Type
-from whyso.language.values import Value, tidy, written
+from whyso.language.types import Type, Value, tidy, written
 
 OTHER_TEXT = "anything else"
 

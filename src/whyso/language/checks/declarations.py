@@ -9,8 +9,7 @@ from whyso.language.errors import ModelError, listed
 from whyso.language.expressions import Atom, Variable
 from whyso.language.model import Attribute, Measure
 from whyso.language.source import Span
-from whyso.language.types import ANY, Ordered, Type
-from whyso.language.values import written
+from whyso.language.types import ANY, Ordered, Type, written
 
 
 def declare_attributes(draft: Draft, problems: Problems) -> tuple[GrowingVocabulary, dict[str, Declaration]]:

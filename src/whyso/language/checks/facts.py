@@ -20,8 +20,8 @@ from whyso.language.limits import Limits
 from whyso.language.model import Attribute, Fact
 from whyso.language.source import Span
 from whyso.language.table_rows import Row, TableRows
-from whyso.language.types import ANY, Type
-from whyso.language.values import Instance, Value, written
+from whyso.language.types import ANY, Type, Value, written
+from whyso.language.values import Instance
 
 Rows: TypeAlias = list[tuple[FactFile, TableRows]]
 RowReader: TypeAlias = Callable[[FactFile, Mapping[str, Type], Limits], TableRows]

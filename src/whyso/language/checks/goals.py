@@ -18,8 +18,8 @@ from whyso.language.errors import ModelError
 from whyso.language.expressions import Apply, Atom, Constant, Expression, Variable, variables_in
 from whyso.language.model import Attribute, Goal, Knowledge, Measure, Requirement, Test
 from whyso.language.source import Span
-from whyso.language.types import NUMBER, YES_NO
-from whyso.language.values import Instance, Spellings, shown
+from whyso.language.types import NUMBER, YES_NO, shown
+from whyso.language.values import Instance, Spellings
 
 
 def whole_attribute(name: str, span: Span, knowledge: Knowledge) -> Atom:

@@ -8,7 +8,7 @@ from whyso.language.dependencies import read_by
 from whyso.language.errors import ModelError
 from whyso.language.expressions import Aggregate, Expression, Variable, variables_in, walk
 from whyso.language.model import Knowledge
-from whyso.language.values import Value, written
+from whyso.language.types import Value, written
 
 
 def check_not_individuals(

@@ -9,7 +9,7 @@ from whyso.language.checks.vocabulary import Vocabulary
 from whyso.language.errors import Error
 from whyso.language.model import Functions
 from whyso.language.python_functions import PythonFunction
-from whyso.language.values import WORD
+from whyso.language.types import WORD
 
 
 def adopt(functions: Functions, vocabulary: Vocabulary, problems: Problems) -> tuple[PythonFunction, ...]:

@@ -16,8 +16,19 @@ from whyso.language.checks.words import is_truth, is_word, quote
 from whyso.language.errors import ModelError, Problem, listed, suggestion
 from whyso.language.expressions import GIVEN, Aggregate, Apply, Atom, Constant, Expression, Variable, is_apply
 from whyso.language.model import Attribute
-from whyso.language.types import ANY, DATE, NUMBER, TEXT, YES_NO, Number, Quantity, Type
-from whyso.language.values import Value, shown, written
+from whyso.language.types import (
+    ANY,
+    DATE,
+    NUMBER,
+    TEXT,
+    YES_NO,
+    Number,
+    Quantity,
+    Type,
+    Value,
+    shown,
+    written,
+)
 
 INSTEAD_OF_ARITHMETIC: dict[Type, str] = {
     DATE: "for dates, use days_between, years_between, add_days or add_months",

@@ -11,8 +11,7 @@ from whyso.language.checks.words import is_truth, is_word, quote
 from whyso.language.errors import ModelError
 from whyso.language.expressions import Constant, Expression, Variable, walk
 from whyso.language.source import Span
-from whyso.language.types import ANY, DATE, TEXT, YES_NO, OneOf, Text, Type, type_of_value
-from whyso.language.values import Value, written
+from whyso.language.types import ANY, DATE, TEXT, YES_NO, OneOf, Text, Type, Value, type_of_value, written
 
 Typed: TypeAlias = tuple[Expression, Type]
 

@@ -14,7 +14,7 @@ from whyso.language.draft import Declaration, Question, Text
 from whyso.language.errors import ModelError
 from whyso.language.expressions import Aggregate, Expression, Variable, parts
 from whyso.language.model import Asking, Attribute
-from whyso.language.values import Value
+from whyso.language.types import Value
 
 
 def check_wording(

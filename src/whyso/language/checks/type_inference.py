@@ -27,8 +27,7 @@ from whyso.language.expressions import (
 )
 from whyso.language.graphs import components
 from whyso.language.model import Origin
-from whyso.language.types import ANY, TEXT, YES_NO, OneOf, Type, type_of_value
-from whyso.language.values import Value, shown
+from whyso.language.types import ANY, TEXT, YES_NO, OneOf, Type, Value, shown, type_of_value
 
 # Lists that are joined along a chain of attributes would otherwise take quadratic space.
 MOST_JOINED_VALUES = 1000

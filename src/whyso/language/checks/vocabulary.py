@@ -13,8 +13,8 @@ from whyso.language.errors import ModelError, listed
 from whyso.language.expressions import GIVEN, Apply, Atom, Expression, Variable, is_apply
 from whyso.language.model import Attribute
 from whyso.language.source import Span
-from whyso.language.types import ANY, YES_NO, Type
-from whyso.language.values import WORD, Spellings, Value, shown, written
+from whyso.language.types import ANY, WORD, YES_NO, Type, Value, shown, written
+from whyso.language.values import Spellings
 
 if TYPE_CHECKING:
     from whyso.language.python_functions import PythonFunction

@@ -8,15 +8,19 @@ from whyso.language.types.any_value import ANY, AnyValue, shown, type_of_value, 
 from whyso.language.types.base import Dtype, Form, Quantity, Type, Value
 from whyso.language.types.dates import DATE, Date
 from whyso.language.types.listed import Listed, OneOf, Ordered
-from whyso.language.types.numbers import NUMBER, Number
-from whyso.language.types.text import TEXT, Text, normalised
+from whyso.language.types.notation import LARGEST_EXACT_FLOAT, Reading, tidy
+from whyso.language.types.numbers import NUMBER, TOLERANCE, Number
+from whyso.language.types.text import TEXT, WORD, Phrase, Text, normalised
 from whyso.language.types.yes_no import YES_NO, YesNo
 
 __all__ = [
     "ANY",
     "DATE",
+    "LARGEST_EXACT_FLOAT",
     "NUMBER",
     "TEXT",
+    "TOLERANCE",
+    "WORD",
     "YES_NO",
     "AnyValue",
     "Date",
@@ -26,13 +30,16 @@ __all__ = [
     "Number",
     "OneOf",
     "Ordered",
+    "Phrase",
     "Quantity",
+    "Reading",
     "Text",
     "Type",
     "Value",
     "YesNo",
     "normalised",
     "shown",
+    "tidy",
     "type_of_value",
     "written",
 ]

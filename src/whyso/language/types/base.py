@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from datetime import date
-from enum import Enum, StrEnum
+from enum import Enum
 from typing import Any, ClassVar, Literal, NoReturn, Self, TypeAlias
 
 from whyso.language.types.notation import Reading
@@ -24,17 +24,6 @@ class Form(Enum):
     NUMBER = "float64, finite; whole numbers are below 2**53, so they are exact"
     DATE = "int64, as `date.toordinal` counts"
     CODED = "indices into `labels`, which may hold any values: symbols, huge whole numbers, a mixture"
-
-
-# TRANSITIONAL
-class Kind(StrEnum):
-    YES_NO = "yes/no"
-    ONE_OF = "one of"
-    ORDERED = "ordered"
-    NUMBER = "number"
-    TEXT = "text"
-    DATE = "date"
-    ANY = "any value"
 
 
 class Type:
@@ -80,39 +69,6 @@ class Type:
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(map(repr, self._arguments))})"
-
-    # TRANSITIONAL: `Type(Kind.X, ...)`, `.kind` and `._replace`, down to the next comment.
-    def __new__(
-        cls,
-        kind: Kind,
-        values: tuple[Value, ...] = (),
-        whole: bool = False,
-        low: float | None = None,
-        high: float | None = None,
-        pattern: str = "",
-    ) -> Type:
-        from importlib import import_module
-
-        types = import_module("whyso.language.types")
-        made: object
-        if kind in (Kind.ONE_OF, Kind.ORDERED):
-            made = (types.OneOf if kind is Kind.ONE_OF else types.Ordered)(values)
-        elif kind is Kind.NUMBER:
-            made = types.Number(whole, low, high)
-        else:
-            made = types.Text(pattern) if kind is Kind.TEXT else getattr(types, kind.name)
-        assert isinstance(made, Type)
-        return made
-
-    kind: ClassVar[Kind]
-
-    def __init_subclass__(cls) -> None:
-        if hasattr(cls, "name"):
-            cls.kind = Kind(cls.name)
-
-    def _replace(self, **changes: Any) -> Type:
-        fields = ("kind", "values", "whole", "low", "high", "pattern")
-        return Type(**{name: getattr(self, name) for name in fields} | changes)
 
     # Its values
 

@@ -15,9 +15,9 @@ from whyso.formats.loader import suffix_of
 from whyso.formats.problog.marks import read_examples
 from whyso.language.errors import CaseError, listed, suggestion
 from whyso.language.source import Source as Text
-from whyso.language.types import Type
+from whyso.language.types import Type, shown
 from whyso.language.types.notation import NO_OPTIONS
-from whyso.language.values import Instance, shown
+from whyso.language.values import Instance
 from whyso.learn.examples import TableOptions
 from whyso.learn.learned import unwatched
 from whyso.tables import files

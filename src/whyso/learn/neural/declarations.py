@@ -22,8 +22,7 @@ from whyso.language.terms import (
     replace_variables,
     unchain,
 )
-from whyso.language.types import YES_NO
-from whyso.language.values import Value
+from whyso.language.types import YES_NO, Value
 from whyso.learn.open_tree import clauses_of, with_clauses
 
 

@@ -20,7 +20,7 @@ from whyso.engine.runs import Run
 from whyso.evaluate.inference import Weights
 from whyso.ground.nodes import Node
 from whyso.language.errors import CaseError, Error, ModelError, listed, suggestion
-from whyso.language.values import Value, shown
+from whyso.language.types import Value, shown
 from whyso.learn.neural.circuit import Circuit, Pass
 from whyso.learn.neural.declarations import Call, Declarations
 from whyso.learn.neural.questions import batch_of, events_of, plan_for

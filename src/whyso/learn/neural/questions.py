@@ -17,13 +17,13 @@ from whyso.language.expressions import variables_in
 from whyso.language.model import Goal, Measure
 from whyso.language.term_text import as_value
 from whyso.language.terms import Var, arguments_of
-from whyso.language.types import ANY, YES_NO, Type, type_of_value
-from whyso.language.values import Instance, Value, shown, values_in_order
+from whyso.language.types import ANY, YES_NO, Form, Type, Value, shown, type_of_value
+from whyso.language.values import Instance, values_in_order
 from whyso.learn.neural.circuit import Event
 from whyso.measures.probability.network import Network
 from whyso.tables.batch import Batch, Shape
 from whyso.tables.cells import parse_value
-from whyso.tables.columns import KNOWN, UNKNOWN, Column, Form
+from whyso.tables.columns import KNOWN, UNKNOWN, Column
 from whyso.tables.conventions import distinct
 from whyso.tables.distinct_cells import spread
 

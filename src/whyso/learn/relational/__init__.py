@@ -9,8 +9,7 @@ from typing import Unpack
 
 from whyso.formats.kb_text import Speller, quoted
 from whyso.language.errors import CaseError, Error
-from whyso.language.types import YES_NO
-from whyso.language.values import WORD
+from whyso.language.types import WORD, YES_NO
 from whyso.learn.examples import TableOptions
 from whyso.learn.features import NO_CODES, Feature
 from whyso.learn.learned import (

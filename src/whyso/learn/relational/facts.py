@@ -13,9 +13,9 @@ from whyso import formats
 from whyso.language.errors import CaseError, listed, suggestion
 from whyso.language.graphs import reachable
 from whyso.language.limits import Limits
-from whyso.language.types import ANY, YES_NO
+from whyso.language.types import ANY, YES_NO, Value, shown
 from whyso.language.types.yes_no import TRUTHS
-from whyso.language.values import Instance, Value, shown
+from whyso.language.values import Instance
 from whyso.learn.examples import Source, TableOptions
 from whyso.learn.features import Feature
 from whyso.learn.relational.world import SAME, Members, Relation

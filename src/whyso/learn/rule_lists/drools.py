@@ -9,8 +9,7 @@ from datetime import date
 from textwrap import wrap
 from unicodedata import normalize
 
-from whyso.language.types import YES_NO, Date, Number, YesNo
-from whyso.language.values import Value, shown
+from whyso.language.types import YES_NO, Date, Number, Value, YesNo, shown
 from whyso.learn.features import Codes, Feature
 from whyso.learn.rule_lists.lists import Condition, RuleList, Test
 from whyso.learn.rule_lists.rule_text import evidence, rule_names

@@ -22,7 +22,7 @@ from whyso.language.expressions import Atom, Constant
 from whyso.language.limits import Limits
 from whyso.language.model import Attribute, Knowledge, Measure, Origin, Rule, Test
 from whyso.language.source import Source
-from whyso.language.values import Value
+from whyso.language.types import Value
 from whyso.learn.examples import TableOptions
 from whyso.learn.learned import counted
 from whyso.tables import files

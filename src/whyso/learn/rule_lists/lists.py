@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whyso.language.functions import TOLERANCE
-from whyso.language.values import Value
+from whyso.language.types import TOLERANCE, Value
 from whyso.learn.features import MISSING, Codes, Feature, amount
 from whyso.tables.columns import Mask
 

@@ -13,8 +13,7 @@ import numpy as np
 from whyso.formats.kb_text import Speller, comment
 from whyso.language.errors import CaseError
 from whyso.language.functions import equal
-from whyso.language.types import ANY
-from whyso.language.values import shown
+from whyso.language.types import ANY, shown
 from whyso.learn.examples import Source, TableOptions, check_classes, useful
 from whyso.learn.features import MISSING, Feature
 from whyso.learn.learned import Learned, asking, counted, percent, speller_of, unwatched

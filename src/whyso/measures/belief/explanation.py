@@ -12,9 +12,9 @@ from whyso.ground.join_order import Scope
 from whyso.ground.program import Bindings, Clause
 from whyso.language.errors import listed
 from whyso.language.expressions import Expression
-from whyso.language.functions import TOLERANCE
 from whyso.language.model import Attribute
-from whyso.language.values import Instance, Value, written
+from whyso.language.types import TOLERANCE, Value, written
+from whyso.language.values import Instance
 from whyso.measures.belief.answers import READER
 from whyso.measures.belief.grounding import CALCULUS, masses
 from whyso.measures.calculus import Firing

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from whyso.ground.nodes import Claim, Measured, Node, Terms
 from whyso.language.model import Measure
 from whyso.language.source import Span
-from whyso.language.values import Instance, Value
+from whyso.language.types import Value
+from whyso.language.values import Instance
 
 FIELDS = ("belief", "plausibility", "pignistic")
 

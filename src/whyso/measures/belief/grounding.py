@@ -23,8 +23,8 @@ from whyso.ground.tabling import Task
 from whyso.language.expressions import Apply, Expression
 from whyso.language.graphs import components, reachable
 from whyso.language.model import Attribute
-from whyso.language.types import YES_NO, Type
-from whyso.language.values import Instance, Value, values_in_order
+from whyso.language.types import YES_NO, Type, Value
+from whyso.language.values import Instance, values_in_order
 from whyso.measures.belief.evaluation import AllIndependent, AnyIndependent, Pick, Weigh
 from whyso.measures.belief.frames import FIELDS, Frame, Question, Source
 from whyso.measures.calculus import Calculus, Firing, MeasuredTable, amount_of, values_of

@@ -12,11 +12,11 @@ from whyso.evaluate.operations import Numbers, OperationWith, checked, folded, h
 from whyso.ground.nodes import Claim, Operation
 from whyso.language.builtins import BUILTINS
 from whyso.language.errors import Problem
-from whyso.language.functions import TOLERANCE
 from whyso.language.model import Measure
-from whyso.language.values import Instance, Value
+from whyso.language.types import TOLERANCE, Form, Value
+from whyso.language.values import Instance
 from whyso.tables.batch import Batch
-from whyso.tables.columns import FAULT, KNOWN, Column, Form, Mask
+from whyso.tables.columns import FAULT, KNOWN, Column, Mask
 
 THRESHOLD = 0.2
 

@@ -12,7 +12,8 @@ from whyso.ground.nodes import Node
 from whyso.ground.program import Clause
 from whyso.language.errors import listed
 from whyso.language.model import Attribute
-from whyso.language.values import Instance, written
+from whyso.language.types import written
+from whyso.language.values import Instance
 from whyso.measures.calculus import Firing
 from whyso.measures.certainty.answers import READER
 from whyso.measures.certainty.evaluation import THRESHOLD, combine

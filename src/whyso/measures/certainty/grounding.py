@@ -13,8 +13,8 @@ from whyso.ground.nodes import And, Figure, Term
 from whyso.ground.program import Bindings, Call, Clause
 from whyso.ground.tabling import Task
 from whyso.language.model import Measure
-from whyso.language.types import YES_NO, Type
-from whyso.language.values import Instance, Value, written
+from whyso.language.types import YES_NO, Type, Value, written
+from whyso.language.values import Instance
 from whyso.measures.calculus import Calculus, Firing, MeasuredTable, amount_of, values_of
 from whyso.measures.certainty.evaluation import (
     Combination,

@@ -22,11 +22,11 @@ from whyso.ground.nodes import Operation, Site
 from whyso.language.errors import Problem
 from whyso.language.fuzzy import SHAPES
 from whyso.language.model import Measure
-from whyso.language.values import shown
+from whyso.language.types import Form, shown
 from whyso.measures.fuzzy import defuzzifiers, shapes
 from whyso.measures.fuzzy.operators import CONJUNCTIONS, DISJUNCTIONS, HEDGES
 from whyso.tables.batch import Batch
-from whyso.tables.columns import FAULT, KNOWN, NO_VALUE, Column, Form, States
+from whyso.tables.columns import FAULT, KNOWN, NO_VALUE, Column, States
 
 
 class Outline(NamedTuple):

@@ -13,8 +13,8 @@ from whyso.language.errors import listed
 from whyso.language.expressions import Apply, Atom, walk
 from whyso.language.fuzzy import WEIGHTED
 from whyso.language.model import Attribute, Measure
-from whyso.language.types import Number
-from whyso.language.values import Instance, shown, written
+from whyso.language.types import Number, shown, written
+from whyso.language.values import Instance
 from whyso.measures.calculus import Firing
 from whyso.measures.fuzzy.answers import READER
 from whyso.measures.fuzzy.grounding import (
@@ -46,7 +46,7 @@ class FuzzyExplainer(GradeExplainer):
         attribute = self.explainer.knowledge.attributes[instance.name]
         if not isinstance(attribute.type, Number) or not attribute.by_measure:
             return super().instance(instance, term)
-        state, value = self.explainer.witness.see(term)
+        state, value = self.explainer.inspector.see(term)
         is_decided = state in (KNOWN, NO_VALUE)
         text = self.explainer.said(attribute, instance, value) if is_decided else f"{instance} is not decided"
         role = Role.CONCLUSION if is_decided else Role.UNDECIDED
@@ -89,7 +89,7 @@ class FuzzyExplainer(GradeExplainer):
                 yield Explanation(Role.NOTE, f"strengths merge by {fuzziness.aggregation}")
             return
         firings = self.calculus.firings_of(self.grounder, instance)
-        state, value = self.explainer.witness.see(defuzzified(self.graph, attribute, firings))
+        state, value = self.explainer.inspector.see(defuzzified(self.graph, attribute, firings))
         method = fuzziness.defuzzifier.replace("_", " ")
         if value is not None:
             merged = "" if fuzziness.defuzzifier in WEIGHTED else f", merged by {fuzziness.aggregation},"

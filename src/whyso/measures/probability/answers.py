@@ -13,9 +13,9 @@ from whyso.evaluate.inference import Results
 from whyso.explain.phrases import chances_text, probability_text
 from whyso.ground.backward.goals import GroundGoal
 from whyso.ground.nodes import Node
-from whyso.language.types import YES_NO, Type
-from whyso.language.values import Value, shown, values_in_order
-from whyso.tables.columns import Column, Form
+from whyso.language.types import YES_NO, Form, Type, Value, shown
+from whyso.language.values import values_in_order
+from whyso.tables.columns import Column
 
 
 class ProbabilityReader:

@@ -24,7 +24,7 @@ from whyso.tables.columns import KNOWN
 class ProbabilityExplainer(MeasureExplainer):
     def __init__(self, explainer: Explainer) -> None:
         self.explainer = explainer
-        self.witness = explainer.witness
+        self.inspector = explainer.inspector
 
     def goal(self, expression: Expression, bindings: Bindings, scope: Scope, is_read: bool) -> Explanation:
         top = self.explainer.expression(expression, bindings, scope, is_goal=True)
@@ -46,7 +46,7 @@ class ProbabilityExplainer(MeasureExplainer):
         def because() -> Iterator[Explanation]:
             yield from self.proofs(term)
             if is_random(term):
-                yield from findings(self.witness, term, YES_NO)
+                yield from findings(self.inspector, term, YES_NO)
             else:
                 yield Explanation(
                     Role.NOTE, "it follows from certain clauses alone" if term else "it has no proof"
@@ -55,19 +55,19 @@ class ProbabilityExplainer(MeasureExplainer):
         return Explanation(Role.CONCLUSION, self.text(key, term, YES_NO), because)
 
     def instance(self, instance: Instance, term: Term) -> Explanation:
-        explainer, case = self.explainer, self.witness.case
+        explainer, case = self.explainer, self.inspector.case
         if explainer.derivations.is_stated(instance) and case.columns[instance].state_at(0) == KNOWN:
             return Explanation(Role.GIVEN, f"{entry_text(case, instance, 0)}{AS_GIVEN}")
         return Explanation(
             Role.CONCLUSION,
             self.text(str(instance), term, explainer.knowledge.attributes[instance.name].type),
-            lambda: self.witness.details(explainer.rules.of_chance(instance)),
+            lambda: self.inspector.details(explainer.rules.of_chance(instance)),
             subject=instance,
             is_open=True,
         )
 
     def text(self, subject: str, term: Term, declared: Type, scope: Scope | None = None) -> str:
-        chances = chances_of(self.witness, term, declared)
+        chances = chances_of(self.inspector, term, declared)
         return (
             f"{subject} has no probability yet" if chances is None else f"{subject}: {chances_text(chances)}"
         )
@@ -79,15 +79,15 @@ class ProbabilityExplainer(MeasureExplainer):
 
         def because() -> Iterator[Explanation]:
             if top.role is not Role.GIVEN:
-                yield from findings(self.witness, term, declared)
-            yield from top.because if has_causes else self.witness.details(top.because)
-            if self.witness.is_full and not self.explainer.knowledge.logic:
-                yield from sensitivity_lines(self.witness, term, declared)
+                yield from findings(self.inspector, term, declared)
+            yield from top.because if has_causes else self.inspector.details(top.because)
+            if self.inspector.is_full and not self.explainer.knowledge.logic:
+                yield from sensitivity_lines(self.inspector, term, declared)
 
         return Explanation(top.role, top.text, because, subject=top.subject, is_open=True)
 
     def proofs(self, term: Term) -> Iterator[Explanation]:
-        if proofs := proofs_of(term, self.witness.evidence.can_clash):
+        if proofs := proofs_of(term, self.inspector.evidence.can_clash):
             yield proofs
 
     def _recurses(self, expression: Expression) -> bool:

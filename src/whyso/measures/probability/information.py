@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from whyso.evaluate.evaluation import Evaluation
 from whyso.evaluate.inference import Posterior, Weights
 from whyso.ground.nodes import Node, identity
-from whyso.language.values import Instance, Value
+from whyso.language.types import Value
+from whyso.language.values import Instance
 from whyso.measures.probability.lowering import View, is_open
 from whyso.measures.probability.network import Network, discrete
 from whyso.measures.probability.posterior import states_by_value

@@ -41,7 +41,7 @@ from whyso.ground.nodes import (
 )
 from whyso.language.errors import Problem, listed
 from whyso.language.graphs import reachable
-from whyso.language.values import Value
+from whyso.language.types import Value
 from whyso.measures.probability.junction import Potential, TooLarge
 
 TRUTH_VALUES = (False, True)

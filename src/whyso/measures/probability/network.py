@@ -12,11 +12,12 @@ from whyso.evaluate.evaluation import Evaluation
 from whyso.evaluate.inference import ChanceModel, Inference, Posterior, Weights
 from whyso.ground.backward.goals import Observation
 from whyso.ground.nodes import AtFault, Node, Term, has_nodes, identity, is_fault
+from whyso.language.types import Form
 from whyso.measures.probability.junction import TooLarge
 from whyso.measures.probability.lowering import FactorGraph, Switch, View
 from whyso.measures.probability.posterior import FallibleEvidence, Marginals, Outputs, Solution
 from whyso.measures.probability.trees import Trees, too_large
-from whyso.tables.columns import KNOWN, Form
+from whyso.tables.columns import KNOWN
 from whyso.tables.given import UNSTATED
 
 

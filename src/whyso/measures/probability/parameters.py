@@ -8,14 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from whyso.evaluate.inference import Chances
+from whyso.explain.inspector import Inspector
 from whyso.explain.phrases import probability_text, statement
 from whyso.explain.tree import Explanation, Role
-from whyso.explain.witness import Witness
 from whyso.ground.nodes import ChoiceDraw, Node, TableDraw, Term
 from whyso.language.model import Knowledge
 from whyso.language.source import Span
-from whyso.language.types import Type
-from whyso.language.values import Value, shown
+from whyso.language.types import Type, Value, shown
 from whyso.measures.probability import sensitivity
 from whyso.measures.probability.evidence import chances_of
 
@@ -33,22 +32,24 @@ class Sensitivity(NamedTuple):
     place: str
 
 
-def sensitivities(witness: Witness, term: Term, declared: Type, most: int) -> list[Sensitivity]:
+def sensitivities(inspector: Inspector, term: Term, declared: Type, most: int) -> list[Sensitivity]:
     """For yes, or else the leading value. One chance for each row, by its effect on the scale of odds."""
-    value = _leading(chances_of(witness, term, declared))
+    value = _leading(chances_of(inspector, term, declared))
     if value is None:
         return []
     rows = [
         (float(np.abs(row).max()), place, slopes)
-        for slopes in sensitivity.slopes(witness.posterior_without(term, [()]), witness.readout(term), value)
+        for slopes in sensitivity.slopes(
+            inspector.posterior_without(term, [()]), inspector.readout(term), value
+        )
         for place, row in enumerate(slopes.by_log_odds)
     ]
     rows.sort(key=lambda row: -float(f"{row[0]:.9g}"))
-    knowledge = witness.grounder.program.knowledge
+    knowledge = inspector.grounder.program.knowledge
     return [_strongest(knowledge, slopes, place) for size, place, slopes in rows[:most] if size > NEGLIGIBLE]
 
 
-def sensitivity_lines(witness: Witness, term: Term, declared: Type) -> Iterator[Explanation]:
+def sensitivity_lines(inspector: Inspector, term: Term, declared: Type) -> Iterator[Explanation]:
     def line(found: Sensitivity) -> Explanation:
         raised = found.chance * ODDS_RAISED / (1 + found.chance * (ODDS_RAISED - 1))
         text = (
@@ -59,8 +60,8 @@ def sensitivity_lines(witness: Witness, term: Term, declared: Type) -> Iterator[
         made.place = found.place
         return made
 
-    if lines := list(map(line, sensitivities(witness, term, declared, MOST_SHOWN))):
-        value = _leading(chances_of(witness, term, declared))
+    if lines := list(map(line, sensitivities(inspector, term, declared, MOST_SHOWN))):
+        value = _leading(chances_of(inspector, term, declared))
         subject = "it" if value is True or value is None else f"the probability of {shown(value)}"
         yield Explanation(Role.NOTE, f"{subject} is most sensitive to these chances", lines.copy)
 

@@ -14,10 +14,10 @@ from whyso.evaluate.inference import Chances, Inference, Posterior, Weights
 from whyso.ground.nodes import Expected, Node, Term, cone, identity, is_fault
 from whyso.language.builtins import BUILTINS
 from whyso.language.functions import as_printed
-from whyso.language.types import YES_NO, Type
-from whyso.language.values import Instance, Value, values_in_order
+from whyso.language.types import YES_NO, Form, Type, Value
+from whyso.language.values import Instance, values_in_order
 from whyso.measures.probability.lowering import CaseFault, View
-from whyso.tables.columns import FAULT, KNOWN, Column, Form, Mask
+from whyso.tables.columns import FAULT, KNOWN, Column, Mask
 
 
 class Solution(NamedTuple):

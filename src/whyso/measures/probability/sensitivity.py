@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from whyso.evaluate.inference import Posterior, Weights
 from whyso.ground.nodes import ChoiceDraw, Node, TableDraw, identity
-from whyso.language.values import Value
+from whyso.language.types import Value
 from whyso.measures.probability.network import Network, discrete
 
 

@@ -9,8 +9,7 @@ from typing import TypeAlias
 import polars as pl
 
 from whyso.language.errors import CaseError
-from whyso.language.types import Form, Type
-from whyso.language.values import shown
+from whyso.language.types import Form, Type, shown
 from whyso.tables.columns import Column
 from whyso.tables.conventions import NOTHING
 from whyso.tables.files import MEGABYTE

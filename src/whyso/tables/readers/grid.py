@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 from unicodedata import normalize
 
 from whyso.language.errors import Error
+from whyso.language.types import tidy
 from whyso.language.types.notation import number_readings
-from whyso.language.values import tidy
 
 if TYPE_CHECKING:
     import polars as pl

@@ -11,9 +11,8 @@ from typing import TYPE_CHECKING
 from whyso.language.errors import CaseError, Error, Problem, listed, suggestion
 from whyso.language.limits import Limits
 from whyso.language.table_rows import Row, TableRows
-from whyso.language.types import Type
+from whyso.language.types import Type, Value
 from whyso.language.types.notation import NO_OPTIONS, Reading
-from whyso.language.values import Value
 from whyso.tables.conventions import ColumnParser, Evidence, Origin, distinct
 from whyso.tables.readers.grid import Block, Grid, cell_text, folded
 

@@ -13,8 +13,8 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Cell
 
 from whyso.language.errors import Error, listed, suggestion
 from whyso.language.limits import Limits, past_limit
+from whyso.language.types import tidy
 from whyso.language.types.notation import Reading
-from whyso.language.values import tidy
 from whyso.tables.files import MEGABYTE, blocks, open_bytes
 from whyso.tables.readers.grid import (
     HEADER_WITHIN,

@@ -10,7 +10,7 @@ from typing import IO, NamedTuple, TypeAlias
 import polars as pl
 
 from whyso.language.errors import Error
-from whyso.language.values import LARGEST_EXACT_FLOAT
+from whyso.language.types import LARGEST_EXACT_FLOAT
 from whyso.tables.readers.bulk import Cells
 from whyso.tables.readers.grid import cell_text
 

@@ -51,8 +51,8 @@ from whyso.ground.nodes import (
     has_nodes,
     may_lack,
 )
-from whyso.language.types import DATE, Quantity
-from whyso.language.values import Instance, Value
+from whyso.language.types import DATE, Quantity, Value
+from whyso.language.values import Instance
 from whyso.measures import MEASURES
 from whyso.verify.symbolic import arithmetic
 from whyso.verify.world import World

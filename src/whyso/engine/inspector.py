@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from whyso.engine.runs import Probe, Run
-from whyso.engine.schedule import Step, schedule
+from whyso.engine.runs import GroundCase, Run
+from whyso.engine.schedule import PlanStep, schedule
 from whyso.evaluate.logic import BLANK
 from whyso.explain.tree import Explanation
 from whyso.ground.backward.pins import Pinned
@@ -25,18 +25,18 @@ if TYPE_CHECKING:
     from whyso.explain.proofs import Explainer
 
 
-class CaseWitness:
+class CaseInspector:
     def __init__(
         self, program: Program, goal: Goal, case: Batch, limits: Limits, is_full: bool = False
     ) -> None:
         self.case = case
         self.is_full = is_full
-        self.probe = Probe(program, [goal], case, limits)
-        self.probe.ground_evidence()
-        self.grounder = self.probe.grounder
-        self.evidence = self.probe.evidence
+        self.ground_case = GroundCase(program, [goal], case, limits)
+        self.ground_case.ground_evidence()
+        self.grounder = self.ground_case.grounder
+        self.evidence = self.ground_case.evidence
         self._read: set[Node] = set()
-        self._steps: dict[Node, list[Step]] = {}
+        self._steps: dict[Node, list[PlanStep]] = {}
         self._strict = Run(case)
         """A run in which a rule that is silent for want of an input stays undecided."""
 
@@ -53,12 +53,14 @@ class CaseWitness:
 
     def see(self, term: Term) -> Pinned:
         if isinstance(term, Node):
-            return self.probe.pin(term)
-        return Pinned(self.probe.run.column(term).state_at(0), None if term is None else as_printed(term))
+            return self.ground_case.pin(term)
+        return Pinned(
+            self.ground_case.run.column(term).state_at(0), None if term is None else as_printed(term)
+        )
 
     def is_open(self, term: Term) -> bool:
         self.see(term)
-        strict, columns = self._strict, self.probe.run.columns
+        strict, columns = self._strict, self.ground_case.run.columns
         for node in cone([term], strict.columns):
             if isinstance(node, Readout):
                 strict.columns[node] = columns[node] if node in columns else BLANK[UNKNOWN]
@@ -74,9 +76,9 @@ class CaseWitness:
             # The causes of a term will be asked for next, and one pass gives them all.
             named = self.grounder.named_terms()
             causes = [self.readout(node) for node in cone([term]) if is_random(node) and node in named]
-            self.probe.evaluate([readout, *causes])
+            self.ground_case.evaluate([readout, *causes])
             self._read.update([readout, *causes])
-        return self.probe.run.posterior_of(readout)
+        return self.ground_case.run.posterior_of(readout)
 
     def posterior_without(self, term: Term, withheld: Sequence[Sequence[Instance]]) -> Posterior:
         readout = self.readout(term)

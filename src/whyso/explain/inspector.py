@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from whyso.explain.tree import Explanation
 
 
-class Witness(Protocol):
+class Inspector(Protocol):
     grounder: Grounder
     case: Batch
     evidence: Evidence
