@@ -171,3 +171,29 @@ def test_a_memory_forgets_the_repeat_of_a_row_that_is_retracted(sales):
     assert memory.query(goal)[goal].value == 12
     memory.tell("sale(ann, 10)")
     assert memory.query(goal)[goal].value == 22
+
+
+SHOPS = "".join(f"fact shop(c{n}, s{n}), sale(s{n}, 5), sale(s{n}, 5), sale(s{n}, 50)\n" for n in range(300))
+
+
+@pytest.mark.parametrize(
+    "total",
+    [
+        "sum(A where shop(C, S) and sale(S, A) and A > 10)",
+        "sum(A where takings(C, S, A) and A > 10)",
+        "sum(A where sale(S, A) and A > 10)",
+    ],
+)
+def test_the_search_for_repeats_is_not_made_over_all_rows_for_each_group(total):
+    rules = "if shop(C, S) and sale(S, A) then takings(C, S, A)\n"
+    rules += f"let n = count(C where shop(C, _) and {total} >= 50)"
+    kb = whyso.loads(SHOPS + rules, limits=whyso.Limits(grounding=40_000))
+    assert value(kb, "n") == 300
+
+
+def test_a_repeat_is_refused_only_in_the_group_that_a_join_gives_it_to():
+    facts = "fact shop(ann, a), shop(bo, b), sale(a, 5), sale(a, 5), sale(b, 7)\n"
+    kb = whyso.loads(facts + "let total(C) = sum(A where shop(C, S) and sale(S, A))")
+    assert value(kb, "total(bo)") == 7
+    with pytest.raises(whyso.Error, match=r"sale\(a, 5\) is given twice"):
+        kb.query("total(ann)")

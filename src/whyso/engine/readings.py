@@ -46,7 +46,7 @@ class CertainReader:
         return {key: ("value", None)}
 
     def absent(self, declared: Type) -> Column:
-        return logic.constant(False if declared is YES_NO else None)
+        return logic.constant(declared.when_unstated)
 
 
 @cache

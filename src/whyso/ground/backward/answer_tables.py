@@ -85,7 +85,7 @@ class AttributeTable(Table):
             return self.asked[instance.arguments]
         if self.definition.is_noisy_max:
             return attribute.type.values[0]
-        return False if self.is_condition else None
+        return self.definition.attribute.type.when_unstated
 
     def _contest(
         self, graph: Graph, instance: Instance, supports: Sequence[Support]

@@ -17,7 +17,7 @@ from whyso.ground.backward.repeats import Repeats
 from whyso.ground.backward.solver import Conditions, Solver
 from whyso.ground.graph import Graph
 from whyso.ground.join_order import Body, Scope
-from whyso.ground.nodes import Node, Report, Site, Term, is_fault, may_lack
+from whyso.ground.nodes import Node, Report, Site, Term, may_lack
 from whyso.ground.program import ANYTHING, Bindings, Call, Clause, Definition, Program
 from whyso.ground.standings import Standing, Support, merged, rule_of, standings
 from whyso.ground.tabling import Consumer, Table, Tables, Task, in_order, run
@@ -124,7 +124,7 @@ class Grounder(DomainSolver):
         if table is None:
             definition = self.program.definition(name)
             if None in arguments:
-                return False if definition.is_condition else None
+                return definition.attribute.type.when_unstated
             attribute = definition.attribute
             if undecided := self._undecided(name, arguments):
                 # `when` marks it as possibly having no value, so that a rule which reads it may yet not fire.
@@ -133,7 +133,7 @@ class Grounder(DomainSolver):
                 return (yield from self.logic.instance(attribute.predicate, arguments))
             if not (attribute.concluded or attribute.asking or name in self.entries):
                 fact = attribute.facts.get(arguments)
-                return fact.value if fact else (False if definition.is_condition else None)
+                return fact.value if fact else attribute.type.when_unstated
             if (relation := self._chained_forward(attribute, arguments)) is not None:
                 return self._handover.store.value(relation, arguments)
             table = yield from self._table(definition, arguments)
@@ -165,17 +165,12 @@ class Grounder(DomainSolver):
             for arguments, value in in_order(found) if is_ordered else found:
                 yield from consumer(arguments, value)
 
-    def aggregate(self, aggregate: Aggregate, bindings: Bindings, scope: Scope) -> Task[Term]:
-        is_sound = yield from self._repeats.absent(self, aggregate, bindings, scope)
-        if is_fault(is_sound):
-            return is_sound
-        if (
-            self.may_chain_forward
-            and self.program.is_large
-            and (found := self._handover.aggregate(aggregate, scope))
-        ):
-            return found[0]
-        return self.graph.when(is_sound, (yield from super().aggregate(aggregate, bindings, scope)))
+    def has_no_repeat(self, aggregate: Aggregate, bindings: Bindings, scope: Scope) -> Task[Term]:
+        return self._repeats.absent(self, aggregate, bindings, scope)
+
+    def forward_aggregate(self, aggregate: Aggregate, scope: Scope) -> tuple[Value | None] | None:
+        is_candidate = self.may_chain_forward and self.program.is_large
+        return self._handover.aggregate(aggregate, scope) if is_candidate else None
 
     def _may_pay(self, call: Call) -> bool:
         return self.program.is_large or (bool(call) and self.tables.work > LONG_SEARCH)

@@ -1,6 +1,7 @@
 """The error for a sum or a mean that has, as a member, a row that was given more than once.
 
 The search starts from the repeated rows, so its cost follows their number and not the size of the sum.
+Where a join picks a group's rows out of many, the search keeps to the rows of that group.
 """
 
 from __future__ import annotations
@@ -10,13 +11,14 @@ from copy import copy
 from functools import partial
 from typing import NamedTuple
 
+from whyso.ground.backward.answer_tables import Existence
 from whyso.ground.backward.solver import Conditions, Solver
 from whyso.ground.join_order import Body, Scope
 from whyso.ground.nodes import Term, has_nodes
 from whyso.ground.program import Bindings, Call, Clause, Index, Program
 from whyso.ground.tabling import Task
 from whyso.language.errors import ErrorKind, Problem, listed
-from whyso.language.expressions import Aggregate, Apply, Atom, Variable
+from whyso.language.expressions import Aggregate, Apply, Atom, Variable, variables_in
 from whyso.language.repeats import ADDING, row_sources
 from whyso.language.types import Value
 from whyso.language.values import Instance
@@ -69,10 +71,12 @@ class Repeats:
         call, name = (yield from solver.call(atom, bindings, body)), atom.name
         if None in call or has_nodes(call):
             return []
-        indexes = filter(None, [self._program.definition(name).repeats, self._indexes.get(name)])
-        rows = (index.tuples[number] for index in indexes for number in index.find(call))
-        found = [Repeat(row, True, Instance(name, row)) for row in rows]
-        found += yield self._passed_on(solver, name, call)
+        indexes = list(filter(None, [self._program.definition(name).repeats, self._indexes.get(name)]))
+        found: list[Repeat] = []
+        for each in (yield from _narrowed(solver, atom, call, body, bindings)):
+            rows = (index.tuples[number] for index in indexes for number in index.find(each))
+            found += [Repeat(row, True, Instance(name, row)) for row in rows]
+            found += yield self._passed_on(solver, name, each)
         return found
 
     def _passed_on(self, solver: Solver, name: str, call: Call) -> Task[list[Repeat]]:
@@ -121,6 +125,25 @@ class Repeats:
             f"as in {row.name}({', '.join(['Number', *attribute.parameters])})"
         )
         return Problem(cause, aggregate.span, hint, kind)
+
+
+def _narrowed(solver: Solver, atom: Atom, call: Call, body: Body, bindings: Bindings) -> Task[list[Call]]:
+    """The calls that cover the atom's rows in the solutions of the body.
+
+    In `sum(A where shop(C, S) and sale(S, A))` with C bound, `call` alone would cover the sales of every C.
+    """
+    if bindings.keys() <= set(variables_in(atom)):
+        return [call]
+    calls = Existence()
+
+    def emit(found: Bindings, _: Conditions) -> tuple[()]:
+        row = tuple(found.get(name, given) for name, given in zip(_names(atom), call, strict=True))
+        solver.tables.add(calls, call if has_nodes(row) else row, True)
+        return ()
+
+    yield solver.tables.evaluate(calls, solver.solve(body, bindings, (), emit))
+    # Inside a recursion the solutions are not all known yet.
+    return [call] if calls.results is None else list(calls.results)
 
 
 def _has_repeat(members: Members) -> bool:

@@ -19,6 +19,7 @@ from whyso.ground.nodes import (
     Undecided,
     has_nodes,
     identity,
+    is_fault,
     is_uncertain,
     may_lack,
 )
@@ -39,7 +40,7 @@ from whyso.language.expressions import (
 )
 from whyso.language.limits import past_limit
 from whyso.language.rewriting import SHORTHAND
-from whyso.language.types import shown
+from whyso.language.types import Value, shown
 from whyso.language.values import Instance
 
 Conditions = tuple[Term, ...]
@@ -76,6 +77,14 @@ class Solver(ABC):
         self, atoms: list[tuple[Atom, Call]], variable: str, body: Body, consumer: Consumer
     ) -> Task[None]:
         """Hand the consumer each individual that a variable of these atoms may stand for."""
+
+    @abstractmethod
+    def has_no_repeat(self, aggregate: Aggregate, bindings: Bindings, scope: Scope) -> Task[Term]:
+        """Yes, but a fault where the aggregate would count once a row that was given twice."""
+
+    @abstractmethod
+    def forward_aggregate(self, aggregate: Aggregate, scope: Scope) -> tuple[Value | None] | None:
+        """The value of the aggregate, if forward chaining computes it."""
 
     @abstractmethod
     def about_attribute(self, test: Apply, bindings: Bindings, scope: Scope) -> Task[Term]:
@@ -327,12 +336,19 @@ class Solver(ABC):
         return (yield from self._subquery(table, body, bindings, emit))
 
     def aggregate(self, aggregate: Aggregate, bindings: Bindings, scope: Scope) -> Task[Term]:
-        table = Members(aggregate.function, Site(scope.owner, aggregate.span))
         body = scope.subquery(aggregate)
         # A rule that compares each member with the group's total meets the same aggregate for each of them.
         key = (body, *(identity(bindings[name]) for name in body.bound))
         if key in self._aggregates:
             return self._aggregates[key]
+        has_no_repeat = yield from self.has_no_repeat(aggregate, bindings, scope)
+        if is_fault(has_no_repeat):
+            self._aggregates[key] = has_no_repeat
+            return has_no_repeat
+        if found := self.forward_aggregate(aggregate, scope):
+            self._aggregates[key] = found[0]
+            return found[0]
+        table = Members(aggregate.function, Site(scope.owner, aggregate.span))
         inner = [name for name in body.scope.variables if name not in body.bound]
 
         def emit(member: Bindings, conditions: Conditions) -> Task[None]:
@@ -344,7 +360,7 @@ class Solver(ABC):
                     return
             self.tables.add(table, (), (tuple(map(member.get, inner)), self.graph.all_of(conditions), value))
 
-        term = yield from self._subquery(table, body, bindings, emit)
+        term = self.graph.when(has_no_repeat, (yield from self._subquery(table, body, bindings, emit)))
         if table.results is not None:
             self._aggregates[key] = term
         return term
