@@ -110,3 +110,10 @@ def test_the_example_of_a_finding_can_be_queried():
     (finding,) = kb.check().findings
     with pytest.raises(whyso.ModelError, match="zero"):
         kb.query(given=finding.case)
+
+
+def test_only_the_first_of_very_many_are_reported():
+    case = {"member": ["ann"]} | {f"wage(p{n})": 1 for n in range(100)}
+    with pytest.raises(whyso.CaseError) as raised:
+        whyso.loads(MODEL).query("total", given=case)
+    assert len(raised.value.problems) == 20

@@ -6,13 +6,14 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
+from whyso.language.checks.problems import MOST_PROBLEMS
 from whyso.language.dependencies import DependencyGraph
 from whyso.language.errors import CaseError, Problem, listed, suggestion
 from whyso.language.list_members import ListedReads
 from whyso.language.model import Goal, Measure
 from whyso.language.types import Value, shown
 from whyso.language.values import Instance
-from whyso.tables.batch import Batch
+from whyso.tables.batch import Batch, Members
 from whyso.tables.columns import Mask
 
 
@@ -22,14 +23,15 @@ class Stray(NamedTuple):
     """The rows of the batch that give it a value."""
     individual: Value
     lists: Sequence[str]
-    members: Sequence[Value]
-    """Everyone on those lists."""
+    members: Sequence[Members]
+    """The members of each of those lists."""
 
     @property
     def problem(self) -> Problem:
         name, lists = shown(self.individual), self.lists
         where = f"not on the list {lists[0]}" if len(lists) == 1 else f"on none of the lists {listed(lists)}"
-        near = suggestion(name, [member for member in self.members if isinstance(member, str)])
+        everyone = (value for members in self.members for member in members for value in member)
+        near = suggestion(name, [value for value in everyone if isinstance(value, str)])
         hint = f"add {name} to {' or '.join(lists)}, or leave this value out"
         return Problem(
             f"{self.entry} is given, but {name} is {where}, so it would be ignored",
@@ -46,7 +48,7 @@ class Strays:
         """`spared` names further individuals that may have values, in lower case."""
         found = [s for s in self.find(case, goals) if shown(s.individual).casefold() not in spared]
         if found:
-            raise CaseError.of(stray.problem for stray in found)
+            raise CaseError.of(stray.problem for stray in found[:MOST_PROBLEMS])
 
     def find(self, batch: Batch, goals: Sequence[Goal]) -> Iterator[Stray]:
         lists = dict(batch.shape.lists)
@@ -57,6 +59,11 @@ class Strays:
         for entry in batch.shape.stated:
             if not named.issuperset(entry.arguments) and (rows := batch.given(entry)).any():
                 suspects.append((entry, rows))
+        # An entry such as `member(cy)` or `child(cy)` may bring the individual in.
+        brought_in: dict[Value, list[Mask]] = {}
+        for entry, rows in suspects:
+            for individual in () if self._is_plain_input(entry) else entry.arguments:
+                brought_in.setdefault(individual, []).append(rows)
         for entry, rows in suspects:
             for position, individual in enumerate(entry.arguments if self._is_plain_input(entry) else ()):
                 if individual in named:
@@ -65,13 +72,10 @@ class Strays:
                 names = reads.lists_for((entry.name, position))
                 if not names or individual in reads.constants or individual in self._in_facts:
                     continue
-                # An entry such as `member(cy)` or `child(cy)` may bring the individual in.
-                for other, stated in suspects:
-                    if individual in other.arguments and not self._is_plain_input(other):
-                        rows = rows & ~stated
+                for stated in brought_in.get(individual, ()):
+                    rows = rows & ~stated
                 if rows.any():
-                    members = [value for name in names for member in lists[name] for value in member]
-                    yield Stray(entry, rows, individual, names, members)
+                    yield Stray(entry, rows, individual, names, [lists[name] for name in names])
                     break
 
     def _is_plain_input(self, entry: Instance) -> bool:
