@@ -119,13 +119,21 @@ def amount_of(
     return grounder.graph.apply(f"as_{noun}", (term,), Site(clause.owner, amount.span))
 
 
+def concluded_value(
+    grounder: Grounder, expression: Expression, bindings: Bindings, clause: Clause
+) -> Task[Term]:
+    """A missing look-up is a fault unless a default steps in: the other rules would be weighed without it."""
+    has_default = bool(grounder.program.knowledge.attributes[clause.atom.name].defaults)
+    return grounder.value(expression, bindings, clause.scope, is_needed=not has_default)
+
+
 def values_of(
     grounder: Grounder, expression: Expression, bindings: Bindings, clause: Clause
 ) -> Task[list[tuple[Term, Term]]]:
     """Each plain value that a conclusion may have, with the condition under which it does."""
     if isinstance(expression, Constant):
         return [(expression.value, True)]
-    term = yield from grounder.value(expression, bindings, clause.scope, is_needed=False)
+    term = yield from concluded_value(grounder, expression, bindings, clause)
     found: list[tuple[Term, Term]] = []
     for value, holds in grounder.settle.alternatives(term, clause.scope):
         fitted = grounder.fitted(value, clause)

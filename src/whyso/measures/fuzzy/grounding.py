@@ -20,7 +20,7 @@ from whyso.language.fuzzy import WEIGHTED
 from whyso.language.model import Attribute, Fuzziness, Measure, Rule
 from whyso.language.types import NUMBER, YES_NO, Number, Type
 from whyso.language.values import Instance
-from whyso.measures.calculus import Calculus, Firing, MeasuredTable, amount_of, values_of
+from whyso.measures.calculus import Calculus, Firing, MeasuredTable, amount_of, concluded_value, values_of
 from whyso.measures.fuzzy.evaluation import (
     Conjunction,
     Crisp,
@@ -186,7 +186,7 @@ class Fuzzy(Calculus):
         if term := term_named(grounder, clause.atom.name, name):
             concluded = yield from ground_term(grounder, Instance(clause.atom.name, key), term)
         else:
-            number = yield from grounder.value(value, bindings, clause.scope, is_needed=False)
+            number = yield from concluded_value(grounder, value, bindings, clause)
             concluded = GroundTerm(Outline("", Site(clause.owner, value.span)), (number,))
         allowed = [graph.has_value(parameter) for parameter in concluded.parameters]
         if "not" in hedges or "any" in hedges:
