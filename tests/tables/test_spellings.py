@@ -104,6 +104,20 @@ def test_numbers_that_are_computed_with_stay_numbers():
     assert kb.query("large", given={"who": "ann"})["large"].value is True
 
 
+@pytest.mark.parametrize(
+    "numeric_use",
+    [
+        "let high = count(Z where blocked(Z) and Z > 5)",
+        "let last = max(Z where blocked(Z))",
+        "ask n: number\nlet other = blocked(n)",
+    ],
+)
+@pytest.mark.parametrize("text_use", ["let stop = blocked(code)", 'require not blocked(code) "Blocked"'])
+def test_text_is_not_looked_for_among_codes_that_must_stay_numbers(numeric_use, text_use):
+    with pytest.raises(whyso.ModelError, match=r"code.? is text, but the facts of blocked"):
+        whyso.loads(f"ask code: text\nfact blocked(90210)\n{text_use}\n{numeric_use}")
+
+
 def test_the_place_of_a_blank_value(folder):
     (folder / "rates.csv").write_text('Rates\n\nBand,Note,The Rate\na,"two\nlines",1\n\nb,,\nc,,\n')
     (folder / "m.kb").write_text('facts rate(Band) = TheRate from "rates.csv"\nfact rate(c) = 2')

@@ -14,6 +14,7 @@ from typing import Any, TypeAlias
 from whyso.language.checks.signatures import SIGNATURES
 from whyso.language.checks.vocabulary import TRUTHS, GrowingVocabulary, usage
 from whyso.language.checks.words import quote
+from whyso.language.dependencies import read_by
 from whyso.language.draft import (
     Declaration,
     DraftFact,
@@ -97,16 +98,41 @@ def as_stated(constant: Constant, attribute: Attribute, position: int) -> Consta
 
 def check_goal_codes(goal: Expression, attributes: Mapping[str, Attribute]) -> None:
     """A goal comes after the facts were read, so it cannot turn their numbers into text."""
-    for atom in atoms_in(goal):
-        attribute = attributes[atom.name]
+    for attribute, position, argument in _text_arguments([goal], attributes):
+        if any(NUMBER.admits(arguments[position]) for arguments in attribute.facts):
+            raise _mismatch(attribute, position, argument, "put this goal in the model")
+
+
+def check_rule_codes(attributes: Mapping[str, Attribute], conditions: Sequence[Expression]) -> None:
+    """Numbers that the model computes with stay numbers, so a rule would never find text among them."""
+    if not any(isinstance(each.type, Text) for each in attributes.values()):
+        return
+    rules = (rule for each in attributes.values() for rule in (*each.rules, *each.defaults))
+    expressions = [*conditions, *(expression for rule in rules for expression in read_by(rule))]
+    checked: set[Place] = set()
+    for attribute, position, argument in _text_arguments(expressions, attributes):
+        if attribute.facts and (attribute.name, position) not in checked:
+            checked.add((attribute.name, position))
+            stated = [arguments[position] for arguments in attribute.facts]
+            if any(map(NUMBER.admits, stated)) and not any(isinstance(each, str) for each in stated):
+                way_out = f"declare {quote(argument)} as a number if the model uses these as numbers"
+                raise _mismatch(attribute, position, argument, way_out)
+
+
+def _text_arguments(
+    expressions: Sequence[Expression], attributes: Mapping[str, Attribute]
+) -> Iterator[tuple[Attribute, int, Atom]]:
+    """Each argument that is an attribute of free text, with the attribute and position that take it."""
+    for atom in atoms_in(*expressions):
         for position, argument in enumerate(atom.arguments):
-            if not (isinstance(argument, Atom) and isinstance(attributes[argument.name].type, Text)):
-                continue
-            if any(NUMBER.admits(arguments[position]) for arguments in attribute.facts):
-                parameter = attribute.parameters[position]
-                cause = f"{quote(argument)} is text, but the facts of {usage(attribute)} have numbers there"
-                hint = f'declare the argument as "{parameter}: text", or put this goal in the model'
-                raise ModelError(cause, argument.span, hint)
+            if isinstance(argument, Atom) and isinstance(attributes[argument.name].type, Text):
+                yield attributes[atom.name], position, argument
+
+
+def _mismatch(attribute: Attribute, position: int, argument: Atom, way_out: str) -> ModelError:
+    cause = f"{quote(argument)} is text, but the facts of {usage(attribute)} have numbers there"
+    hint = f'declare the argument as "{attribute.parameters[position]}: text", or {way_out}'
+    return ModelError(cause, argument.span, hint)
 
 
 class Links:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from whyso.language.checks.arguments import check_argument_kinds
+from whyso.language.checks.codes import check_rule_codes
 from whyso.language.checks.facts import RowReader, check_facts, read_fact_files
 from whyso.language.checks.fuzzy import check_terms
 from whyso.language.checks.goals import check_goals, check_requirements, check_tests
@@ -55,6 +56,8 @@ def check_statements(
     infer_measures(vocabulary, problems)
     mark_look_ups(statements, vocabulary)
     requirements = check_requirements(statements, vocabulary, problems)
+    with problems:
+        check_rule_codes(vocabulary.attributes, [requirement.condition for requirement in requirements])
     goals = check_goals(statements, vocabulary, problems)
     tests = check_tests(statements, vocabulary, problems)
     title = next((statement.text for statement in statements if isinstance(statement, Title)), "")
