@@ -197,3 +197,8 @@ def test_a_repeat_is_refused_only_in_the_group_that_a_join_gives_it_to():
     assert value(kb, "total(bo)") == 7
     with pytest.raises(whyso.Error, match=r"sale\(a, 5\) is given twice"):
         kb.query("total(ann)")
+
+
+def test_the_error_for_a_mean_says_mean(load):
+    with pytest.raises(whyso.Error, match="this mean would count it once"):
+        load(SALE).query("mean(A where sale(C, A))")

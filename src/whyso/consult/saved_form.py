@@ -15,7 +15,7 @@ from weakref import WeakKeyDictionary
 from whyso.engine.answers import Answers, as_json
 from whyso.engine.engine import Engine
 from whyso.formats.output import write_text
-from whyso.language.errors import CaseError, Error, Problem
+from whyso.language.errors import CaseError, Error, ErrorKind, Problem
 from whyso.language.limits import Limits
 from whyso.language.model import Attribute, Knowledge
 from whyso.language.source import Span
@@ -28,7 +28,6 @@ from whyso.tables.json_case import parse_case
 FORMAT = "whyso consultation"
 VERSION = 1
 WAY_OUT = "use a file that a consultation saved, unedited"
-RECORD_HEADING = "the saved consultation cannot be resumed; this is what it recorded"
 
 _fingerprints: WeakKeyDictionary[Engine, str] = WeakKeyDictionary()
 
@@ -72,7 +71,8 @@ def record_in_errors(saved: Mapping[str, Any] | str | os.PathLike[str] | None) -
             record = read(load(saved, Limits()) if isinstance(saved, str | os.PathLike) else saved)
         except Error:
             raise error from None
-        error.problems += (Problem(RECORD_HEADING, hint="\n  ".join(record.lines())),)
+        heading = "the saved consultation cannot be resumed; this is what it recorded"
+        error.problems += (Problem(heading, hint="\n  ".join(record.lines()), kind=ErrorKind.RECORD),)
         raise
 
 

@@ -19,7 +19,7 @@ class GroundRequirement(NamedTuple):
     requirement: Requirement
     bindings: Bindings
     term: Term
-    """No refuses the case, and unknown makes the inputs under it missing."""
+    """If it is no, the case is refused. While it is unknown, the inputs under it are missing."""
 
 
 def ground_requirements(grounder: Grounder) -> Iterator[GroundRequirement]:

@@ -61,7 +61,7 @@ class Rules:
             yield self.explainer.unanswered(attribute, instance, "", UNKNOWN)
 
     def _overridden(self, instance: Instance, winner: Clause) -> Iterator[Explanation]:
-        """That a rule takes the place of a default goes without saying."""
+        """A line for each rival that the winner overrides. A default that loses to a rule gets none."""
         overrides = self.grounder.program.precedence.overrides
         for other in self.derivations.of(instance):
             is_rival = other.holds is not False and other.clause.is_default == winner.is_default

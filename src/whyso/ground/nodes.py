@@ -414,7 +414,7 @@ class Operation(_Node):
     obstacle: ClassVar[str] = ""
     """What to call it in the error, if it may not stand in a cycle."""
     settles_as: ClassVar[Literal["and", "or", "operand"] | None] = None
-    """Which of its operands a consultation must know: as for that gate, its one operand, or all."""
+    """For a consultation: it is settled like an `and`, an `or` or its one operand. None needs all."""
 
     def compute(self, parts: Sequence[Column], batch: Batch) -> Column:
         raise NotImplementedError

@@ -20,6 +20,8 @@ class ErrorKind(Enum):
     TABLE_GAP = auto()
     MISSING_KEY = auto()
     REPEATED_ENTRY = auto()
+    RECORD = auto()
+    """Not a fault: what a saved consultation recorded, added to the error that stops it from resuming."""
 
 
 class Problem(NamedTuple):

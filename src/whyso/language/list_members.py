@@ -19,11 +19,9 @@ from whyso.language.expressions import (
     variables_in,
 )
 from whyso.language.graphs import reachable
-from whyso.language.model import Attribute, Measure
+from whyso.language.model import Attribute, Measure, Place
 from whyso.language.types import YES_NO, Value
 
-Place: TypeAlias = tuple[str, int]
-"""An attribute, and the position of one of its arguments."""
 Ranges: TypeAlias = Mapping[str, frozenset[str]]
 """For each variable that stands only for members of lists, the names of those lists."""
 

@@ -193,6 +193,10 @@ class Asking(NamedTuple):
     with_certainty: bool = False
 
 
+Place: TypeAlias = tuple[str, int]
+"""The name of an attribute, and the position of one of its arguments."""
+
+
 class Attribute(NamedTuple):
     """An attribute and everything that gives it a value."""
 

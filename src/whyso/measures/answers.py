@@ -24,7 +24,7 @@ MOST_VALUES = 6
 
 
 class ReportReader:
-    """As it stands, for a measure with one field. A measure with more overrides what differs."""
+    """Reads a `Report` of a measure whose answers have one field. Other measures subclass it."""
 
     single_fields: Collection[str] = ()
     """Those that are one number, however many values the goal has."""

@@ -160,7 +160,7 @@ class DecidingRules:
             self._shown[name] = None if is_uncertain(term) else term
 
     def _conditions(self, clause: Clause, instance: Instance) -> Iterator[tuple[str, Term]]:
-        """Those that the head binds, up to the first plain no. Later ones may not be safe to ground."""
+        """The conditions whose variables the head binds, up to the first no, which may guard the rest."""
         bindings, scope = clause.bind(instance.arguments), clause.scope
         if bindings is None:
             return

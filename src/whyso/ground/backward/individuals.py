@@ -8,11 +8,11 @@ from functools import cached_property
 from whyso.ground.program import Program
 from whyso.language.expressions import Atom, Constant, Variable
 from whyso.language.graphs import reachable
+from whyso.language.model import Place
 from whyso.language.types import Value
 from whyso.language.values import Instance
 from whyso.tables.batch import Shape
 
-Place = tuple[str, int]
 Mention = tuple[Value, Instance | None]
 """An individual, and the entry of the case that names it unless that entry is null."""
 

@@ -116,9 +116,11 @@ class Repeats:
         else:
             stated = attribute.repeats[row.arguments]
             times, kind, places = len(stated), ErrorKind.OTHER, listed(dict.fromkeys(stated))
+        # A mean arrives here as the sum that it is rewritten to, so the name comes from the source.
+        function = aggregate.span.text.partition("(")[0].strip()
         cause = (
             f"{row} is given {'twice' if times == 2 else f'{times} times'} ({places}), "
-            f"and this {aggregate.function} would count it once"
+            f"and this {function} would count it once"
         )
         hint = (
             "delete the repeat or, if each counts, give every row a number or an id as a further argument, "

@@ -10,12 +10,10 @@ from whyso.language.checks.vocabulary import TRUTHS, Vocabulary
 from whyso.language.draft import DraftFact, Statement
 from whyso.language.expressions import Atom, Constant, Variable, atoms_in
 from whyso.language.graphs import components
-from whyso.language.model import Attribute
+from whyso.language.model import Attribute, Place
 from whyso.language.source import Span
 from whyso.language.types import ANY, NUMBER, YES_NO, Type, type_of_value
 from whyso.language.types.any_value import TYPES
-
-Place = tuple[str, int]
 
 
 def check_argument_kinds(statements: list[Statement], vocabulary: Vocabulary, problems: Problems) -> None:

@@ -27,18 +27,17 @@ from whyso.language.draft import (
 from whyso.language.errors import ModelError
 from whyso.language.expressions import Apply, Atom, Constant, Expression, Variable, atoms_in, parts
 from whyso.language.graphs import components
-from whyso.language.model import Attribute, Goal
+from whyso.language.model import Attribute, Goal, Place
 from whyso.language.source import Span
 from whyso.language.table_rows import Row
 from whyso.language.types import ANY, NUMBER, TEXT, Text, Type, type_of_value
 from whyso.language.types.text import Code
 
-Place: TypeAlias = tuple[str, int]
-"""An attribute, and the position of an argument or `VALUE`."""
 Slot: TypeAlias = Place | tuple[int, str]
 """A place, or the number of a statement and one of its variables."""
 
 VALUE = -1
+"""The position, in a `Place`, of the attribute's own value."""
 EQUALITIES = ("=", "!=", "in")
 # These take a value of any type. Any other operator needs a number, a date or a condition.
 INDIFFERENT = ("known", "text")

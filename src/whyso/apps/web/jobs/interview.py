@@ -11,7 +11,7 @@ import whyso
 from whyso.apps.web.jobs import display
 from whyso.apps.web.refusals import RulesRefused
 from whyso.apps.web.settings import Settings
-from whyso.consult.saved_form import RECORD_HEADING
+from whyso.language.errors import ErrorKind
 
 Saved = dict[str, Any]
 MOST_RECENT = 16
@@ -82,7 +82,7 @@ def resume_whole(kb: whyso.KnowledgeBase, saved: Saved) -> whyso.Consultation:
         # Choosing the next question can meet a fault too.
         _ = talk.question
     except whyso.Error as error:
-        raise RulesRefused.of(error.of(p for p in error.problems if p.cause != RECORD_HEADING)) from None
+        raise RulesRefused.of(error.of(p for p in error.problems if p.kind is not ErrorKind.RECORD)) from None
     if talk.changes and len(talk.history) < len(saved["history"]):
         raise RulesRefused(422, talk.changes[0])
     return talk
