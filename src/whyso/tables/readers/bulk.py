@@ -26,14 +26,14 @@ CHUNK_BYTES = 16 * MEGABYTE
 PLAIN_DIGITS = r"^-?[0-9]{1,15}(\.[0-9]+)?$"
 
 
-def bulk_chunks(table: Table, added_columns: int = 0) -> Iterator[BulkChunk]:
+def bulk_chunks(table: Table, added_columns: int = 0, keeps_ragged: bool = False) -> Iterator[BulkChunk]:
     """The rows in chunks of a bounded size, however wide they are or will become."""
     grid = table.grid
     # A cell that is added is a bare number, where one that is read is a Python object.
     size = CHUNK_CELLS // max(len(table.names) + added_columns // 8, 4)
     if grid.size:
         size = min(size, CHUNK_BYTES * (grid.last_line + 1) // grid.size)
-    return map(BulkChunk, table.chunks(max(size, 1)))
+    return map(BulkChunk, table.chunks(max(size, 1), keeps_ragged))
 
 
 class BulkChunk:
@@ -42,6 +42,7 @@ class BulkChunk:
         self._table = chunk.table
         self.size = chunk.size
         self.lines = chunk.block.lines
+        self.faults = chunk.block.faults
 
     @cached_property
     def originals(self) -> list[Cells]:

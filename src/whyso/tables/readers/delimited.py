@@ -8,12 +8,15 @@ from collections.abc import Collection, Iterator
 from itertools import islice
 from pathlib import Path
 
-from whyso.language.errors import Error
+from whyso.language.errors import CaseError, Error
 from whyso.language.limits import Limits
 from whyso.language.types.notation import Reading
 from whyso.tables.readers.grid import (
     HEADER_WITHIN,
+    Dialect,
     Grid,
+    Ragged,
+    Row,
     find_header,
     in_blocks,
     is_blank,
@@ -47,13 +50,13 @@ def open_grid(path: Path, wanted: Collection[str], reading: Reading, limits: Lim
     while is_blank(header[-1]):
         header.pop()
 
-    def rows() -> Iterator[tuple[int, list[str]]]:
+    def rows() -> Iterator[tuple[int, Row]]:
         width = len(header)
         for line, row in islice(_records(file, delimiter, quote, padded), start + 1, None):
             if len(row) != width or not row[0].strip():
                 if all(map(is_blank, row)) or (len(row) == 1 and is_ornament(row[0])):
                     continue
-                row = _fitted(row, width, f"{path}:{line}", delimiter)
+                row = _fitted(row, width, delimiter)
             # Files that were joined end to end repeat their header.
             if row != header or width == 1:
                 yield line, row
@@ -67,6 +70,7 @@ def open_grid(path: Path, wanted: Collection[str], reading: Reading, limits: Lim
         file.last_line,
         file.size,
         delimiter,
+        lambda: Dialect(delimiter=delimiter),
     )
 
 
@@ -115,12 +119,16 @@ def _records(file: TextFile, delimiter: str, quote: str, padded: bool) -> Iterat
         raise Error(f"{file.path}:{line}: cannot tell where a cell ends ({error})", hint=hint) from None
 
 
-def _fitted(row: list[str], width: int, place: str, delimiter: str) -> list[str]:
+def _fitted(row: list[str], width: int, delimiter: str) -> list[str]:
     """A row of the header's width. Some programs leave off empty cells at the end, and some add them."""
+    fitted = row[:width] + [""] * (width - len(row))
     if not all(map(is_blank, row[width:])):
+        fitted[-1] = delimiter.join(row[width - 1 :])
         hint = f'put double quotes around a cell that holds "{delimiter}", or name the extra column'
-        raise Error(f"{place}: this row has {len(row)} cells, but the header has {width}", hint=hint)
+        return Ragged(
+            fitted, CaseError(f"this row has {len(row)} cells, but the header has {width}", hint=hint)
+        )
     if len(row) == 1 and width > 1:
         hint = f'delete the line if it is a note, or else separate its cells with "{delimiter}"'
-        raise Error(f"{place}: this row has 1 cell, but the header has {width}", hint=hint)
-    return row[:width] + [""] * (width - len(row))
+        return Ragged(fitted, CaseError(f"this row has 1 cell, but the header has {width}", hint=hint))
+    return fitted

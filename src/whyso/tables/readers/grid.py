@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from operator import itemgetter
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 from unicodedata import normalize
 
-from whyso.language.errors import Error
+from whyso.language.errors import CaseError, Error
 from whyso.language.types import tidy
 from whyso.language.types.notation import number_readings
 
@@ -25,6 +25,25 @@ TOTALS = frozenset({"Total", "TOTAL", "Totals", "Grand Total", "Grand total", "S
 BETWEEN_WORDS = re.compile(r"[\s_\-.\ufeff\u200b]+")
 
 
+class Dialect(NamedTuple):
+    """How a delimited file was saved."""
+
+    encoding: str = "utf-8"
+    """A codec that writes no byte-order mark by itself."""
+    has_bom: bool = False
+    delimiter: str = ","
+    decimal: str = "."
+    line_end: str = "\n"
+
+
+class Ragged(list[str]):
+    """A row that had to be cut or padded to the header's width, so its cells cannot be trusted."""
+
+    def __init__(self, cells: list[str], fault: CaseError) -> None:
+        super().__init__(cells)
+        self.fault = fault
+
+
 class Block(NamedTuple):
     """Consecutive rows: the line on which each starts, and the cells of a column by its position."""
 
@@ -32,6 +51,8 @@ class Block(NamedTuple):
     cells: Callable[[int], Sequence[object]]
     frame: pl.DataFrame | None = None
     """The same cells, where the file gives each column a type."""
+    faults: Mapping[int, CaseError] = {}
+    """The ragged rows, by their position in the block."""
 
 
 class Grid(NamedTuple):
@@ -46,6 +67,9 @@ class Grid(NamedTuple):
     """The bytes of a text file, for judging how many rows fit in memory."""
     delimiter: str = ""
     """If there is one, every cell is text."""
+    dialect: Callable[[], Dialect | None] = lambda: None
+    notes: Callable[[], list[str]] = list
+    """What was left out or assumed, as far as the file has been read."""
 
 
 def folded(name: str) -> str:
@@ -113,7 +137,10 @@ def in_blocks(rows: Iterable[tuple[int, Row]], size: int) -> Iterator[Block]:
             kept.append(row)
         if not lines:
             return
-        yield Block(lines, _columns_of(kept))
+        faults = {}
+        if Ragged in set(map(type, kept)):
+            faults = {place: row.fault for place, row in enumerate(kept) if isinstance(row, Ragged)}
+        yield Block(lines, _columns_of(kept), faults=faults)
 
 
 def _columns_of(rows: list[Row]) -> Callable[[int], Sequence[object]]:

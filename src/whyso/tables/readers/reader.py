@@ -14,7 +14,7 @@ from whyso.language.table_rows import Row, TableRows
 from whyso.language.types import Type, Value
 from whyso.language.types.notation import NO_OPTIONS, Reading
 from whyso.tables.conventions import ColumnParser, Evidence, Origin, distinct
-from whyso.tables.readers.grid import Block, Grid, cell_text, folded
+from whyso.tables.readers.grid import Block, Dialect, Grid, cell_text, folded
 
 if TYPE_CHECKING:
     from whyso.tables.columns import Column
@@ -97,9 +97,23 @@ class Table:
         if problems:
             raise CaseError.of(problems)
 
-    def chunks(self, size: int = CHUNK_ROWS) -> Iterator[Chunk]:
-        """The rows that are not empty, at most `size` at a time."""
-        return (Chunk(self, block) for block in self.grid.blocks(size))
+    def chunks(self, size: int = CHUNK_ROWS, keeps_ragged: bool = False) -> Iterator[Chunk]:
+        """The rows that are not empty, at most `size` at a time. A ragged row is an error unless it is kept."""
+        for block in self.grid.blocks(size):
+            if block.faults and not keeps_ragged:
+                row = min(block.faults)
+                raise block.faults[row].at(self.place(block.lines[row]))
+            yield Chunk(self, block)
+
+    @property
+    def notes(self) -> list[str]:
+        """What was left out or assumed. It is complete once every row has been read."""
+        return self.grid.notes()
+
+    @property
+    def dialect(self) -> Dialect | None:
+        """How a delimited file was saved. It is final once every row has been read."""
+        return self.grid.dialect()
 
     def place(self, line: int, name: str | None = None) -> str:
         column = "" if name is None else f', column "{self.names[self.positions[name]]}"'
