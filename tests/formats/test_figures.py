@@ -41,7 +41,8 @@ def value(text, goal="x", **given):
         ("let x = pay in {0-17, 70}", "0 to 17"),
         ("let x = pay = 18-64", "18 to 64"),
         ("let x = pay is not 18-64", "18 to 64"),
-        ("table x given pay\n  not 18-64 -> 1", "18 to 64"),
+        ("table x given pay\n  not 64-18 -> 1", "18 to 64"),
+        ("ask code: text\ntable x given code\n  01234 -> 1", "01234 is a number, but code is text"),
         ("table x given pay\n  64-18 -> 1", "18 to 64"),
     ],
 )
@@ -93,3 +94,48 @@ def test_a_unit_may_have_a_figure():
 def test_a_dashed_cell_is_a_range(pay, band):
     rows = "  -5--1 -> 0\n  0-17 -> 1\n  18 - 64 -> 2\n  64.5-70 or 90-99 -> 3\n  2020-2021 -> 4\n"
     assert value(f"{SPACED}table x given pay\n{rows}default x = 9", pay=pay) == band
+
+
+@pytest.mark.parametrize(
+    ("cell", "comparison"),
+    [
+        ("65 and over", ">= 65"),
+        ("65 or more", ">= 65"),
+        ("65+", ">= 65"),
+        ("at least 3", ">= 3"),
+        ("over 65", "> 65"),
+        ("Under 5", "< 5"),
+        ("less than 2.5", "< 2.5"),
+        ("5 or less", "<= 5"),
+        ("up to 17", "<= 17"),
+        ("no more than 1_000", "<= 1_000"),
+    ],
+)
+def test_a_bound_in_words_is_refused_with_its_comparison(cell, comparison):
+    assert f'for "{cell}" write {comparison}' in complaint(f"{SPACED}table x given pay\n  {cell} -> 1")
+
+
+def test_the_words_of_a_bound_may_be_values():
+    assert value("ask n: one of 1, 2, more\ntable x given n\n  2 or more -> 7", n="more") == 7
+
+
+@pytest.mark.parametrize("cell", ["not 0-4", "not 0 to 4", "not {0, 4}"])
+def test_a_cell_may_deny_a_range_or_a_set(cell):
+    text = f"{SPACED}table x given pay\n  {cell} -> 1\ndefault x = 0"
+    assert [value(text, pay=pay) for pay in (-4, 0, 4, 5)] == [1, 0, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("cell", "line"),
+    [
+        ("18-64", "pay in 18 to 64"),
+        ("1 to 30", "pay in 1 to 30"),
+        ("not 0-4", "pay not in 0 to 4"),
+        ("not 3", "pay is not 3"),
+        ("{3, 20}", "pay in {3, 20}"),
+        ("0-4 or > 50 and < 60", "not so: pay in 0 to 4 or pay > 50 and pay < 60"),
+    ],
+)
+def test_a_cell_is_explained_as_a_condition(cell, line):
+    kb = whyso.loads(f"{SPACED}table x given pay\n  {cell} -> 1\ndefault x = 0")
+    assert f"─ {line}" in str(kb.query("x", given={"pay": 20})["x"].explain(full=True))

@@ -10,16 +10,38 @@ from whyso.language.expressions import READOUTS, Aggregate, Apply, Atom, Express
 
 
 def as_written(expression: Expression, bindings: Bindings) -> str:
-    """A table's cell has no text of its own that names the attribute."""
-    if isinstance(expression, Apply) and expression.operands:
-        first, span = expression.operands[0], expression.span
-        while isinstance(first, Apply) and first.operands and first.span == span:
-            first = first.operands[0]
-        if first.span.end <= span.start and first.span.source is span.source:
-            is_comparison = span.text.startswith(("<", ">", "=", "!", "in "))
-            cell = filled_in(expression, bindings)
-            return f"{filled_in(first, bindings)} {'' if is_comparison else '= '}{cell}"
-    return filled_in(expression, bindings)
+    """A table's cell has no text of its own that names the attribute, so it is written out as a condition."""
+    if _joins_cells(expression):
+        assert isinstance(expression, Apply)
+        return f" {expression.operator} ".join(as_written(cell, bindings) for cell in expression.operands)
+    if not isinstance(expression, Apply) or (column := _column_of(expression)) is None:
+        return filled_in(expression, bindings)
+    subject, is_negated = filled_in(column, bindings), expression.operator == "not"
+    test = expression.operands[0] if is_negated else expression
+    if isinstance(test, Apply) and test.operator in ("between", "in"):
+        values = [filled_in(operand, bindings) for operand in test.operands[1:]]
+        members = " to ".join(values) if test.operator == "between" else f"{{{', '.join(values)}}}"
+        return f"{subject} {'not in' if is_negated else 'in'} {members}"
+    cell = filled_in(expression, bindings)
+    if cell.startswith(("<", ">", "=", "!", "≤", "≥", "≠", "is ")):
+        return f"{subject} {cell}"
+    return f"{subject} {'is' if cell.startswith('not ') else '='} {cell}"
+
+
+def _joins_cells(expression: Expression) -> bool:
+    if not isinstance(expression, Apply) or expression.operator not in ("and", "or"):
+        return False
+    first = expression.operands[0]
+    return isinstance(first, Apply) and (_column_of(first) is not None or _joins_cells(first))
+
+
+def _column_of(cell: Apply) -> Expression | None:
+    """What a cell tests. It stands in the heading, before the cell's own text."""
+    first: Expression = cell
+    while isinstance(first, Apply) and first.operands and first.span == cell.span:
+        first = first.operands[0]
+    is_before = first.span.end <= cell.span.start and first.span.source is cell.span.source
+    return first if is_before else None
 
 
 def denied(condition: Expression, bindings: Bindings) -> str:

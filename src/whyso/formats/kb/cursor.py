@@ -10,6 +10,7 @@ from whyso.formats.kb.lexer import MID_LINE, Token, unquote
 from whyso.language.draft import Text
 from whyso.language.errors import ModelError
 from whyso.language.source import Source, Span
+from whyso.language.worded_bounds import comparison_hint
 
 T = TypeVar("T")
 
@@ -159,10 +160,11 @@ class Cursor:
             return ModelError(fault[0], span, fault[1])
         if token.text != token.text.lower() and token.text.lower() in RESERVED:
             hint = f'write "{token.text.lower()}" in small letters'
+        hint = comparison_hint(span) or HABITS.get(token.text, hint)
         found = token.text if token.kind == "text" else f'"{token.text}"'
         if len(found) > LONGEST_SHOWN:
             found = found[:LONGEST_SHOWN] + '..."'
-        return ModelError(f"expected {wanted}, but found {found}", span, HABITS.get(token.text, hint))
+        return ModelError(f"expected {wanted}, but found {found}", span, hint)
 
 
 def _stray(text: str) -> tuple[str, str] | None:

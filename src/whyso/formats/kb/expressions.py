@@ -137,7 +137,7 @@ def _continues_phrase(token: Token) -> bool:
     return is_word and (token.text == "not" or starts_operand(token))
 
 
-def membership(cursor: Cursor, left: Expression, start: int) -> Expression:
+def membership(cursor: Cursor, left: Expression, start: int) -> Apply:
     """`{a, b}` or `low to high`."""
     if cursor.accept("{"):
         members = [not_dashed(member) for member in cursor.separated(arithmetic)]

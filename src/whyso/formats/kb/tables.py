@@ -181,11 +181,17 @@ def _test(row: Cursor, column: Expression, variables: set[str]) -> Expression:
     start = row.token.start
     if row.token.text == "not" and row.peek().text != "in":
         row.take()
-        return Apply("!=", (column, not_dashed(_cell_value(row, variables))), row.span_from(start))
+        test = _match(row, column, variables, start)
+        return test._replace(operator="!=") if test.operator == "=" else Apply("not", (test,), test.span)
     if row.token.text in COMPARISONS:
         return Apply(row.take().text, (column, not_dashed(_cell_value(row, variables))), row.span_from(start))
     if row.token.text in ("is", "in", "not") and row.peek().text not in (",", "->"):
         return comparison_with(row, column, start)
+    return _match(row, column, variables, start)
+
+
+def _match(row: Cursor, column: Expression, variables: set[str], start: int) -> Apply:
+    """A set, a range or a value."""
     if row.token.text == "{":
         return membership(row, column, start)
     value = _cell_value(row, variables)

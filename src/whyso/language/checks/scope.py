@@ -88,7 +88,9 @@ class Scope(ABC):
         if wanted.base is ANY or wanted.base is own:
             return self.constant(value, span)
         hints = {TEXT: "put it in double quotes", DATE: "write a date without quotes, as in 2026-04-06"}
-        cause = f"{written(value)} is {own.description}, but {owner} is {wanted.description}"
+        # The code 01234 has lost its zero as a number.
+        figure = span.text if span.text.isdecimal() else written(value)
+        cause = f"{figure} is {own.description}, but {owner} is {wanted.description}"
         raise ModelError(cause, span, hints.get(wanted.base, "write a number, without quotes"))
 
     def _compatible(self, one: Type, other: Type) -> bool:

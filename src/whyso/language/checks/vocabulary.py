@@ -15,6 +15,7 @@ from whyso.language.model import Attribute
 from whyso.language.source import Span
 from whyso.language.types import ANY, WORD, YES_NO, Type, Value, shown, written
 from whyso.language.values import Spellings
+from whyso.language.worded_bounds import comparison_hint
 
 if TYPE_CHECKING:
     from whyso.language.python_functions import PythonFunction
@@ -139,6 +140,8 @@ class Vocabulary:
         """The attribute that an atom names, with the right number of arguments."""
         found = self.names.matches(atom.name)
         if not found:
+            if hint := comparison_hint(atom.span):
+                raise ModelError(f'"{atom.name}" is neither a name nor a comparison', atom.span, hint)
             raise self.unknown(atom)
         if len(found) > 1:
             hint = f"write it exactly, between backticks, as in `{found[0]}`"
