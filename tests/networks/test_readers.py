@@ -47,6 +47,12 @@ def test_every_format_gives_the_same_tables(file):
         ("garden.xml", "<FOR>sky</FOR>", "", "15:1: this <DEFINITION> has no <FOR>"),
         ("garden.xml", "<GIVEN>sky", "<GIVEN>skye", 'there is no variable "skye"'),
         ("garden.xml", "</NETWORK>", "", "22:3: this is not well-formed XML: mismatched tag"),
+        ("garden.xml", "</NETWORK>", "<!-- a -- b --></NETWORK>", '"--" inside a comment'),
+        ("garden.xml", "</NETWORK>", "<!------ a --></NETWORK>", "put a space between the hyphens"),
+        ("garden.xml", "</NETWORK>", "<!--a---></NETWORK>", '21:6: XML forbids "--"'),
+        ("garden.xml", "</NETWORK>", "<!-- a -></NETWORK>", "21:1: this comment is not closed"),
+        ("garden.xml", "</NETWORK>", "<!-- a <!-- b --></NETWORK>", "21:1: this comment is not closed"),
+        ("garden.xml", "<?xml", "<!-- mine -->\n<?xml", "2:1: no comment may come before"),
         ("garden.xml", "]>", '<!ENTITY a "b">]>', "entities cannot be declared"),
         ("garden.xml", '"0.3"', '"0.5"', "XMLBIF version 0.5 cannot be read"),
         ("garden_older.xmlbif", "discrete", "continuous", "5:1: sky is a continuous node"),
@@ -212,3 +218,42 @@ def test_evidence_as_a_case(file, goal, tmp_path, capsys):
     assert main(["query", str(MODELS / file), goal, "--case", str(path), "--json"]) == 0
     answer = json.loads(capsys.readouterr().out)["answers"][goal]
     assert list(answer["probability"].values()) == pytest.approx([0.95, 0.05])
+
+
+ONE_ROW = {
+    "m.kb": "let v: one of a, b, c\nchance v: a {}, b {}, c {}",
+    "m.bif": "variable v {{ type discrete [3] {{a, b, c}}; }} probability (v) {{ table {}, {}, {}; }}",
+    "m.xml": "<BIF><NETWORK><VARIABLE><NAME>v</NAME><OUTCOME>a</OUTCOME><OUTCOME>b</OUTCOME><OUTCOME>c"
+    "</OUTCOME></VARIABLE><DEFINITION><FOR>v</FOR><TABLE>{} {} {}</TABLE></DEFINITION></NETWORK></BIF>",
+    "m.xdsl": '<smile><nodes><cpt id="v"><state id="a"/><state id="b"/><state id="c"/>'
+    "<probabilities>{} {} {}</probabilities></cpt></nodes></smile>",
+}
+
+
+@pytest.mark.parametrize("row", [(0.167, 0.167, 0.667), (0.333, 0.333, 0.333), (0.1, 0.2, 0.701)])
+def test_every_format_accepts_a_row_that_was_rounded(row):
+    for name, text in {**ONE_ROW, "m.uai": "BAYES 1 3 1 1 0 3 {} {} {}"}.items():
+        (answer,) = whyso.loads(text.format(*row), name).query().values()
+        assert list(answer.probability.values()) == pytest.approx([p / sum(row) for p in row])
+        assert not read_text(text.format(*row), name, LIMITS).factors
+
+
+@pytest.mark.parametrize("row", [(0.167, 0.167, 0.6671), (0.333, 0.333, 0.3329)])
+@pytest.mark.parametrize("name", ONE_ROW)
+def test_every_format_refuses_a_row_that_misses_by_more(name, row):
+    with pytest.raises(whyso.ModelError, match="add up to"):
+        whyso.loads(ONE_ROW[name].format(*row), name)
+
+
+AGRUM_MARKOV = "MARKOV\n2 # nbr Nodes\n2 3\n1 # nbr Factors\n2 0 1\n\n6 # {0, 1}\n  1 2\n  3 4\n  5 6\n"
+
+
+def test_the_comments_of_agrum_give_the_order_of_a_factor():
+    def chance_of_first(text):
+        return whyso.loads(text, "m.uai").query()["0"].probability["0"]
+
+    assert chance_of_first(AGRUM_MARKOV) == pytest.approx((1 + 3 + 5) / 21)
+    assert chance_of_first(AGRUM_MARKOV.replace("nbr", "number of")) == pytest.approx((1 + 2 + 3) / 21)
+    for comment in ("", "# {0}", "# {0, 2}"):
+        with pytest.raises(whyso.ModelError, match="7:1: aGrUM wrote this file"):
+            chance_of_first(AGRUM_MARKOV.replace("# {0, 1}", comment))

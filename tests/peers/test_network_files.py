@@ -1,5 +1,7 @@
 """Other tools read the networks that whyso writes, and whyso reads theirs."""
 
+import random
+
 import problog
 import pyagrum
 import pytest
@@ -44,6 +46,32 @@ def test_pyagrums_own_order_of_parents_is_not_misread(suffix, tmp_path):
         whyso.load(path)
     pyagrum.saveBN(pyagrum.fastBN("a->b->c"), str(path))
     assert len(whyso.load(path).query()) == 3
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_we_read_pyagrums_markov_networks(seed, tmp_path):
+    rng, field = random.Random(seed), pyagrum.MarkovRandomField()
+    for index in range(5):
+        field.add(pyagrum.RangeVariable(str(index), "", 0, rng.randint(1, 3)))
+    for scope in ("013", "12", "0234", "4"):
+        factor = field.addFactor(rng.sample(scope, len(scope)))
+        factor.fillWith([rng.randint(1, 99) for _ in range(factor.domainSize())])
+    pyagrum.saveMRF(field, str(path := tmp_path / "m.uai"))
+    inference, model = pyagrum.ShaferShenoyMRFInference(field), whyso.load(path)
+    for name in "01234":
+        ours = model.query()[name].probability
+        assert list(ours.values()) == pytest.approx(inference.posterior(name).tolist())
+
+
+def test_we_read_pyagrums_bayes_files_where_no_node_has_two_parents(tmp_path):
+    pyagrum.initRandom(7)
+    network = pyagrum.fastBN("a[3]<-b[40]->c[4]->d")
+    pyagrum.saveBN(network, str(path := tmp_path / "m.uai"))
+    model = whyso.load(path)
+    model.save(tmp_path / "m.bif")  # which would refuse factors
+    for name, answer in model.query().items():
+        theirs = pyagrum.LazyPropagation(network).posterior(int(name)).tolist()
+        assert list(answer.probability.values()) == pytest.approx(theirs, abs=1e-5)
 
 
 @pytest.mark.parametrize("suffix", [".bif", ".bifxml", ".net"])

@@ -29,6 +29,8 @@ OBSERVABLE = Question(implied=True)
 UNTITLED = "unknown"
 # A row this near to 1 is left alone, so that writing and reading it again changes no digit.
 ROUNDING = 1e-15
+# A row may miss 1 by as much as in a .kb file. The extra is for the error of adding its entries as floats.
+MOST_MISS = float(CHANCE_SLACK) + 1e-12
 
 
 class Node(NamedTuple):
@@ -166,10 +168,10 @@ def distributions(rows: NDArray[np.float64], about: Callable[[int], tuple[str, S
     with np.errstate(all="ignore"):
         sums = rows.sum(axis=1, keepdims=True)
         misses = abs(sums - 1)
-        if rows.min() >= 0 and (worst := misses.max()) <= CHANCE_SLACK:
+        if rows.min() >= 0 and (worst := misses.max()) <= MOST_MISS:
             return rows if worst <= ROUNDING else rows / np.where(misses <= ROUNDING, 1, sums)
     possible = np.asarray((rows >= 0).all(axis=1))
-    row = int(np.argmin(possible & (misses[:, 0] <= CHANCE_SLACK)))
+    row = int(np.argmin(possible & (misses[:, 0] <= MOST_MISS)))
     subject, span = about(row)
     if possible[row]:
         raise wrong_sum(subject, float(sums[row, 0]), span)

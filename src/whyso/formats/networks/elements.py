@@ -13,6 +13,8 @@ from whyso.language.source import Source, Span
 
 # The text is already decoded, and XMLBIF 0.2 writes its declaration in capitals, which XML forbids.
 DECLARATION = re.compile(r"\s*+<\?xml\s[^>]*+>", re.IGNORECASE)
+# Character data is matched too, so that what looks like a comment inside it is passed over.
+COMMENT = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--(.*?)(-->|\Z)", re.DOTALL)
 
 
 class Element:
@@ -59,9 +61,10 @@ def read_xml(source: Source) -> Element:
         tree.parser.feed(text)
         tree.parser.close()
     except ParseError as error:
+        span = tree.span_at(*error.position)
         hint = "check that the file is whole, that tags come in pairs, and that & is written &amp;"
         cause = f"this is not well-formed XML: {ErrorString(error.code)}"
-        raise ModelError(cause, tree.span_at(*error.position), hint) from None
+        raise _comment_fault(span) or ModelError(cause, span, hint) from None
     except DefusedXmlException:
         raise ModelError(
             "entities cannot be declared", tree.here(), "write their text in their place"
@@ -69,6 +72,24 @@ def read_xml(source: Source) -> Element:
     except UnicodeError:
         raise ModelError("this is not valid Unicode", Span(source, 0, 0), "save it as UTF-8") from None
     return tree.document.children[0]
+
+
+def _comment_fault(stop: Span) -> ModelError | None:
+    """What is wrong with the comment in which the parser stopped. Laxer tools read such comments."""
+    source = stop.source
+    if source.text.startswith("<?xml", stop.start) and source.text[: stop.start].rstrip().endswith("-->"):
+        return ModelError("no comment may come before the XML declaration", stop, "move it below this line")
+    for comment in COMMENT.finditer(source.text):
+        if comment[1] is None or not comment.start() <= stop.start <= comment.end():
+            continue
+        opening = Span(source, comment.start(), comment.start(1))
+        if not comment[2] or "<!--" in comment[1]:
+            return ModelError("this comment is not closed", opening, "end it with -->, before any other")
+        # The first hyphen of the closing mark counts, since ---> is forbidden too.
+        if (hyphens := source.text.find("--", opening.end, comment.end(1) + 1)) >= 0:
+            hint = "put a space between the hyphens, or delete the comment"
+            return ModelError('XML forbids "--" inside a comment', Span(source, hyphens, hyphens + 2), hint)
+    return None
 
 
 class _Tree:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from whyso.formats.networks.builder import NetworkBuilder, Node, in_agrum_order
+from whyso.formats.networks.builder import MOST_MISS, NetworkBuilder, Node, in_agrum_order
 from whyso.language.checks.chances import check_table_size
 from whyso.language.draft import Draft
 from whyso.language.errors import CaseError, Error, ModelError
@@ -25,11 +25,11 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 COMMENT = re.compile(r"^[ \t]*+c(?!\S).*+|#.*+", re.MULTILINE)
-# aGrUM names the child after each scope.
-AGRUM_MARK = re.compile(r"(?<=\d)   # ")
+# aGrUM departs from the format's order of entries, and only its comments tell its files apart.
+AGRUM_BAYES = re.compile(r"(?<=\d)   # ")
+AGRUM_MARKOV = re.compile(r"#[ \t]*+nbr[ \t]++(?:Nodes|Factors)")
+AGRUM_ORDER = re.compile(r"[ \t]*+#[ \t]*+\{([0-9, \t]*+)\}")
 WORD = re.compile(r"\S++")
-# Rows that miss 1 by no more than six decimals can explain are distributions.
-ROUNDING = 1.001e-6
 BYTES_PER_STATE = 500
 USUAL_LIMITS = Limits()
 
@@ -107,9 +107,10 @@ def parse(source: Source, limits: Limits) -> Draft:
         raise ModelError(f'expected BAYES or MARKOV, but found "{words.span.text[:40]}"', words.span, hint)
     nodes = _nodes(words, builder)
     scopes = [_scope(words, nodes) for _ in range(words.whole("the number of functions"))]
-    functions = [_function(words, scope, limits) for scope in scopes]
+    from_agrum = kind == "MARKOV" and bool(AGRUM_MARKOV.search(source.text, 0, words.span.end))
+    functions = [_function(words, scope, limits, from_agrum) for scope in scopes]
     words.finish("the last table")
-    if kind == "BAYES" and len(AGRUM_MARK.findall(source.text)) == len(functions):
+    if kind == "BAYES" and len(AGRUM_BAYES.findall(source.text)) == len(functions):
         for scope, _, span in functions:
             if len(scope) > 2:
                 raise in_agrum_order(f"variable {scope[-1].name}", span)
@@ -152,10 +153,12 @@ def _scope(words: Words, nodes: list[Node]) -> list[Node]:
     return list(scope.values())
 
 
-def _function(words: Words, scope: list[Node], limits: Limits) -> Function:
-    shape = [len(node.states) for node in scope]
+def _function(words: Words, scope: list[Node], limits: Limits, from_agrum: bool) -> Function:
     count = words.whole("the number of entries of a table")
     span = words.span
+    if from_agrum and len(scope) > 1:
+        scope = _agrum_scope(scope, span)
+    shape = [len(node.states) for node in scope]
     check_table_size(shape, limits, span)
     if count != math.prod(shape):
         names = ", ".join(node.name for node in scope)
@@ -166,13 +169,25 @@ def _function(words: Words, scope: list[Node], limits: Limits) -> Function:
     return Function(scope, words.weights(count).reshape(shape), span)
 
 
+def _agrum_scope(scope: list[Node], count: Span) -> list[Node]:
+    """aGrUM lists a scope in any order. Its comment `# {2, 0, 1}` names the fastest variable first."""
+    nodes = {node.name: node for node in scope}
+    comment = AGRUM_ORDER.match(count.source.text, count.end)
+    order = comment[1].replace(",", " ").split() if comment else []
+    if sorted(order) != sorted(nodes):
+        cause = "aGrUM wrote this file, but no comment here gives the order of this table's variables"
+        hint = f"save it again, or add # {{{', '.join(nodes)}}} with the variable that changes fastest first"
+        raise ModelError(cause, count, hint)
+    return [nodes[name] for name in reversed(order)]
+
+
 def _is_bayesian(functions: list[Function], nodes: list[Node]) -> bool:
     """Files that say BAYES may have evidence folded into their tables. Those are multiplied as they are."""
     parents = {f.scope[-1].name: [node.name for node in f.scope[:-1]] for f in functions if f.scope}
     with np.errstate(all="ignore"):
         return (
             len(parents) == len(functions) == len(nodes)
-            and all(abs(function.weights.sum(axis=-1) - 1).max() <= ROUNDING for function in functions)
+            and all(abs(function.weights.sum(axis=-1) - 1).max() <= MOST_MISS for function in functions)
             and all(len(component) == 1 for component in components(parents, parents.__getitem__))
         )
 
