@@ -214,7 +214,7 @@ def test_fcl_as_the_standard_spells_it(text, expected):
         ("fis", "3 2.2", "0 0", 40, "names no input"),
         ("fcl", "NC;", "0 | NC;", 23, "cannot lock speed to its previous"),
         ("fcl", "Heat IS COOL THEN", "heat THEN", 29, "a variable alone"),
-        ("fcl", "CoG", "COGF", 22, 'no defuzzifier "COGF"'),
+        ("fcl", "CoG", "COGX", 22, 'no defuzzifier "COGX"'),
         ("fcl", "Gaussian 0 25", "FUNCTION log(damp)", 16, "base of log"),
         ("fcl", "END_RULEBLOCK", "END_RULEBLOCK OPTION fast END_OPTION", 33, "OPTION block"),
         ("fcl", "END_FUNCTION_BLOCK", "END_FUNCTION_BLOCK FUNCTION_BLOCK", 34, "one function block"),
@@ -242,3 +242,92 @@ def test_damaged_files_give_located_errors(suffix):
             whyso.loads("".join(damaged), f"m.{suffix}")
         except ModelError as error:
             assert str(error).startswith(f"m.{suffix}:")
+
+
+TWO_HILLS = """FUNCTION_BLOCK t
+VAR_INPUT x : REAL; {declared} END_VAR
+VAR_OUTPUT y : REAL; END_VAR
+FUZZIFY x TERM lo := (0, 1) (10, 0); TERM hi := (0, 0) (10, 1); END_FUZZIFY
+DEFUZZIFY y {output} END_DEFUZZIFY
+RULEBLOCK r ACT : PROD; {accu}
+  RULE 1 : IF x IS lo THEN y IS a; RULE 2 : IF x IS hi THEN y IS b; {between}
+  RULE 3 : IF x IS hi THEN y IS a;
+END_RULEBLOCK
+END_FUNCTION_BLOCK"""
+HILLS = "TERM a := trian 0 2 4; TERM b := trian 6 8 10; METHOD : COG;"
+SUMMED, HIGHEST = (2 * 1 + 8 * 0.25) / 1.25, 2 * 0.75 + 8 * 0.25
+
+
+def hills(**changes):
+    return TWO_HILLS.format(**{"declared": "", "output": HILLS, "accu": "", "between": ""} | changes)
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        ({}, SUMMED),
+        ({"accu": "ACCU : MAX;"}, HIGHEST),
+        ({"output": f"{HILLS} ACCU : MAX;"}, HIGHEST),
+        ({"accu": "ACCU : SUM;", "between": "END_RULEBLOCK RULEBLOCK s ACT : PROD;"}, SUMMED),
+        ({"output": "TERM a := 2; TERM b := 8; METHOD : COGS;"}, SUMMED),
+        ({"declared": "RANGE := (0 .. 10);"}, SUMMED),
+        ({"declared": "range : REAL; RANGE := (-1..1);"}, SUMMED),
+        (
+            {
+                "output": "TERM a := FUNCTION (x * 2.0); TERM b := FUNCTION (x + 10.0); METHOD : COGF;",
+                "accu": "ACCU : MAX;",
+            },
+            5 * 0.75 + 12.5 * 0.25,
+        ),
+    ],
+)
+def test_the_dialect_of_jfuzzylogic(changes, expected):
+    assert answer(hills(**changes), "fcl", "y", x=2.5) == pytest.approx(expected)
+
+
+def test_a_range_may_follow_a_declaration():
+    assert load(hills(declared="RANGE := (0 .. 7);"), "m.fcl").attributes["x"].fuzziness.range == (0, 7)
+
+
+def test_a_block_with_no_accumulation_does_not_borrow_another_blocks():
+    with pytest.raises(ModelError, match=r"m.fcl:7:.*with no ACCU this block sums"):
+        load(hills(accu="ACCU : MAX;", between="END_RULEBLOCK RULEBLOCK s"), "m.fcl")
+
+
+def matlab(a="'trimf',[2 2 2]", b="'trapmf',[8 8 8 8]", method="centroid", aggregation="max"):
+    return f"""[System]
+        AggMethod='{aggregation}'\nImpMethod='prod'\nDefuzzMethod='{method}'
+        [Input1]\nName='x'\nMF1='lo':'trimf',[-10 0 10]\nMF2='hi':'trimf',[0 10 20]
+        [Output1]\nName='y'\nRange=[0 10]\nMF1='a':{a}\nMF2='b':{b}
+        [Rules]\n1, 1 (1) : 1\n2, 2 (1) : 1\n-1, 1 (1) : 1"""
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        ({}, HIGHEST),
+        ({"aggregation": "sum"}, SUMMED),
+        ({"method": "mom"}, 2),
+        ({"a": "'trimf',[0 2 4]", "b": "'trimf',[6 8 10]", "method": "centroid_integral"}, HIGHEST),
+    ],
+)
+def test_matlab_outputs(changes, expected):
+    assert answer(matlab(**changes), "fis", "y", x=2.5) == pytest.approx(expected)
+
+
+def test_a_point_beside_a_wider_term_is_said_to_have_no_area():
+    found = whyso.loads(matlab(b="'trimf',[6 8 10]"), "m.fis").query(given={"x": 0})["y"]
+    assert found.value is None
+    assert "has no area within the range" in str(found.explain())
+
+
+def test_numbered_rules_are_explained_in_words():
+    found = whyso.loads(fan("fis"), "m.fis").query(given={"heat": 19, "damp": 55})["speed"]
+    explained = str(found.explain())
+    assert "(m.fis:40)" in explained
+    assert re.findall(r"─ ([^─]+): degree", explained)[:4] == [
+        "heat is cool",
+        "heat is warm",
+        "damp is not under 25%",
+        "heat is hot or damp is very humid",
+    ]

@@ -60,7 +60,7 @@ DISJUNCTIONS = {
 }
 METHODS = {
     "COG": "centroid",
-    "COGS": "weighted_average",
+    **dict.fromkeys(("COGS", "COGF"), "weighted_average"),
     "COGSS": "weighted_sum",
     "COA": "bisector",
     "LM": "smallest_of_maximum",
@@ -91,6 +91,7 @@ class Reader:
         self.described: dict[str, Span] = {}
         self.singletons: set[Span] = set()
         self.accumulations: list[tuple[Block, str, Span]] = []
+        self.without_accumulation: list[tuple[Block, Span]] = []
 
     def function_block(self) -> Controller:
         tokens = self.tokens
@@ -99,7 +100,7 @@ class Reader:
         self.controller.title = self._heading((*SECTIONS, "end_function_block"))
         for section in self._statements((*SECTIONS, "option", "options"), "end_function_block"):
             if section.text == "ruleblock":
-                self._rule_block()
+                self._rule_block(section.span)
             elif section.text.endswith("fuzzify"):
                 self._description(section.text)
             elif section.text.startswith("var"):
@@ -147,8 +148,15 @@ class Reader:
             choose(tokens.name("a type", hint), NUMERIC_TYPES, "type of fuzzy variable")
             initial = tokens.constant() if tokens.accept(":=") else None
             tokens.accept(";")
+            # jFuzzyLogic lets a range follow a declaration. A variable may be called range too.
+            extent = (-math.inf, math.inf)
+            if tokens.following == ":=" and tokens.accept("range"):
+                tokens.take()
+                extent = self._range()
+                tokens.accept(";")
             for name in names:
                 variable = self.controller.declare(name, is_input=section == "var_input")
+                variable.range = extent
                 # A local variable keeps its first value. An input is asked for all the same.
                 variable.default = initial if section == "var" else None
 
@@ -174,12 +182,7 @@ class Reader:
         tokens = self.tokens
         first = tokens.span
         if keyword == "range":
-            hint = "write RANGE := (0 .. 10);"
-            tokens.expect("(", hint)
-            low = tokens.number()
-            tokens.expect("..", hint)
-            variable.range = (low, tokens.number())
-            tokens.expect(")", hint)
+            variable.range = self._range()
         elif keyword == "default":
             if has_number := tokens.key != "nc":
                 variable.set_default(tokens.number(), tokens.since(first))
@@ -197,6 +200,15 @@ class Reader:
             variable.aggregation = choose(tokens.name("a method"), self.disjunctions, "accumulation")
         else:
             self._enabled()
+
+    def _range(self) -> tuple[float, float]:
+        tokens, hint = self.tokens, "write RANGE := (0 .. 10);"
+        tokens.expect("(", hint)
+        low = tokens.number()
+        tokens.expect("..", hint)
+        high = tokens.number()
+        tokens.expect(")", hint)
+        return low, high
 
     def _enabled(self) -> None:
         if not self.tokens.accept("true"):
@@ -232,7 +244,7 @@ class Reader:
                 raise ModelError("programs differ on the base of log", part.span, "write ln or log10")
         return term
 
-    def _rule_block(self) -> None:
+    def _rule_block(self, heading: Span) -> None:
         tokens, block = self.tokens, Block()
         self._heading((*OF_BLOCK, "end_ruleblock"))
         chosen = dict.fromkeys(("and", "or", "act"), "")
@@ -259,16 +271,31 @@ class Reader:
         )
         block.operators = Operators(conjunction, chosen["or"] or DUALS.get(conjunction, ""), chosen["act"])
         self.controller.blocks.append(block)
+        if not (self.from_fuzzylite or (self.accumulations and self.accumulations[-1][0] is block)):
+            self.without_accumulation.append((block, heading))
 
     def _share_accumulations(self) -> None:
-        """The standard chooses accumulation in a rule block, for the outputs that it concludes."""
+        """The standard chooses accumulation in a rule block, for the outputs that it concludes.
+
+        It requires an ACCU. jFuzzyLogic does not, and sums the rules of a block that has none.
+        """
+        set_in_defuzzify = {name for name, each in self.controller.variables.items() if each.aggregation}
         for block, aggregation, span in self.accumulations:
-            for atom in (conclusion.atom for rule in block.rules for conclusion in rule.conclusions):
-                variable = self.controller.find(atom.name, atom.span)
+            for variable in self._concluded(block):
                 if variable.aggregation not in ("", aggregation):
                     cause = f"{variable.name} is accumulated in another way elsewhere"
                     raise ModelError(cause, span, "choose one ACCU for all the rules about it")
                 variable.aggregation = aggregation
+        for block, span in self.without_accumulation:
+            for variable in self._concluded(block):
+                if variable.aggregation not in ("", "sum") and variable.name not in set_in_defuzzify:
+                    cause = f"with no ACCU this block sums its rules about {variable.name}, unlike another"
+                    raise ModelError(cause, span, "give it the same ACCU")
+                variable.aggregation = variable.aggregation or "sum"
+
+    def _concluded(self, block: Block) -> Iterator[Variable]:
+        for rule in block.rules:
+            yield from (self.controller.find(each.atom.name, each.atom.span) for each in rule.conclusions)
 
     def _place_singletons(self, variable: Variable) -> None:
         """A singleton is a value to be averaged, or else a term of no width."""

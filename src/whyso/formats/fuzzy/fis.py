@@ -8,8 +8,8 @@ from whyso.formats.fuzzy.controller import Block, Controller, Variable
 from whyso.formats.fuzzy.formulas import HINT, read_formula
 from whyso.formats.fuzzy.rules import Proposition, Rule, joined
 from whyso.formats.fuzzy.spellings import choose, is_from_fuzzylite
-from whyso.formats.fuzzy.terms import Form, make_term, parameter_names, rescaled
-from whyso.formats.fuzzy.tokens import Tokens, lines, quoted, split, trimmed
+from whyso.formats.fuzzy.terms import Form, make_term, outline_of, parameter_names, rescaled
+from whyso.formats.fuzzy.tokens import Tokens, constant, lines, quoted, split, trimmed
 from whyso.language.checks.problems import Problems
 from whyso.language.draft import Draft, Text
 from whyso.language.errors import ModelError
@@ -56,7 +56,7 @@ DISJUNCTIONS = {
     "": "",
 }
 DEFUZZIFIERS = {
-    "centroid": "centroid",
+    **dict.fromkeys(("centroid", "centroid_integral"), "centroid"),
     "bisector": "bisector",
     "mom": "mean_of_maximum",
     "som": "smallest_of_maximum",
@@ -148,6 +148,8 @@ def parse(source: Source, limits: Limits) -> Draft:
             block.rules.append(_rule(line, inputs, outputs, from_fuzzylite))
     problems.raise_if_any()
     controller.blocks.append(block)
+    for output in outputs:
+        _weigh_spikes(output)
     return controller.draft()
 
 
@@ -233,6 +235,26 @@ def _fill(variable: Variable, section: Section, problems: Problems) -> None:
             variable.terms.append(term)
 
 
+def _weigh_spikes(output: Variable) -> None:
+    """Terms such as trimf [2 2 2] have no area, but MATLAB's centroid sums samples, and so averages them."""
+    if output.defuzzifier != "centroid" or output.complements:
+        return
+    low, high = output.range
+    places = []
+    for term in output.terms:
+        outline = outline_of(term) if term.shape in ("triangle", "trapezoid") else None
+        if outline is None or not low <= min(outline[::2]) == max(outline[::2]) <= high:
+            return
+        places.append(outline[0])
+    # An average merges the rules about each term, which is to merge by place only if no two share one.
+    if len(set(places)) == len(places):
+        output.defuzzifier = "weighted_average"
+        output.terms = [
+            FuzzyTerm(term.name, "", (constant(place, term.span),), term.span)
+            for term, place in zip(output.terms, places, strict=True)
+        ]
+
+
 def _numbers(bracketed: Span) -> list[float]:
     tokens = Tokens(bracketed)
     tokens.expect("[", "put the numbers in square brackets")
@@ -267,11 +289,7 @@ def _term(value: Text) -> FuzzyTerm:
 
 def _rule(line: Text, inputs: list[Variable], outputs: list[Variable], from_fuzzylite: bool) -> Rule:
     tokens = Tokens(line.span, whole="rule")
-    conditions: list[Expression] = [
-        found.as_condition()
-        for variable in inputs
-        if (found := _proposition(tokens, variable, from_fuzzylite))
-    ]
+    conditions = [found for variable in inputs if (found := _proposition(tokens, variable, from_fuzzylite))]
     tokens.expect(",", RULE_HINT)
     outcomes = [found for variable in outputs if (found := _proposition(tokens, variable, from_fuzzylite))]
     tokens.expect("(", RULE_HINT)
@@ -285,9 +303,23 @@ def _rule(line: Text, inputs: list[Variable], outputs: list[Variable], from_fuzz
     if not conditions:
         raise ModelError("this rule names no input", line.span, "give a term's number for at least one")
     conclusions = tuple(outcome.as_conclusion(None if weight.value == 1 else weight) for outcome in outcomes)
-    return Rule(
-        joined("and" if connective.value == 1 else "or", conditions, line.span), conclusions, line.span
-    )
+    condition = _in_words("and" if connective.value == 1 else "or", conditions, line.span)
+    return Rule(condition, conclusions, line.span)
+
+
+def _in_words(connective: str, propositions: list[Proposition], line: Span) -> Expression:
+    """Explanations quote a condition's text, so it is given one that has names where the file has numbers."""
+    phrases = [" ".join((each.variable.text, "is", *each.hedges, each.term.text)) for each in propositions]
+    source = Source(f"{line.place} (in words)", f" {connective} ".join(phrases))
+    conditions: list[Expression] = []
+    start = 0
+    for (variable, hedges, term, _), phrase in zip(propositions, phrases, strict=True):
+        end = start + len(phrase)
+        variable = variable._replace(span=Span(source, start, start + len(variable.text)))
+        term = term._replace(span=Span(source, end - len(term.text), end))
+        conditions.append(Proposition(variable, hedges, term, Span(source, start, end)).as_condition())
+        start = end + len(f" {connective} ")
+    return joined(connective, conditions, Span(source, 0, len(source.text)))
 
 
 def _proposition(tokens: Tokens, variable: Variable, from_fuzzylite: bool) -> Proposition | None:

@@ -98,7 +98,8 @@ class FuzzyExplainer(GradeExplainer):
             )
             yield Explanation(Role.NOTE, f"the {method} of these{merged or clamped} is {shown(value)}")
         elif state == NO_VALUE and fuzzy:
-            yield Explanation(Role.NOTE, f"what they conclude lies outside the range, so it has no {method}")
+            lack = "lies outside" if method.endswith("maximum") else "has no area within"
+            yield Explanation(Role.NOTE, f"what they conclude {lack} the range, so it has no {method}")
         elif state == NO_VALUE and all(firing.is_default for firing in heard):
             yield self._gap(firings)
 
