@@ -160,15 +160,17 @@ class KnowledgeBase:
         errors: Literal["raise", "column"] = "raise",
         add: Collection[Literal["rule", "missing", "why"]] = (),
         reading: Reading | None = None,
+        stated: Collection[str] = (),
     ) -> Any:
         """Answer every row of a Polars, pandas, Arrow or Dask table, in a table of the same kind.
 
         `given` joins every row's case. `add` puts `GOAL_rule`, `GOAL_missing` or `GOAL_why` beside answers.
+        A column is read only if it gives an input or a finding, or is `stated` to override the model.
         """
         from whyso.engine.scoring.frames import score_frame
         from whyso.engine.scoring.job import Job
 
-        return score_frame(self._engine, Job.of(_checked(goals), given, errors, add, reading), table)
+        return score_frame(self._engine, Job.of(_checked(goals), given, errors, add, reading, stated), table)
 
     def score_file(
         self,
@@ -179,6 +181,7 @@ class KnowledgeBase:
         errors: Literal["raise", "column"] = "raise",
         add: Collection[Literal["rule", "missing", "why"]] = (),
         reading: Reading | None = None,
+        stated: Collection[str] = (),
         escape_formulas: bool | None = None,
         cluster: str | None = None,
         progress: Progress | None = None,
@@ -190,7 +193,7 @@ class KnowledgeBase:
         from whyso.engine.scoring.files import FileScoring
         from whyso.engine.scoring.job import Job
 
-        job = Job.of(_checked(goals), given, errors, add, reading)
+        job = Job.of(_checked(goals), given, errors, add, reading, stated)
         return FileScoring(self._engine, job, table, progress).write(output, cluster, escape_formulas)
 
     def consult(

@@ -190,7 +190,7 @@ def test_errors_as_a_column(score):
         ("amount,x\n1," + "a" * 40_000, "out.xlsx", 'row 2 of the sheet, column "x"'),
         ("amount,x,x\n1,2,3\n", "out.parquet", 'named "x"'),
         ("amount\n1\n", "out.doc", ".parquet"),
-        ("amount\n1\n", "t.csv", "being scored"),
+        ("amount\n1\n", "t.csv", "is read by this job"),
         ("amount\n1\n", "nowhere/out.csv", "cannot write"),
         ("id,ammount\n1,2\n", "out.csv", 'did you mean "ammount"'),
         ("1,2\n3,4\n", "out.csv", "a header should name amount"),

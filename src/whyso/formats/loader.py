@@ -29,6 +29,7 @@ from whyso.language.source import Source, Span
 from whyso.language.table_rows import TableRows
 from whyso.language.types import Type
 from whyso.tables import files
+from whyso.tables.sources import recording
 
 FORMATS = {
     ".kb": "whyso.formats.kb",
@@ -49,17 +50,17 @@ FORMATS = {
 def read(path: str | os.PathLike[str], limits: Limits, functions: Functions | None = None) -> Knowledge:
     """The knowledge in a file and those that it uses. A `ModelError` holds every problem found."""
     top = Path(path)
-    with collection_paused():
+    with collection_paused(), recording() as paths:
         draft = _gather(_parse_file(top, limits, None), top.parent, {os.path.realpath(top)}, limits)
-        return check(draft, limits, _read_rows, functions)
+        return check(draft, limits, _read_rows, functions)._replace(files=frozenset(paths))
 
 
 def read_text(text: str, name: str, limits: Limits, functions: Functions | None = None) -> Knowledge:
     """As `read`, in the format of the suffix of `name`. Other files are found from the current folder."""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    with collection_paused():
+    with collection_paused(), recording() as paths:
         draft = _gather(_reader(name, None)(Source(name, text), limits), Path(), set(), limits)
-        return check(draft, limits, _read_rows, functions)
+        return check(draft, limits, _read_rows, functions)._replace(files=frozenset(paths))
 
 
 def suffix_of(name: str) -> str:

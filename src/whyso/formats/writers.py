@@ -50,10 +50,10 @@ def save(
         raise Error(f'cannot tell in which format to write "{name}"', hint=hint)
     write = import_module(writer.module).write
     if not writer.of_networks:
-        write_text(path, write(knowledge))
+        write_text(path, write(knowledge), knowledge.files)
         return []
     network = tabulate(writer.is_own_language)
-    write_text(path, write(network))
+    write_text(path, write(network), knowledge.files)
     return _left_out(network, writer)
 
 

@@ -43,12 +43,12 @@ class WithoutMarginals:
         return network.posterior(evaluation, Solution(marginals, np.zeros(rows)))
 
 
-def _write(frame: Any, output: Output) -> None:
+def _write(frame: Any, output: Output, sources: frozenset[str]) -> None:
     """In the format of the suffix, and to a stream as CSV."""
     path = Path(output) if isinstance(output, str | os.PathLike) else None
     writer = writer_for(path or Path())
     writer.check(frame.columns, len(frame))
-    with atomic_output(path) if path else nullcontext(output) as stream:
+    with atomic_output(path, sources) if path else nullcontext(output) as stream:
         writer.write(
             cast("IO[bytes]", stream), [Field(name) for name in frame.columns], [frame.get_columns()]
         )
@@ -86,5 +86,5 @@ def sample(
             columns[key] = Column.of(values, NO_VALUE).take(states.astype(np.intp))
     frame = polars_frame({key: output_of(columns[key], ground[key].type, count) for key in answers})
     if output is not None:
-        _write(frame, output)
+        _write(frame, output, engine.knowledge.files)
     return frame

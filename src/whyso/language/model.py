@@ -281,6 +281,8 @@ class Knowledge(NamedTuple):
     logic: LogicProgram | None = None
     functions: tuple["PythonFunction", ...] = ()
     """Those that the caller handed in."""
+    files: frozenset[str] = frozenset()
+    """The real paths of the files that it was read from, which no output may replace."""
 
 
 def type_of(expression: Expression, knowledge: Knowledge) -> Type:

@@ -4,19 +4,24 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import wraps
 from itertools import count
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, ParamSpec, TypeAlias, TypeVar
 
 from whyso.formats.kb_text import LINE_WIDTH, Speller, cannot_name, cannot_spell, comment, quoted
 from whyso.formats.loader import suffix_of
-from whyso.formats.output import write_text
+from whyso.formats.output import refuse_source, write_text
 from whyso.language.errors import CaseError, Error, listed, suggestion
 from whyso.language.types import YES_NO, Text, shown
+from whyso.tables.sources import recording
 
 if TYPE_CHECKING:
     from whyso.api import KnowledgeBase
+    from whyso.learn.chances.model_text import Fitted
     from whyso.learn.features import Feature
 
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result", "Learned", "Fitted")
 Progress: TypeAlias = Callable[[str, float], None]
 """Is told the stage of the work, and how much of that is done, from 0 to 1."""
 
@@ -36,6 +41,8 @@ class Learned(NamedTuple):
     """Makes the same rules as DRL, where that is possible."""
     moved: Callable[[str], str] | None = None
     """Makes the text as it must read in a given folder, if it names other files."""
+    sources: frozenset[str] = frozenset()
+    """The files that were read, which `save` will not replace."""
 
     def load(self) -> KnowledgeBase:
         from whyso.api import loads
@@ -44,6 +51,7 @@ class Learned(NamedTuple):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write `.kb`, `.drl` for rules, or for a network any format that `KnowledgeBase.save` writes."""
+        refuse_source(path, self.sources)
         suffix = suffix_of(os.fspath(path))
         if suffix == ".kb":
             write_text(path, self.moved(os.path.dirname(path) or ".") if self.moved else self.text)
@@ -60,6 +68,17 @@ class Learned(NamedTuple):
 
     def __repr__(self) -> str:
         return f"<Learned: {self.report[0] if self.report else 'knowledge'}>"
+
+
+def with_sources(learner: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Make a learner name in its result the files that it read."""
+
+    @wraps(learner)
+    def learn(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
+        with recording() as paths:
+            return learner(*arguments, **keywords)._replace(sources=frozenset(paths))
+
+    return learn
 
 
 def check_choice(what: str, chosen: str, choices: Collection[str]) -> None:

@@ -32,12 +32,14 @@ from whyso.learn.learned import (
     speller_of,
     unused_name,
     unwatched,
+    with_sources,
     wrapped,
 )
 
 HELPERS = ("prior", "log_odds", "odds", "total_odds")
 
 
+@with_sources
 def bayes(
     table: object, target: str | None = None, *, smoothing: float = 1, **options: Unpack[TableOptions]
 ) -> Learned:

@@ -30,6 +30,7 @@ def draw(engine: Engine, goals: tuple[str, ...], given: Mapping[str, object], ki
     subject = Subject(engine, goals, given)
     kind = kind or _suitable(subject)
     picture: Picture = getattr(import_module(f"whyso.pictures.{KINDS[kind]}"), f"draw_{kind}")(subject)
+    picture.sources = engine.knowledge.files
     return picture
 
 

@@ -26,6 +26,8 @@ class Picture(ABC):
         self.title = page.title
         self.notes = tuple(page.notes)
         """What the picture leaves out, and why. They are also written on it."""
+        self.sources: frozenset[str] = frozenset()
+        """The model's files, which `save` will not replace."""
         self._page = page
 
     @abstractmethod
@@ -57,7 +59,7 @@ class Picture(ABC):
         if suffix not in FORMATS:
             raise Error(f"{name} is not named like a picture", hint="end its name in .svg, .png or .dot")
         content = getattr(self, FORMATS[suffix])
-        with atomic_output(path) as stream:
+        with atomic_output(path, self.sources) as stream:
             stream.write(content.encode() if isinstance(content, str) else content)
 
     def _repr_svg_(self) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from whyso.language.errors import Error, suggestion
 from whyso.language.limits import Limits, past_limit
+from whyso.tables.sources import record
 
 MEGABYTE = 2**20
 
@@ -31,6 +32,7 @@ def read_text(path: Path, limits: Limits) -> str:
 @contextmanager
 def open_bytes(path: Path) -> Iterator[BufferedIOBase]:
     """Open a file, through gzip if its name says so. A failure to read it becomes an `Error`."""
+    record(path)
     try:
         with path.open("rb") as stream:
             if path.suffix.lower() == ".gz":

@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from whyso.language.errors import CaseError, Error
+from whyso.language.errors import CaseError, Error, listed
 from whyso.language.model import Attribute, Measure
 from whyso.language.types import ANY, TEXT, YES_NO, Form, Type, Value
 from whyso.language.types.base import quoted
@@ -55,7 +55,10 @@ class Cases(NamedTuple):
 
 
 class RowReader:
-    """Knows what each column of a table gives. The entries of `given` join every row."""
+    """Knows what each column of a table gives. The entries of `given` join every row.
+
+    A column gives only an input or a finding, unless it is named in `stated`.
+    """
 
     def __init__(
         self,
@@ -64,6 +67,7 @@ class RowReader:
         given: Mapping[str, object],
         goal_symbols: Sequence[str],
         is_withheld: Callable[[Instance], bool],
+        stated: Sequence[str] = (),
     ) -> None:
         self._reader = reader
         self._shared = reader.read(given, goal_symbols)
@@ -71,18 +75,25 @@ class RowReader:
         self.sources: dict[Instance, tuple[str, Attribute]] = {}
         self.withheld: list[str] = []
         self.unused: list[str] = []
+        self.concluded: list[str] = []
+        """The headings that are not read because the model gives that value itself."""
         members = [member for _, members in self._shared.shape.lists for member in members]
         named = [value for key in [*members, *(i.arguments for i in self._shared.columns)] for value in key]
         self._symbols = [*goal_symbols, *(value for value in named if isinstance(value, str))]
         newcomers = Spellings(self._symbols)
-        for heading in headings:
-            found = self._instance(heading)
+        subjects = [(heading, heading_subject(reader, heading)) for heading in headings]
+        overriding = {heading for name in stated for heading in self._stating(name, subjects)}
+        for heading, found in subjects:
             if found is None:
                 self.unused.append(heading)
-            elif is_withheld(instance := reader.respelt(found[0], newcomers)):
+                continue
+            instance, attribute = reader.respelt(found[0], newcomers), found[1]
+            if heading not in overriding and is_withheld(instance):
                 self.withheld.append(heading)
+            elif heading in overriding or is_input(attribute):
+                self._add_source(instance, heading, attribute)
             else:
-                self._add_source(instance, heading, found[1])
+                self.concluded.append(heading)
 
     @property
     def types(self) -> dict[str, Type]:
@@ -116,15 +127,18 @@ class RowReader:
             return Cases(part.size, self._by_lists(whole, lists, faults), faults)
         return Cases(part.size, [(whole, np.arange(part.size))] if part.size else [], faults)
 
-    def _instance(self, heading: str) -> tuple[Instance, Attribute] | None:
-        """`Birth Date` and `BirthDate` give `birth_date`."""
-        reader = self._reader
-        for name in (heading, "_".join(heading.split())):
-            with suppress(CaseError):
-                return reader.instance(name)
-        wanted = folded(heading)
-        alike = [name for name in reader.knowledge.attributes if folded(name) == wanted]
-        return reader.instance(alike[0]) if len(alike) == 1 else None
+    def _stating(
+        self, name: str, subjects: Sequence[tuple[str, tuple[Instance, Attribute] | None]]
+    ) -> list[str]:
+        """The headings that a name in `stated` means. `owes` covers `owes(ann)` and `owes(bob)`."""
+        wanted, _ = heading_subject(self._reader, name) or self._reader.instance(name)
+        headings = [
+            heading for heading, found in subjects if found and wanted in (found[0], Instance(found[0].name))
+        ]
+        if not headings:
+            hint = f"its columns are {listed(heading for heading, _ in subjects if heading)}"
+            raise CaseError(f"the table has no column that states {wanted}", hint=hint)
+        return headings
 
     def _add_source(self, instance: Instance, heading: str, attribute: Attribute) -> None:
         if instance in self.sources:
@@ -173,6 +187,22 @@ class RowReader:
                 for row in rows:
                     faults.setdefault(row, RowFault(error))
         return batches
+
+
+def heading_subject(reader: CaseReader, heading: str) -> tuple[Instance, Attribute] | None:
+    """`Birth Date` and `BirthDate` give `birth_date`."""
+    for name in (heading, "_".join(heading.split())):
+        with suppress(CaseError):
+            return reader.instance(name)
+    wanted = folded(heading)
+    alike = [name for name in reader.knowledge.attributes if folded(name) == wanted]
+    return reader.instance(alike[0]) if len(alike) == 1 else None
+
+
+def is_input(attribute: Attribute) -> bool:
+    """Whether a value for it informs the model, where any other would override a rule or a fact."""
+    is_finding = attribute.measure is Measure.CHANCE and not attribute.is_decision
+    return bool(attribute.asking) or is_finding or not (attribute.concluded or attribute.facts)
 
 
 def _cell_type(instance: Instance, attribute: Attribute) -> Type:

@@ -26,8 +26,12 @@ def reading_of(arguments: Namespace) -> whyso.Reading:
 
 def with_flags(error: whyso.Error) -> whyso.Error:
     """The same error, with hints that name the command's options and not Python's."""
-    return error.of(problem._replace(hint=_flagged(problem.hint)) for problem in error.problems)
+    return error.of(problem._replace(hint=flagged(problem.hint)) for problem in error.problems)
 
 
-def _flagged(hint: str) -> str:
-    return re.sub(r"the reading option (\w+)", lambda found: f"--{found[1].replace('_', '-')}", hint)
+def flagged(hint: str) -> str:
+    return re.sub(
+        r"the (?:reading option|option(?= stated)) (\w+)",
+        lambda found: f"--{found[1].replace('_', '-')}",
+        hint,
+    )

@@ -11,7 +11,7 @@ from shutil import get_terminal_size
 import whyso
 from whyso.apps.cli.display import CLEAR_LINE, bar
 from whyso.apps.cli.inputs import load_case, load_model
-from whyso.apps.cli.reading import add_reading_options, reading_of, with_flags
+from whyso.apps.cli.reading import add_reading_options, flagged, reading_of, with_flags
 
 DETAILS = {
     "rule": "the rule that decides it",
@@ -30,6 +30,8 @@ def add_options(parser: ArgumentParser) -> None:
     text = "one entry of every row's case"
     parser.add_argument("--given", action="append", default=[], metavar="NAME=VALUE", help=text)
     parser.add_argument("--case", metavar="FILE", help="such entries as a JSON object")
+    text = "read this column although the model concludes it; a cell that is not empty overrides the model"
+    parser.add_argument("--stated", action="append", default=[], metavar="COLUMN", help=text)
     parser.add_argument(
         "--cluster", metavar="ADDRESS", help="answer the rows on this Dask scheduler's workers"
     )
@@ -63,6 +65,7 @@ def run(arguments: Namespace) -> int:
                 errors=arguments.errors,
                 add=arguments.add,
                 reading=reading_of(arguments),
+                stated=arguments.stated,
                 escape_formulas=arguments.escape_formulas,
                 cluster=arguments.cluster,
                 progress=progress.show if sys.stderr.isatty() else None,
@@ -72,7 +75,7 @@ def run(arguments: Namespace) -> int:
         finally:
             progress.clear()
     for note in notes:
-        print(f"note: {note.message}", file=sys.stderr)
+        print(f"note: {flagged(str(note.message))}", file=sys.stderr)
     if tally.errors:
         print(f'note: see the column "error" for {tally.errors:,} of {tally.rows:,} rows', file=sys.stderr)
     return 0

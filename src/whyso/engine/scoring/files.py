@@ -14,9 +14,9 @@ from typing import IO, NamedTuple, TypeAlias, cast
 
 from whyso.engine.engine import Engine
 from whyso.engine.scoring.chunks import Answered, answer
-from whyso.engine.scoring.job import Inputs, Job
+from whyso.engine.scoring.job import Inputs, Job, columns_named
 from whyso.engine.scoring.layout import Layout
-from whyso.formats.output import atomic_output
+from whyso.formats.output import atomic_output, unwritable
 from whyso.language.errors import CaseError, Error, listed
 from whyso.language.types import Number
 from whyso.tables.frame_output import polars_frame
@@ -42,7 +42,6 @@ class FileScoring:
         self, engine: Engine, job: Job, path: str | os.PathLike[str], progress: Progress | None
     ) -> None:
         self._engine = engine
-        self._job = job
         self._progress = progress or (lambda stage, rows, share: None)
         goals = [goal.text for goal in engine.goals(job.goals).goals]
         self._table = table = Table(
@@ -50,6 +49,7 @@ class FileScoring:
         )
         if not table.names:
             raise Error(f"{path} is empty", hint="a table needs at least one column")
+        self._job = job = job.for_columns(engine, table.names)
         self._inputs = Inputs(engine, job, table.names)
         table.expect(self._inputs.reader.types)
         self._layout = Layout(job)
@@ -82,9 +82,7 @@ class FileScoring:
     @contextmanager
     def _opened(self, output: Path | IO[bytes]) -> Iterator[IO[bytes]]:
         if isinstance(output, Path):
-            if os.path.exists(output) and output.samefile(self._table.path):
-                raise Error(f"{output} is the table being scored", hint="write the answers to another file")
-            with atomic_output(output) as stream:
+            with atomic_output(output, [self._table.path, *self._engine.knowledge.files]) as stream:
                 yield cast(IO[bytes], stream)
             return
         try:
@@ -93,7 +91,7 @@ class FileScoring:
         except BrokenPipeError:
             raise
         except OSError as error:
-            raise Error(f"cannot write the answers: {error.strerror or error}") from None
+            raise unwritable("the answers", error) from None
 
     def _answered(self, cluster: str | None) -> Iterator[tuple[BulkChunk | None, Answered]]:
         """Each chunk with its answers. A table with no rows has answer columns all the same."""
@@ -129,6 +127,8 @@ class FileScoring:
             hint = (
                 f"its columns are {listed(filter(None, table.names))}; a header should name {listed(needed)}"
             )
+            if reader.concluded:
+                hint += f". To read {columns_named(reader.concluded)}, use the option stated"
             if len(table.names) == 1 and table.grid.delimiter:
                 hint += ". If that is several names, set the reading option delimiter"
             raise CaseError(f"no column of {table.path} is an input of the model", hint=hint)

@@ -19,6 +19,7 @@ def score_frame(engine: Engine, job: Job, table: object) -> Any:
 
         return score_partitions(engine, job, table)
     frame = Frame(table, job.reading)
+    job = job.for_columns(engine, frame.names)
     inputs = Inputs(engine, job, frame.names)
     part = answer(engine, job, inputs.read(frame))
     inputs.check(part.lacking)

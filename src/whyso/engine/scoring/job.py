@@ -15,7 +15,7 @@ from whyso.language.expressions import Atom, Constant, variables_in
 from whyso.language.model import Measure
 from whyso.language.types.notation import NO_OPTIONS, Reading, checked
 from whyso.language.values import Instance
-from whyso.tables.rows import Cases, RowFault, RowReader, Source
+from whyso.tables.rows import Cases, RowFault, RowReader, Source, heading_subject, is_input
 
 DETAILS = ("rule", "missing", "why")
 # A spare column whose name is this like that of an input was surely meant for it.
@@ -28,6 +28,8 @@ class Job(NamedTuple):
     keeps_errors: bool
     details: tuple[str, ...]
     reading: Reading
+    stated: tuple[str, ...] = ()
+    """The columns that override what the model concludes."""
 
     @classmethod
     def of(
@@ -37,6 +39,7 @@ class Job(NamedTuple):
         errors: str,
         add: Collection[str],
         reading: Reading | None,
+        stated: Collection[str] = (),
     ) -> Job:
         if errors not in ("raise", "column"):
             raise Error(f"errors cannot be {errors!r}", hint='use "raise" or "column"')
@@ -45,9 +48,22 @@ class Job(NamedTuple):
             if detail not in DETAILS:
                 raise Error(f"cannot add {detail!r} to the rows", hint=f"choose from {listed(DETAILS)}")
         details = tuple(detail for detail in DETAILS if detail in wanted)
-        return cls(
-            goals, {} if given is None else given, errors == "column", details, checked(reading or NO_OPTIONS)
-        )
+        names = (stated,) if isinstance(stated, str) else tuple(map(str, stated))
+        given = {} if given is None else given
+        return cls(goals, given, errors == "column", details, checked(reading or NO_OPTIONS), names)
+
+    def for_columns(self, engine: Engine, names: Sequence[str]) -> Job:
+        """Where neither the caller nor the model names a goal, the goals are what no column gives."""
+        usual = engine.goals(self.goals).goals
+        if self.goals or engine.knowledge.goals or usual[0].call:
+            return self
+        subjects = (heading_subject(engine.cases, name) for name in names)
+        inputs = {found[0].name for found in subjects if found and is_input(found[1])}
+        rest = tuple(goal.text for goal in usual if goal.text not in inputs)
+        if not rest:
+            hint = "name a goal (--goal on the command line); its own column is then not used as evidence"
+            raise CaseError("there is nothing to answer: the table has a column for everything", hint=hint)
+        return self._replace(goals=rest)
 
 
 class Inputs:
@@ -60,7 +76,9 @@ class Inputs:
         for goal in self._goals.goals:
             with suppress(CaseError):
                 self._named.add(engine.cases.instance(goal.text)[0])
-        self.reader = RowReader(engine.cases, names, job.given, self._goals.symbols, self._is_goal)
+        self.reader = RowReader(
+            engine.cases, names, job.given, self._goals.symbols, self._is_goal, job.stated
+        )
 
     def read(self, part: Source) -> Cases:
         """A row that gives a value for someone who is not on its lists is at fault."""
@@ -89,6 +107,11 @@ class Inputs:
             raise CaseError.of(problems)
 
     def warn(self, lacking: Iterable[str]) -> None:
+        if concluded := self.reader.concluded:
+            _warn(
+                f"not read, since the model gives those values itself: {columns_named(concluded)}."
+                " To let a column override the model, name it in the option stated"
+            )
         notes = []
         for name in self._unsupplied(lacking):
             near = suggestion(name, self.reader.unused, cutoff=0.3).removeprefix("did you mean ").rstrip("?")
@@ -124,6 +147,11 @@ class Inputs:
                 ):
                     return True
         return instance in self._named
+
+
+def columns_named(headings: Sequence[str]) -> str:
+    names = listed(f'"{heading}"' for heading in headings)
+    return f"the columns {names}" if len(headings) > 1 else f"the column {names}"
 
 
 def _warn(note: str) -> None:

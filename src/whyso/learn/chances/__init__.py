@@ -24,8 +24,9 @@ from whyso.learn.chances.expectation import Expectation
 from whyso.learn.chances.marks import Distribution, Floats, Marks
 from whyso.learn.chances.model_text import Fitted, network_text, noted_supports, rewritten
 from whyso.learn.examples import TableOptions, check_options
-from whyso.learn.learned import check_seed, counted, unwatched
+from whyso.learn.learned import check_seed, counted, unwatched, with_sources
 from whyso.learn.open_tree import check_learnable, clauses_of, rules_of
+from whyso.tables.sources import record
 
 COMMENT_SIGNS = {".kb": "#", ".pl": "%"}
 STARTS_WHEN_HIDDEN = 4
@@ -34,6 +35,7 @@ LEAST_GAIN_A_ROW = 1e-9
 CLEARLY_BETTER = 0.1
 
 
+@with_sources
 def parameters(
     table: object,
     *,
@@ -54,11 +56,13 @@ def parameters(
     _check_settings(smoothing, experience, starts, rounds, seed, options)
     limits = options.get("limits") or (model._engine.limits if isinstance(model, KnowledgeBase) else Limits())
     knowledge, source = _read(model, limits)
+    record(*knowledge.files)
     check_learnable(knowledge)
     suffix = suffix_of(source.name)
     marks = Marks(knowledge, source, suffix, limits)
     distributions = marks.distributions
-    if update or experience is not None:
+    is_update = update or experience is not None
+    if is_update:
         earlier = _earlier_supports(distributions, experience, suffix in COMMENT_SIGNS)
         prior = [
             part * (cases + smoothing * len(each.present))
@@ -100,7 +104,7 @@ def parameters(
     notes += _doubts(distributions, is_new, supports, hidden, expect)
     if not best.has_settled:
         notes.append(f"The numbers had not settled after {counted(rounds, 'round')}; raise --rounds.")
-    return Fitted(text, report, notes, best.likelihood, best.history, name, limits)
+    return Fitted(text, report, notes, best.likelihood, best.history, name, limits, is_update)
 
 
 def _check_settings(

@@ -27,7 +27,7 @@ from whyso.tables.frames import Frame
 from whyso.tables.readers import Table
 from whyso.tables.readers.bulk import bulk_chunks
 from whyso.tables.readers.grid import folded
-from whyso.tables.rows import RowReader, Source
+from whyso.tables.rows import RowReader, Source, heading_subject
 
 # Examples share one grounding unless it would be this many times larger than that of a usual one.
 MOST_SPARSE = 4
@@ -65,7 +65,14 @@ def _reader(headings: Sequence[str], engine: Engine, options: TableOptions, note
             raise CaseError(f'the table has no column "{name}"', hint=hint)
     wanted = set(map(folded, headings if chosen is None else chosen))
     used = [heading for heading in headings if heading.strip() and folded(heading) in wanted]
-    reader = RowReader(engine.cases, used, {}, (), lambda _: False)
+    reader = RowReader(
+        engine.cases,
+        used,
+        {},
+        (),
+        lambda _: False,
+        [h for h in used if chosen and heading_subject(engine.cases, h)],
+    )
     given = {instance.name for instance in reader.sources}
     others = [name for name in engine.knowledge.attributes if name not in given]
     if not given:
@@ -75,6 +82,11 @@ def _reader(headings: Sequence[str], engine: Engine, options: TableOptions, note
     if reader.unused:
         near = next(filter(None, (suggestion(name, others, 0.75) for name in reader.unused)), "")
         notes.append(f"Left out, as not in the model: {listed(reader.unused)}{f'; {near}' if near else '.'}")
+    if reader.concluded:
+        notes.append(
+            f"Left out, as the model concludes them: {listed(reader.concluded)}."
+            " A column that is named among the features overrides the model."
+        )
     return reader
 
 

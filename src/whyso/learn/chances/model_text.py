@@ -16,7 +16,7 @@ from whyso.engine.tabulation import tabulate
 from whyso.formats import kb, problog
 from whyso.formats.loader import suffix_of
 from whyso.formats.networks import kb_writer
-from whyso.formats.output import write_text
+from whyso.formats.output import refuse_source, write_text
 from whyso.language.draft import ChanceTable, DraftRule, FactFile, Use
 from whyso.language.errors import Error
 from whyso.language.limits import Limits
@@ -42,6 +42,10 @@ class Fitted(NamedTuple):
     name: str
     """The file that the text stands in for, from whose folder it names other files."""
     limits: Limits
+    is_update: bool = False
+    """The earlier numbers count towards the new ones, so the text may replace the file that it stands for."""
+    sources: frozenset[str] = frozenset()
+    """The files that were read, which `save` will not replace otherwise."""
 
     def load(self) -> KnowledgeBase:
         return loads(self._seen_from("."), f"learned{suffix_of(self.name)}", limits=self.limits)
@@ -49,6 +53,7 @@ class Fitted(NamedTuple):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the text, or for a network any format that `KnowledgeBase.save` writes."""
         name, own = os.fspath(path), suffix_of(self.name)
+        refuse_source(path, self.sources - {os.path.realpath(self.name)} if self.is_update else self.sources)
         if suffix_of(name) == own:
             write_text(path, self._seen_from(os.path.dirname(name) or "."))
         elif own == ".pl":

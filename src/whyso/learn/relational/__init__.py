@@ -22,6 +22,7 @@ from whyso.learn.learned import (
     sentence,
     speller_of,
     unwatched,
+    with_sources,
     wrapped,
 )
 from whyso.learn.relational.facts import Facts, read_facts
@@ -31,6 +32,7 @@ from whyso.learn.relational.world import SAME, Body, Literal
 MOST_CONDITIONS = 7
 
 
+@with_sources
 def relations(
     table: object,
     target: str | None = None,

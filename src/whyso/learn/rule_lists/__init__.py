@@ -20,6 +20,7 @@ from whyso.learn.learned import (
     fit_to_rows,
     percent,
     unwatched,
+    with_sources,
 )
 from whyso.learn.rule_lists.drools import drl_text
 from whyso.learn.rule_lists.lists import RuleList
@@ -33,6 +34,7 @@ MOST_ROWS_SEARCHED = 100_000
 FEWEST_ROWS_FOR_RARITY = 50
 
 
+@with_sources
 def rules(
     table: object,
     target: str | None = None,

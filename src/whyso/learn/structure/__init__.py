@@ -25,6 +25,7 @@ from whyso.learn.learned import (
     sentence,
     speller_of,
     unwatched,
+    with_sources,
     wrapped,
 )
 from whyso.learn.structure.gaps import redraw
@@ -40,6 +41,7 @@ BANDS = 4
 FILLINGS = 6
 
 
+@with_sources
 def network(
     table: object,
     target: str | None = None,

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import date, datetime, time, timedelta
+from io import RawIOBase
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import IO
+from typing import IO, Any, cast
 
 import polars as pl
 
@@ -35,8 +37,30 @@ def _write(stream: IO[bytes], fields: Sequence[Field], parts: Parts) -> None:
         for number, part in enumerate(parts):
             paths.append(Path(folder, f"{number}.parquet"))
             columns = {field.name: _typed(cells, field) for field, cells in zip(fields, part, strict=True)}
-            pl.DataFrame(columns).write_parquet(paths[-1], compression="lz4", statistics=False)
-        pl.scan_parquet(paths, glob=False).sink_parquet(stream)
+            with paths[-1].open("wb") as file, _sink(file) as sink:
+                pl.DataFrame(columns).write_parquet(sink, compression="lz4", statistics=False)
+        with _sink(stream) as sink:
+            pl.scan_parquet(paths, glob=False).sink_parquet(sink)
+
+
+@contextmanager
+def _sink(stream: IO[bytes]) -> Iterator[IO[bytes]]:
+    """The stream for Polars, which would report a full disk as a malformed Parquet file."""
+    failures: list[OSError] = []
+
+    class Sink(RawIOBase):
+        def write(self, data: Any) -> int:
+            try:
+                return stream.write(data)
+            except OSError as error:
+                failures.append(error)
+                raise
+
+    try:
+        yield cast(IO[bytes], Sink())
+    finally:
+        if failures:
+            raise failures[0]
 
 
 def _typed(cells: Cells, field: Field) -> pl.Series:

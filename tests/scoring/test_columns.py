@@ -1,0 +1,92 @@
+"""Which columns are read: evidence by default, and a conclusion only on request."""
+
+import io
+
+import pandas as pd
+import polars as pl
+import pytest
+from pytest import approx
+
+import whyso
+from whyso.apps.cli import main
+
+NETWORK = """network n {}
+variable a { type discrete [2] {t, f}; }
+variable b { type discrete [2] {t, f}; }
+probability (a) { table 0.2, 0.8; }
+probability (b | a) { (t) 0.8, 0.2; (f) 0.2, 0.8; }
+"""
+PAY = """
+ask income: number
+fact limit = 1000
+let tax = min(income * 0.2, limit)
+let net = income - tax
+goal net
+"""
+
+
+@pytest.mark.parametrize("frame", [pl.DataFrame, pd.DataFrame])
+def test_with_no_goal_the_columns_of_a_network_are_evidence(frame):
+    scores = whyso.loads(NETWORK, "n.bif").score(frame({"B": ["t", "f", None]}))
+    assert list(scores.columns) == ["a=t", "a=f"]
+    assert scores["a=t"].to_list() == approx([0.16 / 0.32, 0.04 / 0.68, 0.2])
+
+
+def test_with_no_goal_a_file_is_evidence_too(tmp_path):
+    (tmp_path / "t.csv").write_text("id,b\np1,t\n")
+    whyso.loads(NETWORK, "n.bif").score_file(tmp_path / "t.csv", output=(stream := io.BytesIO()))
+    assert pl.read_csv(stream.getvalue()).to_dicts() == [
+        {"id": "p1", "b": "t", "a=t": approx(0.5), "a=f": approx(0.5)}
+    ]
+
+
+def test_with_no_goal_chances_that_nobody_asks_for_are_findings():
+    kb = whyso.loads("chance rain: 0.2\nif rain then wet with chance 0.9")
+    assert kb.score(pl.DataFrame({"wet": [True]})).to_dicts() == [{"rain": approx(1)}]
+
+
+def test_a_column_for_every_variable_leaves_nothing_to_answer():
+    with pytest.raises(whyso.CaseError, match="name a goal"):
+        whyso.loads(NETWORK, "n.bif").score(pl.DataFrame({"a": ["t"], "b": ["t"]}))
+
+
+def test_a_stray_column_overrides_neither_a_rule_nor_a_fact():
+    table = pl.DataFrame({"income": [100], "Tax": ["see below"], "Limit": [1]})
+    with pytest.warns(UserWarning, match='not read.*"Tax", "Limit"'):
+        assert whyso.loads(PAY).score(table).rows() == [(80,)]
+
+
+@pytest.mark.parametrize("name", ["tax", "Tax"])
+def test_a_stated_column_overrides_where_it_has_a_value(name, recwarn):
+    table = pl.DataFrame({"income": [100, 100], "Tax": [0, None]})
+    assert whyso.loads(PAY).score(table, "net", "tax", stated=[name]).rows() == [(100, 0), (80, 20)]
+    assert not recwarn
+
+
+def test_a_stated_name_covers_its_instances():
+    kb = whyso.loads(
+        "ask n: number\nfact fee(ann) = 1\nfact fee(bob) = 2\nlet total = n + fee(ann) + fee(bob)"
+    )
+    table = pl.DataFrame({"n": [0], "fee(ann)": [10], "fee(bob)": [20]})
+    assert kb.score(table, "total", stated=["fee"]).rows() == [(30,)]
+    with pytest.warns(UserWarning, match=r"fee\(bob\)"):
+        assert kb.score(table, "total", stated=["fee(ann)"]).rows() == [(12,)]
+
+
+@pytest.mark.parametrize(
+    ("name", "says"), [("taxx", 'did you mean "tax"'), ("limit", "no column that states")]
+)
+def test_a_stated_name_must_be_in_the_model_and_the_table(name, says):
+    with pytest.raises(whyso.CaseError, match=says):
+        whyso.loads(PAY).score(pl.DataFrame({"income": [1], "tax": [1]}), stated=[name])
+
+
+def test_the_answers_of_an_earlier_run_are_not_read(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "pay.kb").write_text(PAY)
+    (tmp_path / "t.csv").write_text("income,tax,net\n200,20,80\n")
+    assert main(["score", "pay.kb", "t.csv"]) == 0
+    printed, said = capsys.readouterr()
+    assert printed == "income,tax,net_given,net\n200,20,80,160\n" and "--stated" in said
+    assert main(["score", "pay.kb", "t.csv", "--stated", "tax"]) == 0
+    assert capsys.readouterr().out.endswith(",180\n")
