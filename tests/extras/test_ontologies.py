@@ -1,6 +1,7 @@
 """Reading ontologies: names, what is left out, contradictions and faulty files."""
 
 import pickle
+import re
 from datetime import date
 from pathlib import Path
 
@@ -149,3 +150,100 @@ def test_entities_are_expanded_but_never_read_from_outside(tmp_path):
 def test_a_faulty_file_is_refused_at_its_place(text, words):
     with pytest.raises(whyso.ModelError, match=f"(?s){words}"):
         whyso.loads(text, "o.owl")
+
+
+def has_value(name, value):
+    return f"[ owl:onProperty :p ; owl:hasValue {value} ] rdfs:subClassOf :{name} ."
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "spelt"),
+    [
+        ('"gift"@de', '"gift"@en', "gift@de"),
+        ('"gift"@de', '"gift"', "gift@de"),
+        ('"5"^^:kg', '"5"^^:lb', "5^^kg"),
+        ('"http://a"^^xsd:anyURI', '"http://a"', "http://a^^anyURI"),
+        ('"rex"', ":rex", "rex^^string"),
+        ('"rex"@en', ":rex", "rex@en"),
+        ('"gift"@de', '"gift", "gift@de"', "gift@de_"),
+    ],
+)
+def test_different_things_with_the_same_words_stay_different(one, other, spelt):
+    with pytest.warns(UserWarning, match=re.escape(f'o.ttl:4: "{spelt}"')):
+        kb = turtle(f":a :p {one} . :b :p {other} . {has_value('One', one)}")
+    assert list(kb.query("One")) == ["One(a)"]
+    assert len(kb.query(f'p(X, "{spelt}")')) == 1
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ('"a"@en-GB', '"a"@en-gb'),
+        ('"a"', '"a"^^xsd:NCName'),
+        ('"a"@en', '"a@en"^^<http://www.w3.org/1999/02/22-rdf-syntax-ns#PlainLiteral>'),
+    ],
+)
+def test_one_value_may_be_written_in_two_ways(one, other):
+    kb = turtle(f":p a owl:FunctionalProperty . :x :p {one}, {other} . {has_value('One', one)}")
+    assert list(kb.query("One", "p")) == ["One(x)", "p(x, a)"]
+
+
+@pytest.mark.filterwarnings("ignore:different things")
+@pytest.mark.parametrize(
+    "axioms",
+    [
+        ":p rdfs:range :Found",
+        ":p owl:inverseOf :q . :q rdfs:domain :Found",
+        ":p rdfs:subPropertyOf :q . :q rdfs:range :Found",
+        ":p a owl:SymmetricProperty ; rdfs:domain :Found",
+        ":q owl:propertyChainAxiom (:r :p) ; rdfs:range :Found . :z :r :x",
+        ":x a [ owl:onProperty :p ; owl:allValuesFrom :Found ]",
+        '[ owl:oneOf ("rex") ] rdfs:subClassOf :Found',
+    ],
+)
+def test_nothing_is_concluded_of_an_individual_from_text_that_spells_it(axioms):
+    kb = turtle(f':rex a :Dog . :x :p "rex" . {axioms} .')
+    assert kb.query("Found(rex)")["Found(rex)"].value is False
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_text_keeps_its_words_where_nothing_could_confuse_it():
+    kb = turtle(
+        ':Rex a :Dog ; :p "Rex"@en ; rdfs:label "Rex"@de .'
+        + ":p a owl:FunctionalProperty ; rdfs:range xsd:string ."
+        + has_value("One", '"Rex"@en')
+    )
+    assert list(kb.query("One", "p")) == ['One("Rex")', 'p("Rex", "Rex")']
+
+
+def test_a_property_of_both_text_and_individuals_follows_same_as():
+    kb = turtle(':x :p "a", :rex . :rex owl:sameAs :king .')
+    assert set(kb.query("p")) == {"p(x, a)", "p(x, rex)", "p(x, king)"}
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize(
+    ("datatype", "inside", "outside"),
+    [
+        *(("string", f'"a"^^xsd:{name}', "1") for name in ("NCName", "Name", "NMTOKEN", "ID", "language")),
+        ("NCName", '"é-1"', '"a:b"'),
+        ("Name", '"a:b"', '"1a"'),
+        ("NMTOKEN", '"1a"', '"a b"'),
+        ("token", '"a b"', '"a  b"'),
+        ("normalizedString", '"a  b"', '"a\\tb"'),
+        ("language", '"de-CH"', '"de_CH"'),
+        ("duration", '"P1D"^^xsd:dayTimeDuration', '"P1D"'),
+        ("dateTime", '"2026-04-06T10:00:00Z"^^xsd:dateTimeStamp', '"2026-04-06"^^xsd:date'),
+        ("decimal", '"3"^^xsd:byte', "true"),
+    ],
+)
+def test_a_range_admits_the_values_of_derived_datatypes(datatype, inside, outside):
+    assert len(turtle(f":p rdfs:range xsd:{datatype} . :x :p {inside} .").query("p")) == 1
+    with pytest.raises(whyso.CaseError, match="the range of p"):
+        turtle(f":p rdfs:range xsd:{datatype} . :x :p {outside} .").query("p")
+
+
+def test_a_datatype_of_the_authors_own_is_no_contradiction():
+    with pytest.warns(UserWarning, match="the range of p is string"):
+        assert len(turtle(':p rdfs:range xsd:string . :x :p "a"^^:code .').query("p")) == 1

@@ -113,3 +113,23 @@ def test_random_ontology(seed):
     with forward():
         as_xml = Graph().parse(data=text, format="turtle").serialize(format="xml")
         assert outcome(as_xml, "random.owl") == expected, text
+
+
+@pytest.mark.filterwarnings("ignore:different things")
+@pytest.mark.parametrize("seed", range(10))
+def test_literals_that_share_their_words(seed):
+    rng = random.Random(seed)
+    values = [":i0", '"i0"', '"i0"@en', '"i0"@de', ":i1", '"i1"', '"i1"^^:code']
+
+    def role():
+        return f":{rng.choice(ROLES[:3])}"
+
+    lines = [f":{name} a owl:Class" for name in CLASSES] + [f":{name} a <{RDF.Property}>" for name in ROLES]
+    lines += [f":{rng.choice(THINGS)} {role()} {rng.choice(values)}" for _ in range(8)]
+    lines += [f"{role()} rdfs:subPropertyOf {role()}", f"{role()} rdfs:range :C0"]
+    lines += [f"[ owl:onProperty {role()} ; owl:someValuesFrom :C1 ] rdfs:subClassOf :C2", ":i0 a :C1"]
+    for name in CLASSES[3:]:
+        lines += [f"[ owl:onProperty {role()} ; owl:hasValue {rng.choice(values)} ] rdfs:subClassOf :{name}"]
+    text = HEADER + "".join(f"{line} .\n" for line in lines)
+    about_individuals = {f"{name}({thing})" for name in CLASSES for thing in THINGS}
+    assert outcome(text) & about_individuals == by_owlrl(text) & about_individuals, text

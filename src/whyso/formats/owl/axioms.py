@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import combinations, pairwise
 
 from rdflib import OWL, RDF, RDFS, XSD, BNode, Literal, URIRef
 from rdflib.term import Node
 
-from whyso.formats.owl.literals import fits
+from whyso.formats.owl.literals import Wording, fits
 from whyso.formats.owl.names import local_name
 from whyso.formats.owl.phrases import RESTRICTIONS, described
 from whyso.formats.owl.rules import CONTRADICTION, EVERYTHING, Rules, each_of
@@ -41,9 +41,9 @@ ABOUT_THE_FILE = (OWL.Ontology, OWL.Axiom, OWL.Annotation)
 
 
 class Axioms:
-    def __init__(self, triples: Triples) -> None:
+    def __init__(self, triples: Triples, spellings: Mapping[Wording, str]) -> None:
         self.triples = triples
-        self.rules = Rules(triples)
+        self.rules = Rules(triples, spellings)
         self.facts: dict[Instance, Span] = {}
         self.unsupported: dict[str, Span] = {}
         self._individuals: dict[Node, Span] = {}
@@ -245,11 +245,13 @@ class Axioms:
         if not self.triples.is_datatype(kind):
             rules.conclude([rules.link(role, "U", "X")], kind, "X")
             return
-        # No condition can test the type of a value, so the stated values are tested here.
-        stated = self.triples.pairs(*self.triples.narrower(role))
-        for subject, thing in stated:
+
+        def test(subject: Node, thing: Node) -> None:
             if not fits(thing, kind):
                 rules.add([rules.link(role, rules.constant(subject), rules.constant(thing))], CONTRADICTION)
+
+        # No condition can test the type of a value, so the stated values are tested here.
+        each_of(partial(test, *stated) for stated in self.triples.pairs(*self.triples.narrower(role)))
 
     def _complete(self) -> None:
         """The meaning of OWL's own words, as far as the ontology uses them."""
@@ -281,5 +283,5 @@ class Axioms:
             elif node != OWL.sameAs:
                 link = partial(rules.link, node)
                 rules.add([same("X", "Y"), link("X", "Z")], link("Y", "Z"))
-                if not self.triples.holds_data(node):
+                if node in self.triples.of_individuals or not self.triples.holds_data(node):
                     rules.add([same("X", "Y"), link("Z", "X")], link("Z", "Y"))

@@ -23,7 +23,7 @@ RESTRICTIONS = {
 
 def described(triples: Triples, node: Node, depth: int = 0) -> str:
     if isinstance(node, Literal):
-        return str(node)
+        return f"{node}@{node.language}" if node.language else str(node)
     if not isinstance(node, BNode):
         name = local_name(node)
         labels = triples.objects(node, RDFS.label)

@@ -5,7 +5,7 @@ OWL 2 RL allows in a subclass just what a condition can say, and in a superclass
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import count
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from typing import NamedTuple
 from rdflib import OWL, RDF, RDFS, BNode, Literal, URIRef
 from rdflib.term import Node
 
-from whyso.formats.owl.literals import value_of
+from whyso.formats.owl.literals import Wording, value_of, wording_of
 from whyso.formats.owl.names import Names
 from whyso.formats.owl.triples import Triples, Unsupported, is_reserved
 from whyso.language.limits import NESTING
@@ -43,8 +43,11 @@ def quoted(text: str) -> str:
 class Rules:
     """Collects the rules of one axiom after another."""
 
-    def __init__(self, triples: Triples) -> None:
+    def __init__(self, triples: Triples, spellings: Mapping[Wording, str]) -> None:
         self.triples = triples
+        self.spellings = spellings
+        self.wordings: dict[Wording, Span] = {}
+        """The literals that have become text, and where each first did."""
         kinds = [thing for _, thing in triples.pairs(RDF.type)]
         schema = [n for t in triples.spans if is_reserved(t[1]) and t[1] != RDF.type for n in (t[0], t[2])]
         declared = [
@@ -90,7 +93,12 @@ class Rules:
         return self.names.of(node, arity)
 
     def value(self, node: Node) -> Value:
-        return value_of(node) if isinstance(node, Literal) else self.individuals.of(node)
+        if not isinstance(node, Literal):
+            return self.individuals.of(node)
+        if not isinstance(value := value_of(node), str):
+            return value
+        self.wordings.setdefault(wording := wording_of(node), self.span)
+        return self.spellings.get(wording, value)
 
     def constant(self, node: Node) -> str:
         value = self.value(node)

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from whyso.formats import kb
 from whyso.formats.owl.axioms import Axioms
+from whyso.formats.owl.homonyms import distinct_spellings
 from whyso.formats.owl.rules import CONTRADICTION, Written, quoted
 from whyso.formats.owl.triples import Triples
 from whyso.language.draft import Declaration, Draft, DraftFact, DraftRequirement, DraftRule, Ontology, Text
@@ -22,7 +23,7 @@ MOST_LISTED = 10
 
 def translate(ontologies: Sequence[Ontology], declared: Sequence[Declaration], limits: Limits) -> Draft:
     """What the model's author has `declared`, such as a class whose members are asked for, stays theirs."""
-    axioms = Axioms(Triples(ontologies))
+    axioms = _axioms(Triples(ontologies))
     rules, top = axioms.rules, ontologies[0].span
     draft = _parsed(rules.written, f"{top.source.name} (as rules)", limits)
 
@@ -46,8 +47,23 @@ def translate(ontologies: Sequence[Ontology], declared: Sequence[Declaration], l
         message = Text("the facts contradict the ontology", top)
         draft.statements.append(DraftRequirement(consistent, message, top, shows_proof=True))
     if axioms.unsupported:
-        _warn(axioms.unsupported)
+        count = len(axioms.unsupported)
+        heading = "1 axiom is" if count == 1 else f"{count:,} axioms are"
+        heading += " not used in full, so some conclusions may be missing:"
+        _warn(heading, axioms.unsupported, f"The goal {UNSUPPORTED} lists them all.")
+    if rules.spellings:
+        respelt = {quoted(text): rules.wordings[wording] for wording, text in rules.spellings.items()}
+        heading = "different things have the same words, so in rules and answers these literals are written:"
+        _warn(heading, respelt, f"{len(respelt):,} in all; the words alone do not match them.")
     return draft
+
+
+def _axioms(triples: Triples) -> Axioms:
+    """Only a first reading shows which literals and individuals become values, and so which of them clash."""
+    axioms = Axioms(triples, {})
+    individuals = set(axioms.rules.individuals.given.values())
+    spellings = distinct_spellings(triples, axioms.rules.wordings, individuals)
+    return Axioms(triples, spellings) if spellings else axioms
 
 
 def _parsed(written: Sequence[Written], name: str, limits: Limits) -> Draft:
@@ -64,13 +80,8 @@ def _parsed(written: Sequence[Written], name: str, limits: Limits) -> Draft:
     return draft
 
 
-def _warn(unsupported: Mapping[str, Span]) -> None:
-    lines = [f"  {span.place}: {text}" for text, span in list(unsupported.items())[:MOST_LISTED]]
-    axioms = "1 axiom is" if len(unsupported) == 1 else f"{len(unsupported):,} axioms are"
-    message = (
-        f"{axioms} not used in full, so some conclusions may be missing:\n"
-        + "\n".join(lines)
-        + f"\nThe goal {UNSUPPORTED} lists them all."
-    )
-    first = next(iter(unsupported.values()))
+def _warn(heading: str, entries: Mapping[str, Span], ending: str) -> None:
+    lines = [f"  {span.place}: {text}" for text, span in list(entries.items())[:MOST_LISTED]]
+    first = next(iter(entries.values()))
+    message = "\n".join([heading, *lines, ending])
     warnings.warn_explicit(message, UserWarning, first.source.name, first.line, module="whyso")

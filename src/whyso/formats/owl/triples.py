@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
 from typing import TypeAlias
 
 from rdflib import OWL, RDF, RDFS, XSD, Literal, URIRef
@@ -25,6 +27,11 @@ PLAIN_DATATYPES = (
     OWL.real,
     OWL.rational,
 )
+LINKING = tuple(
+    OWL[f"{kind}Property"] for kind in ("Object", "Symmetric", "Asymmetric", "Transitive", "Irreflexive")
+)
+"""The kinds of property whose values are individuals."""
+FILLERS = (OWL.hasValue, OWL.someValuesFrom, OWL.allValuesFrom, OWL.onClass)
 
 
 class Unsupported(Exception):
@@ -106,3 +113,32 @@ class Triples:
                 for each in self.narrower(role)
             )
         return self._holds_data[role]
+
+    @cached_property
+    def of_individuals(self) -> set[Node]:
+        """The properties whose values some axiom or fact may take for individuals, or compare with them."""
+
+        def is_data(node: Node) -> bool:
+            return isinstance(node, Literal) or self.is_datatype(node)
+
+        found = [role for _, role, thing in self.spans if not isinstance(thing, Literal)]
+        found += [
+            OWL.sameAs,
+            OWL.differentFrom,
+            *(role for pair in self.pairs(OWL.inverseOf) for role in pair),
+        ]
+        found += [role for role, kind in self.pairs(RDF.type) if kind in LINKING]
+        found += [role for role, kind in self.pairs(RDFS.range) if not is_data(kind)]
+        for owner, filler in self.pairs(*FILLERS, OWL.targetIndividual):
+            if not is_data(filler):
+                found += [*self.objects(owner, OWL.onProperty), *self.objects(owner, OWL.assertionProperty)]
+        for owner, head in self.pairs(OWL.propertyChainAxiom, OWL.members):
+            with suppress(Unsupported):
+                found += [owner, *self.members(head)]
+        compared: dict[Node, list[Node]] = defaultdict(list)
+        for one, other in self.pairs(RDFS.subPropertyOf, OWL.equivalentProperty, OWL.propertyDisjointWith):
+            # The top properties join all others, and make no rules.
+            if other not in (OWL.topObjectProperty, OWL.topDataProperty):
+                compared[one].append(other)
+                compared[other].append(one)
+        return set(reachable(found, lambda role: compared.get(role, ())))
