@@ -117,6 +117,32 @@ def test_each_member_of_a_list_is_asked_about(condition):
         consulted(text, replies | {"age(cy)": 9})
 
 
+@pytest.mark.parametrize(
+    "more",
+    [
+        "fact barred(zed), barred(yan)\nlet x = count(P where member(P) and age(P) > 17 and not barred(P))",
+        "default d(carer) = 50\ndefault d(P) = 1\nlet x = sum(d(P) where member(P) and age(P) > 17)",
+    ],
+)
+def test_nobody_is_asked_about_whom_only_the_model_names(more):
+    text = f'ask all member(Person)\nask age(Person): number\nrequire age(P) <= 120 "Old"\n{more}\ngoal x'
+    replies = {"member": ["ann"], "age(ann)": 30}
+    assert missing(text) == ["member"]
+    assert missing(text, **replies) == []
+    assert consulted(text, replies)[0] == list(replies)
+
+
+def test_someone_in_the_facts_is_waited_for_if_the_case_names_them_or_a_goal_reads_them():
+    text = (
+        HOUSE
+        + 'require age(P) <= 120 "Old"\nfact staff(bob), staff(cy)\nif staff(P) and age(P) > 1 then ok(P)'
+    )
+    given = {"pay": 500, "member": []}
+    assert missing(text, **given) == []
+    assert missing(text, **given, **{"employed(cy)": True, "employed(bob)": None}) == ["age(cy)"]
+    assert whyso.loads(text).query("approve", "ok(bob)", given=given)["approve"].missing == ["age(bob)"]
+
+
 def test_a_member_whose_input_does_not_apply_is_neither_asked_nor_refused():
     replies = {"pay": 1, "member": ["ann", "cy"], "employed(ann)": False, "employed(cy)": True, "wage(cy)": 5}
     asked, talk = consulted(HOUSE + 'require wage(P) < 900 "Yearly?"', replies)

@@ -202,3 +202,19 @@ def test_a_repeat_is_refused_only_in_the_group_that_a_join_gives_it_to():
 def test_the_error_for_a_mean_says_mean(load):
     with pytest.raises(whyso.Error, match="this mean would count it once"):
         load(SALE).query("mean(A where sale(C, A))")
+
+
+@pytest.mark.parametrize(
+    ("goal", "given", "offers_id"),
+    [
+        ("sum(wage(P) where member(P))", {"member": ["ann", "ann"], "wage(ann)": 5}, False),
+        ("sum(wage(P) where member(P))", {"member": [7, 7], "wage(7)": 5}, False),
+        ("sum(A where member(P) and slip(P, A))", {"member": [7, 7], "slip": [[7, 5]]}, False),
+        ("sum(2 * A where member(P) and slip(P, A))", {"member": [7], "slip": [[7, 5], [7, 5]]}, True),
+    ],
+)
+def test_an_id_is_offered_only_for_a_row_that_has_the_amount(goal, given, offers_id):
+    kb = whyso.loads("ask all member(Person)\nask wage(Person): number\nask all slip(Person, A: number)")
+    with pytest.raises(whyso.Error, match="delete the repeat") as raised:
+        kb.query(goal, given=given)
+    assert ("(Number, " in str(raised.value)) is offers_id

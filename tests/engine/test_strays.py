@@ -16,6 +16,8 @@ CAUSE = r"wage\(cy\) is given, but cy is not on the list member"
     [
         MODEL,
         MODEL + 'test "t"\n  given member = {cy}, wage(cy) = 1\n  expect total = 1',
+        MODEL + "default d(cy) = 50",
+        MODEL + "if total > 5 then bonus(cy) = 1",
         MODEL + 'require wage(P) < 1000 "Too much"',
         MODEL + "ask job(P): yes/no\n  only if wage(P) > 0\nlet jobs = count(P where member(P) and job(P))",
         INPUTS + "let net(P) = wage(P) * 0.8\nlet total = sum(net(P) where member(P))",
@@ -117,3 +119,72 @@ def test_only_the_first_of_very_many_are_reported():
     with pytest.raises(whyso.CaseError) as raised:
         whyso.loads(MODEL).query("total", given=case)
     assert len(raised.value.problems) == 20
+
+
+SLIPS = "ask all member(Person)\nask all slip(Person, Amount: number)\n"
+PAID = "let x = sum(A where member(P) and slip(P, A))\n"
+ROW = r"slip\(.?Jose.?, 100\) is given, but Jose is not on the list member"
+JOSE = {"member": ["José"], "slip": [["Jose", 100]]}
+JOBS = "ask all member(Person)\nask all job(Person)\nlet x = count(P where job(P) and member(P))\n"
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        PAID,
+        "let x = sum(A where slip(P, A) and member(P))",
+        "let pay(P) = sum(A where slip(P, A))\nlet x = sum(pay(P) where member(P))",
+    ],
+)
+def test_a_row_that_only_a_member_could_have_is_refused(rules):
+    with pytest.raises(whyso.CaseError, match=ROW):
+        whyso.loads(SLIPS + rules).query("x", given=JOSE)
+
+
+@pytest.mark.parametrize(
+    ("model", "changes", "x"),
+    [
+        (SLIPS + PAID + "let all_pay = sum(A where slip(P, A))", {}, 0),
+        (SLIPS.replace("slip(Person", "slip(Payee") + PAID, {}, 0),
+        ("\n".join(SLIPS.split("\n")[::-1]) + "\n" + PAID, {}, 0),
+        (SLIPS + PAID + "ask all guest(Person)", {"guest": ["Jose"]}, 0),
+        (SLIPS + PAID, {"member": None}, None),
+        (SLIPS + PAID, {"member(Jose)": True}, 100),
+    ],
+)
+def test_a_row_that_may_be_meant_is_accepted(model, changes, x):
+    assert whyso.loads(model).query("x", given=JOSE | changes)["x"].value == x
+
+
+def test_a_bare_name_is_refused_only_if_it_misspells_a_member():
+    kb = whyso.loads(JOBS)
+    with pytest.raises(whyso.CaseError, match="Jose is not on the list member"):
+        kb.query("x", given={"member": ["José"], "job": ["Jose"]})
+    assert kb.query("x", given={"member": ["José", "Ann"], "job": ["José", "Jose", "Anna"]})["x"].value == 1
+    strict = whyso.loads(JOBS + 'require not job(P) or member(P) "{P} is not a member"')
+    with pytest.raises(whyso.CaseError, match="Anna is not a member"):
+        strict.query("x", given={"member": ["Ann"], "job": ["Anna"]})
+
+
+def test_a_list_that_is_read_only_for_members_does_not_excuse_a_value():
+    kb = whyso.loads(JOBS + "ask wage(Person): number\nlet total = sum(wage(P) where member(P))")
+    with pytest.raises(whyso.CaseError, match=CAUSE):
+        kb.query("total", given=CASE | {"job": ["cy"]})
+
+
+def test_a_stray_row_is_refused_in_a_table_and_in_a_consultation():
+    kb = whyso.loads(SLIPS + PAID + "goal x")
+    frame = pl.DataFrame({"member": ['["José"]', '["Jose"]'], "slip": ['[["Jose", 100]]'] * 2})
+    assert kb.score(frame, errors="column")["x"].to_list() == [None, 100]
+    with pytest.raises(whyso.CaseError, match=ROW):
+        kb.consult().answer(JOSE["member"]).answer(JOSE["slip"])
+    talk = kb.consult().answer(["ann", "cy"]).answer([["ann", 1], ["cy", 2]])
+    assert talk.update({"member": ["ann"]}).answers["x"].value == 1
+
+
+def test_the_example_of_a_finding_has_no_stray_row():
+    model = SLIPS.replace("Amount: number", "Kind") + "let x = 1 / count(P, K where member(P) and slip(P, K))"
+    kb = whyso.loads(model + "\ngoal x")
+    (finding,) = kb.check().findings
+    with pytest.raises(whyso.ModelError, match="zero"):
+        kb.query(given=finding.case)

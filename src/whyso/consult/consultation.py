@@ -136,7 +136,12 @@ class Consultation:
                 problems += error.problems
         if problems:
             raise CaseError.of(problems)
-        return self._revised({reply.name: reply for reply in self.history} | replies)
+        revised = self._revised({reply.name: reply for reply in self.history} | replies)
+        # Only new rows are refused: earlier ones must not bar a change to the members.
+        if lists := {name for name, reply in replies.items() if isinstance(reply.value, list)}:
+            case = self._engine.cases.read(revised.given, self._goals.symbols)
+            self._engine.strays.refuse_rows(case, self._goals.goals, lists)
+        return revised
 
     def withdraw(self, *names: str) -> Consultation:
         """Take answers back, so that they may be asked for again."""

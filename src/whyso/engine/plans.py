@@ -59,9 +59,9 @@ class Plan:
         """Why the cases that meet the guards cannot be grounded."""
         try:
             ground_case.ground_evidence()
-            self.requirements += ground_requirements(grounder)
             for goal in goals:
                 self.goals.update((ground.key, ground) for ground in ground_goal(grounder, goal))
+            self.requirements += ground_requirements(grounder, [goal.term for goal in self.goals.values()])
             ground_findings(grounder, ground_case.evidence)
         except Error as error:
             if not ground_case.guards:

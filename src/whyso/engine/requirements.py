@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from whyso.ground.backward.goals import goal_scope, ground_requirement
 from whyso.ground.backward.grounder import Grounder
-from whyso.ground.nodes import Node, Term
+from whyso.ground.nodes import Input, Node, Term, cone
 from whyso.ground.program import Bindings
 from whyso.ground.tabling import run
 from whyso.language.expressions import Variable, atoms_in
 from whyso.language.model import Goal, Requirement
+from whyso.language.types import Value
 from whyso.language.values import Instance
 
 
@@ -22,15 +23,15 @@ class GroundRequirement(NamedTuple):
     """If it is no, the case is refused. While it is unknown, the inputs under it are missing."""
 
 
-def ground_requirements(grounder: Grounder) -> Iterator[GroundRequirement]:
+def ground_requirements(grounder: Grounder, goals: Sequence[Term]) -> Iterator[GroundRequirement]:
     for requirement in grounder.program.knowledge.requirements:
         found = [GroundRequirement(requirement, *each) for each in ground_requirement(grounder, requirement)]
         yield from found
-        yield from _unanswered_instances(grounder, requirement, found)
+        yield from _unanswered_instances(grounder, requirement, found, goals)
 
 
 def _unanswered_instances(
-    grounder: Grounder, requirement: Requirement, found: list[GroundRequirement]
+    grounder: Grounder, requirement: Requirement, found: list[GroundRequirement], goals: Sequence[Term]
 ) -> Iterator[GroundRequirement]:
     """`require age(P) >= 18` is about each P whose age is given, so it waits for the ages of the others.
 
@@ -47,7 +48,7 @@ def _unanswered_instances(
         asking = grounder.program.knowledge.attributes[atom.name].asking
         (argument,) = atom.arguments if len(atom.arguments) == 1 else (None,)
         if asking and not asking.is_list and isinstance(argument, Variable) and argument.name == variable:
-            for individual in _individuals(grounder, atom.name):
+            for individual in _individuals(grounder, atom.name, goals):
                 if individual not in seen:
                     seen.add(individual)
                     bindings: Bindings = {variable: individual}
@@ -59,13 +60,29 @@ def _unanswered_instances(
                         yield GroundRequirement(requirement, bindings, is_decided)
 
 
-def _individuals(grounder: Grounder, name: str) -> list[Term]:
-    """Whom an input is about: those whom the rules join to it, or else the one list with its parameter.
+def _individuals(grounder: Grounder, name: str, goals: Sequence[Term]) -> list[Term]:
+    """Whom an input is about in this case. Someone whom only the model names counts if a goal reads them."""
+    joined = dict.fromkeys(value for value, entry in grounder.known.linked_to((name, 0)) if entry is None)
+    named = _named_by_case(grounder, joined)
+    others = [value for value in joined if value not in named]
+    read = {node.instance for node in cone(goals) if isinstance(node, Input)} if others else set()
+    members = [value for value in joined if value in named] or _on_matching_list(grounder, name)
+    return [*members, *(value for value in others if Instance(name, (value,)) in read)]
 
-    A list that is not given yet stands as an undecided node.
-    """
-    if linked := [value for value, entry in grounder.known.linked_to((name, 0)) if entry is None]:
-        return [*linked]
+
+def _named_by_case(grounder: Grounder, wanted: Container[Value]) -> set[Value]:
+    """Everyone on the case's lists, and those of `wanted` who are in an entry that is not null."""
+    shape = grounder.known.shape
+    named = {value for _, members in shape.lists for member in members for value in member}
+    for entry in shape.stated:
+        is_new = any(value in wanted and value not in named for value in entry.arguments)
+        if is_new and grounder.settle.pin(grounder.graph.given(entry)).value:
+            named.update(entry.arguments)
+    return named
+
+
+def _on_matching_list(grounder: Grounder, name: str) -> list[Term]:
+    """The members of the one list that has the input's parameter, or an undecided node until it is given."""
     attributes = grounder.program.knowledge.attributes
     lists = [
         attribute.name

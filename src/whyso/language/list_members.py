@@ -37,7 +37,7 @@ class ListedReads:
     ) -> None:
         knowledge = dependencies.knowledge
         self.constants: set[Value] = set()
-        """What rules and goals write as arguments, and all their text."""
+        """What rules and goals write as arguments, and all their text, except whom a rule concludes about."""
         self._attributes = knowledge.attributes
         self._holds_of: dict[Place, frozenset[str]] = {}
         """The arguments of relations that hold only of members of these lists."""
@@ -91,7 +91,9 @@ class ListedReads:
                 for position, argument in enumerate(atom.arguments)
                 if isinstance(argument, Variable)
             }
-            self._note_reads(read_by(rule), self._ranges(rule.condition), head)
+            subjects = {id(argument) for atom in heads for argument in atom.arguments}
+            read = [e for e in read_by(rule) if not (isinstance(e, Constant) and id(e) in subjects)]
+            self._note_reads(read, self._ranges(rule.condition), head)
         if attribute.asking and attribute.asking.only_if:
             head = {name: (attribute.name, position) for position, name in enumerate(attribute.parameters)}
             self._note_reads([attribute.asking.only_if], {}, head)

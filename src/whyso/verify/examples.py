@@ -88,11 +88,16 @@ class Examples:
         engine = self.engine
         try:
             goals = engine.goals((goal,))
-            strays = engine.strays.find(engine.cases.read(given, goals.symbols), goals.goals)
+            strays = list(engine.strays.find(engine.cases.read(given, goals.symbols), goals.goals))
         except Error:
             return given
-        ignored = {str(stray.entry) for stray in strays}
-        return {key: value for key, value in given.items() if key not in ignored}
+        kept = dict(given)
+        for stray in strays:
+            if isinstance(rows := kept.get(key := str(stray.entry)), list):
+                kept[key] = [row for row in rows if tuple(row) != stray.row]
+            else:
+                kept.pop(key, None)
+        return kept
 
     def _shrunk(self, case: Case, judge: Judge) -> Case:
         """Lists lose members first, since that frees whatever is said of those members."""

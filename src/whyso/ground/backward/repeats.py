@@ -18,9 +18,10 @@ from whyso.ground.nodes import Term, has_nodes
 from whyso.ground.program import Bindings, Call, Clause, Index, Program
 from whyso.ground.tabling import Task
 from whyso.language.errors import ErrorKind, Problem, listed
-from whyso.language.expressions import Aggregate, Apply, Atom, Variable, variables_in
+from whyso.language.expressions import Aggregate, Apply, Atom, Variable, parts, variables_in
+from whyso.language.graphs import reachable
 from whyso.language.repeats import ADDING, row_sources
-from whyso.language.types import Value
+from whyso.language.types import NUMBER, YES_NO, Value, type_of_value
 from whyso.language.values import Instance
 from whyso.tables.batch import Members
 
@@ -56,7 +57,7 @@ class Repeats:
                 if (with_row := _bound(atom, repeat.arguments, outer)) is not None:
                     is_member = yield from solver.exists(self._given_row(body, atom), with_row)
                     if (holds := graph.all_of((repeat.condition, is_member))) is not False:
-                        fault = graph.fault(self._problem(repeat.row, aggregate))
+                        fault = graph.fault(self._problem(repeat.row, atom, aggregate))
                         if holds is True:
                             return fault
                         faults.append(graph.all_of((holds, fault)))
@@ -108,7 +109,7 @@ class Repeats:
             self._bodies[key] = Body(scope, [*body.conditions, *tests], body.wanted, body.bound.union(names))
         return self._bodies[key]
 
-    def _problem(self, row: Instance, aggregate: Aggregate) -> Problem:
+    def _problem(self, row: Instance, source: Atom, aggregate: Aggregate) -> Problem:
         attribute = self._program.knowledge.attributes[row.name]
         if entries := self._entries.get(row.name, {}).get(row.arguments):
             times, kind = len(entries), ErrorKind.REPEATED_ENTRY
@@ -122,11 +123,22 @@ class Repeats:
             f"{row} is given {'twice' if times == 2 else f'{times} times'} ({places}), "
             f"and this {function} would count it once"
         )
-        hint = (
-            "delete the repeat or, if each counts, give every row a number or an id as a further argument, "
-            f"as in {row.name}({', '.join(['Number', *attribute.parameters])})"
-        )
+        has_number = any(type_of_value(value).base is NUMBER for value in row.arguments)
+        if attribute.type is not YES_NO or (has_number and _amounts(aggregate) & set(variables_in(source))):
+            hint = (
+                "delete the repeat or, if each counts, give every row a number or an id as a further "
+                f"argument, as in {row.name}({', '.join(['Number', *attribute.parameters])})"
+            )
+        else:
+            # With ids, a person who is listed twice would have their wage counted twice.
+            hint = "delete the repeat; if there really are several, ask for a quantity and multiply by it"
         return Problem(cause, aggregate.span, hint, kind)
+
+
+def _amounts(aggregate: Aggregate) -> set[str]:
+    """The variables that are added up, as opposed to those that only look something up."""
+    outside_atoms = reachable(aggregate.terms, lambda part: () if isinstance(part, Atom) else parts(part))
+    return {part.name for part in outside_atoms if isinstance(part, Variable)}
 
 
 def _narrowed(solver: Solver, atom: Atom, call: Call, body: Body, bindings: Bindings) -> Task[list[Call]]:
