@@ -182,19 +182,22 @@ class KnowledgeBase:
         add: Collection[Literal["rule", "missing", "why"]] = (),
         reading: Reading | None = None,
         stated: Collection[str] = (),
-        escape_formulas: bool | None = None,
+        escape_formulas: bool = True,
         cluster: str | None = None,
         progress: Progress | None = None,
     ) -> Tally:
         """Write a table file again with the columns of `score` added, in bounded memory.
 
-        Suffixes say the formats, and a binary stream gets CSV. `cluster` is a Dask scheduler's address.
+        Suffixes say the formats, and a binary stream gets CSV in UTF-8. A delimited file is written as the
+        table was saved. `cluster` is a Dask scheduler's address.
         """
         from whyso.engine.scoring.files import FileScoring
         from whyso.engine.scoring.job import Job
 
         job = Job.of(_checked(goals), given, errors, add, reading, stated)
-        return FileScoring(self._engine, job, table, progress).write(output, cluster, escape_formulas)
+        return FileScoring(self._engine, job, table, progress).write(
+            output, cluster, escape_formulas is not False
+        )
 
     def consult(
         self,

@@ -52,7 +52,7 @@ def test_a_column_for_every_variable_leaves_nothing_to_answer():
 
 def test_a_stray_column_overrides_neither_a_rule_nor_a_fact():
     table = pl.DataFrame({"income": [100], "Tax": ["see below"], "Limit": [1]})
-    with pytest.warns(UserWarning, match='not read.*"Tax", "Limit"'):
+    with pytest.warns(UserWarning, match='"Tax", "Limit".*not read'):
         assert whyso.loads(PAY).score(table).rows() == [(80,)]
 
 

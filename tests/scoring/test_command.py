@@ -24,8 +24,9 @@ def test_input_columns_come_first(score):
     printed = (
         "id,delay,refund_given,refund,refund_rule,eligible,eligible_rule\n00123,120,1,264,senior,true,late\n"
     )
+    said = 'note: the column "refund" is kept as "refund_given", to make way for the answers\n'
     words = ["--goal", "refund", "--goal", "eligible", "--given", "age=70", "--rule"]
-    assert score("id,delay,refund\n00123,120,1\n", *words) == (0, printed, "")
+    assert score("id,delay,refund\n00123,120,1\n", *words) == (0, printed, said)
 
 
 def test_a_late_fault_prints_no_rows(score, tiny_chunks):

@@ -33,7 +33,7 @@ ROWS = [
 ]
 FORMATS = ["csv", "tsv", "xlsx", "parquet", "jsonl", "csv.gz"]
 
-pytestmark = pytest.mark.usefixtures("tiny_chunks")
+pytestmark = [pytest.mark.usefixtures("tiny_chunks"), pytest.mark.filterwarnings("ignore::UserWarning")]
 
 
 def save(path, rows):
@@ -132,8 +132,8 @@ def test_formulas_stay_text(tmp_path, score):
     kb.score_file(tmp_path / "out.xlsx", "double", output=tmp_path / "out.csv")
     assert pl.read_csv(tmp_path / "out.csv")["note"].to_list() == ["'=1+1", "'@A1", "'-2+3", "-5", "-"]
     echo = "ask note: text\nlet echo = note"
-    assert score("note\n=A1\n", model=echo) == "note,echo\n=A1,'=A1\n"
-    assert score("note\n=A1\n", model=echo, escape_formulas=True) == "note,echo\n'=A1,'=A1\n"
+    assert score("note\n=A1\n", model=echo, escape_formulas=False) == "note,echo\n=A1,=A1\n"
+    assert score("note\n=A1\n", model=echo) == "note,echo\n'=A1,'=A1\n"
 
 
 def test_input_columns_make_way(score):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
+from python_calamine import CalamineWorkbook
 
 import whyso
 
@@ -218,9 +219,16 @@ def test_a_table_is_summed_up_and_downloaded(page, refund):
     assert_is_usable_on_a_phone(page)
     with page.expect_download() as download:
         page.get_by_role("link", name="Download it scored").click()
-    rows = list(csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines()))
+    rows = list(csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines(), delimiter=";"))
     assert download.value.suggested_filename == "claims-scored.csv"
     assert [(row["name"], row["refund"]) for row in rows] == [("'=1+1", "264"), ("Bo", "0"), ("Cy", "")]
+    expect(page.locator("#summary")).to_contain_text("in front of 1 cell")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download as .xlsx").click()
+    with download.value.path().open("rb") as book:
+        cells = CalamineWorkbook.from_filelike(book).get_sheet_by_index(0).to_python()
+    assert download.value.suggested_filename == "claims-scored.xlsx"
+    assert cells[1] == ["=1+1", 120, 70, 264, ""]
 
 
 @pytest.mark.parametrize(

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import sys
 import time
-import warnings
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from shutil import get_terminal_size
 
 import whyso
 from whyso.apps.cli.display import CLEAR_LINE, bar
 from whyso.apps.cli.inputs import load_case, load_model
-from whyso.apps.cli.reading import add_reading_options, flagged, reading_of, with_flags
+from whyso.apps.cli.notes import printed_notes
+from whyso.apps.cli.reading import add_reading_options, reading_of, with_flags
 
 DETAILS = {
     "rule": "the rule that decides it",
@@ -46,16 +46,15 @@ def _add_output_options(parser: ArgumentParser) -> None:
         group.add_argument(f"--{name}", action="append_const", const=name, default=[], dest="add", help=text)
     text = "stop at the first row that is at fault (the default), or go on and add the column `error`"
     group.add_argument("--errors", choices=["raise", "column"], default="raise", help=text)
-    text = "in CSV and TSV, put ' before text such as =1+1 (default: unless it came from such a file)"
-    group.add_argument("--escape-formulas", action=BooleanOptionalAction, help=text)
+    text = "in CSV and TSV, put ' before text such as =1+1 (the default)"
+    group.add_argument("--escape-formulas", action=BooleanOptionalAction, default=True, help=text)
 
 
 def run(arguments: Namespace) -> int:
     kb = load_model(arguments)
     given = load_case(arguments, kb)
     progress = _ProgressBar(shares_terminal=arguments.output is None and sys.stdout.isatty())
-    with warnings.catch_warnings(record=True) as notes:
-        warnings.simplefilter("always", UserWarning)
+    with printed_notes():
         try:
             tally = kb.score_file(
                 arguments.table,
@@ -74,8 +73,6 @@ def run(arguments: Namespace) -> int:
             raise with_flags(error) from None
         finally:
             progress.clear()
-    for note in notes:
-        print(f"note: {flagged(str(note.message))}", file=sys.stderr)
     if tally.errors:
         print(f'note: see the column "error" for {tally.errors:,} of {tally.rows:,} rows', file=sys.stderr)
     return 0

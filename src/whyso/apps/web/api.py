@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -17,9 +18,12 @@ from whyso.apps.web.responses import as_download, json_response
 from whyso.apps.web.settings import HEAVY_TIME_FACTOR, LONGEST_GOAL, MOST_GOALS
 from whyso.apps.web.site import site_of
 from whyso.apps.web.store import Record
+from whyso.apps.web.uploads import run_on_upload
 
 router = APIRouter(prefix="/api")
 
+# Clients and proxies refuse a long header.
+MOST_NOTES, LONGEST_NOTE = 10, 300
 FIELDS: Mapping[str, tuple[type, str]] = {
     "goals": (list, 'a list of texts, such as ["refund"]'),
     "withdraw": (list, 'a list of names, such as ["age"]'),
@@ -55,8 +59,10 @@ async def score(request: Request) -> Response:
     bundle, seconds = site.edition.bundle, site.settings.seconds * HEAVY_TIME_FACTOR
     if request.headers.get("content-type", "").lower().startswith("text/csv"):
         goals = checked_goals(request.query_params.getlist("goal")) or site.settings.goals
-        scored = await site.workers.run(bundle, seconds, True, scoring.score_csv, content, goals)
-        return Response(scored, media_type="text/csv")
+        upload = scoring.Upload("table.csv", content, goals, request.query_params.getlist("stated"))
+        scored, notes = await run_on_upload(site, bundle, scoring.score_csv, upload)
+        brief = [note[:LONGEST_NOTE] for note in notes[:MOST_NOTES]]
+        return Response(scored, media_type="text/csv", headers={"Whyso-Notes": json.dumps(brief)})
     rows = await site.workers.run(bundle, seconds, True, _score_rows, content, site.settings.goals)
     return Response(rows, media_type="application/json")
 

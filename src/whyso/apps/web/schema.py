@@ -51,8 +51,16 @@ def paths(outline: Outline) -> dict[str, dict[str, Schema]]:
     for content in (score["requestBody"]["content"], score["responses"]["200"]["content"]):
         content["text/csv"] = {"schema": TEXT}
     score["parameters"] = [
-        {"name": "goal", "in": "query", "description": "For a CSV table.", "schema": goals}
+        {"name": "goal", "in": "query", "description": "For a CSV table.", "schema": goals},
+        {
+            "name": "stated",
+            "in": "query",
+            "description": "Its columns that override the model.",
+            "schema": _list(TEXT),
+        },
     ]
+    notes = {"description": "For a CSV table: what was left out or changed, as a JSON list.", "schema": TEXT}
+    score["responses"]["200"]["headers"] = {"Whyso-Notes": notes}
     depth = {
         "depth": {"type": "integer", "minimum": 0},
         "full": TRUTH | {"description": "Also what would change it."},

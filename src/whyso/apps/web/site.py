@@ -13,6 +13,7 @@ from fastapi import Request
 
 import whyso
 from whyso.apps.web.jobs.outline import Outline, outline_of
+from whyso.apps.web.jobs.scoring import Upload
 from whyso.apps.web.refusals import Refusal
 from whyso.apps.web.settings import Settings
 from whyso.apps.web.shortcut import Shortcut
@@ -45,8 +46,8 @@ class Site:
         self.edition = self._edition(bundle, outline_of(kb, settings.goals))
         self.fault: Refusal | None = None
         """What is wrong with the files as they are now, while the last good edition is served."""
-        self.downloads: dict[str, tuple[str, bytes]] = {}
-        """The name and content of the tables scored last, oldest first. They are never stored."""
+        self.uploads: dict[str, tuple[whyso.Bundle, Upload]] = {}
+        """The tables scored last, each with its knowledge, oldest first. They are never stored."""
         self.workers = Workers(settings.limits)
         self.store = Store(settings.database_path)
 

@@ -7,6 +7,7 @@ output is written only when all are answered.
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -18,12 +19,12 @@ from whyso.engine.scoring.job import Inputs, Job, columns_named
 from whyso.engine.scoring.layout import Layout
 from whyso.formats.output import atomic_output, unwritable
 from whyso.language.errors import CaseError, Error, listed
-from whyso.language.types import Number
+from whyso.language.types import ANY, Number
 from whyso.tables.frame_output import polars_frame
 from whyso.tables.readers import Table
 from whyso.tables.readers.bulk import BulkChunk, Cells, bulk_chunks
 from whyso.tables.readers.grid import folded
-from whyso.tables.rows import Cases
+from whyso.tables.rows import Cases, RowFault, is_input
 from whyso.tables.writers import Field, writer_for
 from whyso.tables.writers.spool import Spool
 
@@ -31,10 +32,17 @@ Progress: TypeAlias = Callable[[str, int, float], None]
 """Is told the stage ("scoring" or "writing"), the rows that it has done, and roughly their share."""
 
 
-class Tally(NamedTuple):
+class _Counts(NamedTuple):
     rows: int
     errors: int
     """The rows that have an error in place of answers."""
+
+
+class Tally(_Counts):
+    """It unpacks as `rows, errors`."""
+
+    added: Sequence[str] = ()
+    """The names of the columns that follow the table's own."""
 
 
 class FileScoring:
@@ -44,9 +52,8 @@ class FileScoring:
         self._engine = engine
         self._progress = progress or (lambda stage, rows, share: None)
         goals = [goal.text for goal in engine.goals(job.goals).goals]
-        self._table = table = Table(
-            Path(path), {}, job.reading, header_names=[*engine.knowledge.attributes, *goals]
-        )
+        inputs = [name for name, attribute in engine.knowledge.attributes.items() if is_input(attribute)]
+        self._table = table = Table(Path(path), {}, job.reading, header_names=[*inputs, *job.stated, *goals])
         if not table.names:
             raise Error(f"{path} is empty", hint="a table needs at least one column")
         self._job = job = job.for_columns(engine, table.names)
@@ -55,29 +62,48 @@ class FileScoring:
         self._layout = Layout(job)
 
     def write(
-        self, output: str | os.PathLike[str] | IO[bytes], cluster: str | None, escape_formulas: bool | None
+        self, output: str | os.PathLike[str] | IO[bytes], cluster: str | None, escape_formulas: bool
     ) -> Tally:
         table = self._table
         output = Path(output) if isinstance(output, str | os.PathLike) else output
-        writer = writer_for(output if isinstance(output, Path) else Path())
+        path = output if isinstance(output, Path) else Path()
+        check = writer_for(path).check
         with self._opened(output) as stream, Spool[Answered](len(table.names)) as spool:
             rows = errors = 0
             for chunk, part in self._answered(cluster):
                 rows, errors = rows + part.size, errors + len(part.errors)
-                writer.check(self._passed_names() + self._layout.show(part).names, rows)
+                check(self._passed_names() + self._layout.show(part).names, rows)
                 spool.add(chunk.originals if chunk else [[] for _ in table.names], part)
-            numeric = [name for name, type in self._inputs.reader.types.items() if isinstance(type, Number)]
-            # What was delimited text already looks to a spreadsheet as it did before.
-            escapes = not table.grid.delimiter if escape_formulas is None else escape_formulas
-            fields = [
-                Field(name, types, heading in numeric and bool(table.grid.delimiter), escapes)
-                for name, heading, types in zip(self._passed_names(), table.names, spool.types, strict=True)
-            ]
-            fields += [
-                Field(name, escapes_formulas=escape_formulas is not False) for name in self._layout.names
-            ]
-            writer.write(stream, fields, self._parts(spool, rows))
-        return Tally(rows, errors)
+            # Only now has the reader seen all that it leaves out, and how the whole file was saved.
+            for note in (*table.notes, *self._renamings()):
+                warnings.warn(note, stacklevel=3)
+            fields = [field._replace(escapes_formulas=escape_formulas) for field in self._fields(spool.types)]
+            writer_for(path, table.path, table.dialect).write(stream, fields, self._parts(spool, rows))
+        tally = Tally(rows, errors)
+        tally.added = self._layout.names
+        return tally
+
+    def _fields(self, cell_types: Sequence[frozenset[type]]) -> Iterator[Field]:
+        table, read_as, answer_types = self._table, self._inputs.reader.types, self._layout.types
+        dialect = table.dialect
+        for name, heading, types in zip(self._passed_names(), table.names, cell_types, strict=True):
+            is_numeric = isinstance(read_as.get(heading), Number)
+            yield Field(name, types, dialect.decimal if dialect and is_numeric else "")
+        # Numbers come as text where no dtype holds them all, or where they share a column with words.
+        for name in self._layout.names:
+            declared = answer_types.get(name)
+            yield Field(name, decimal="." if declared is ANY or isinstance(declared, Number) else "")
+
+    def _renamings(self) -> list[str]:
+        pairs = zip(self._table.names, self._passed_names(), strict=True)
+        renamed = listed(f'"{old}" is kept as "{new}"' for old, new in pairs if old != new)
+        return [f"the column {renamed}, to make way for the answers"] if renamed else []
+
+    def _cases(self, chunk: BulkChunk) -> Cases:
+        cases = self._inputs.read(chunk)
+        # The cells of a ragged row may lie under the wrong headings, so their own faults would mislead.
+        cases.faults.update((row, RowFault(error)) for row, error in chunk.faults.items())
+        return cases
 
     @contextmanager
     def _opened(self, output: Path | IO[bytes]) -> Iterator[IO[bytes]]:
@@ -98,7 +124,9 @@ class FileScoring:
         engine, job, table = self._engine, self._job, self._table
         no_rows = answer(engine, job, Cases(0, [], {}))
         width = len(self._layout.show(no_rows).names)
-        chunks = ((chunk, self._inputs.read(chunk)) for chunk in bulk_chunks(table, width))
+        chunks = (
+            (chunk, self._cases(chunk)) for chunk in bulk_chunks(table, width, keeps_ragged=job.keeps_errors)
+        )
         lacking: dict[str, None] = {}
         rows = 0
         with ExitStack() as stack:

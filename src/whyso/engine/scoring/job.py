@@ -109,7 +109,7 @@ class Inputs:
     def warn(self, lacking: Iterable[str]) -> None:
         if concluded := self.reader.concluded:
             _warn(
-                f"not read, since the model gives those values itself: {columns_named(concluded)}."
+                f"the model gives its own values for {columns_named(concluded)}, whose cells were not read."
                 " To let a column override the model, name it in the option stated"
             )
         notes = []

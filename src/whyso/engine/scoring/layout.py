@@ -52,6 +52,10 @@ class Layout:
     def names(self) -> list[str]:
         return [*self._columns(), *[ERROR_COLUMN] * self._job.keeps_errors]
 
+    @property
+    def types(self) -> dict[str, Type]:
+        return {name: declared for name, (_, _, declared) in self._columns().items()}
+
     def outputs(self, part: Answered) -> dict[str, Output]:
         outputs = {}
         for name, (key, figure, declared) in self._columns().items():

@@ -22,8 +22,8 @@ class Field(NamedTuple):
     name: str
     types: frozenset[type] = frozenset()
     """Those of its cells in all parts, if they come as lists."""
-    is_numeric: bool = False
-    """Its text is known to stand for numbers."""
+    decimal: str = ""
+    """The decimal mark of its text, if that is known to stand for numbers."""
     escapes_formulas: bool = True
     """In delimited text, which has no other way to say that `=1+1` is text."""
 

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from functools import cache
 from math import isfinite
 from tempfile import TemporaryDirectory
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from xlsxwriter import Workbook  # type: ignore[import-untyped]
 from xlsxwriter.exceptions import FileCreateError  # type: ignore[import-untyped]
 
 from whyso.language.errors import Error
-from whyso.language.types.notation import plain_number
 from whyso.tables.readers.grid import cell_text
 from whyso.tables.writers.fields import Field, Parts, Writer
 
@@ -24,6 +25,7 @@ MOST_DIGITS = 15
 # Excel counts days from 1900, and takes that year for a leap year.
 FIRST_SAFE_YEAR = 1901
 TIME_FORMATS = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss", time: "hh:mm:ss", timedelta: "[h]:mm:ss"}
+PLAIN_NUMBER = re.compile(r"-?(?P<whole>0|[1-9][0-9]*)(?:(?P<mark>[.,])(?P<places>[0-9]+))?")
 OTHER_FORMAT = "write .csv or .parquet instead"
 
 
@@ -50,12 +52,20 @@ def _write(stream: IO[bytes], fields: Sequence[Field], parts: Parts) -> None:
             raise error.args[0] from None
 
 
+class _Digits(float):
+    """XlsxWriter formats a number to 16 digits, and a float may need 17."""
+
+    def __format__(self, _: str) -> str:
+        return repr(float(self)).removesuffix(".0").upper()
+
+
 class _Sheet:
     """Each cell is written by its type, so no text becomes a formula or a link."""
 
     def __init__(self, book: Any, fields: Sequence[Field]) -> None:
         self._fields = fields
         self._formats = {kind: book.add_format({"num_format": form}) for kind, form in TIME_FORMATS.items()}
+        self._places = cache(lambda count: book.add_format({"num_format": f"{0:.{count}f}"}))
         self._sheet = book.add_worksheet()
         self._sheet.freeze_panes(1, 0)
         self._row = 0
@@ -69,17 +79,30 @@ class _Sheet:
         for column, cell in enumerate(cells):
             if cell is None:
                 continue
-            if isinstance(cell, str) and self._fields[column].is_numeric:
-                number = plain_number(cell)
-                cell = number if _is_exact_number(number) else cell
-            if isinstance(cell, bool):
+            if isinstance(cell, str):
+                self._write_number_or_text(column, cell)
+            elif isinstance(cell, bool):
                 self._sheet.write_boolean(self._row, column, cell)
             elif _is_exact_number(cell):
-                self._sheet.write_number(self._row, column, cell)
+                self._sheet.write_number(self._row, column, _Digits(cast(float, cell)))
             elif type(cell) in TIME_FORMATS and _is_exact_time(cell):
                 self._sheet.write_datetime(self._row, column, cell, self._formats[type(cell)])
             else:
                 self._write_text(column, cell_text(cell))
+
+    def _write_number_or_text(self, column: int, text: str) -> None:
+        """Text becomes a number only if the sheet can show it with the same digits, as it does 1.10."""
+        mark = self._fields[column].decimal
+        found = PLAIN_NUMBER.fullmatch(text) if mark else None
+        if (
+            not found
+            or found["mark"] not in (mark, None)
+            or len(found["whole"] + (found["places"] or "")) > MOST_DIGITS
+        ):
+            self._write_text(column, text)
+        else:
+            number = float(text.replace(mark, "."))
+            self._sheet.write_number(self._row, column, number, self._places(len(found["places"] or "")))
 
     def _write_text(self, column: int, text: str, *style: object) -> None:
         if len(text) > LONGEST_TEXT:

@@ -2,24 +2,49 @@
 
 from __future__ import annotations
 
-import io
 import re
+import tempfile
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import chdir, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import whyso
 from whyso.apps.web.refusals import Refusal
 from whyso.apps.web.settings import MEGABYTE
+from whyso.tables.readers.reader import FORMATS
 
 if TYPE_CHECKING:
     import polars as pl
 
+    from whyso.engine.scoring.files import Tally
+
 SUFFIX = re.compile(r"(\.[a-z]{1,7})?(\.gz)?\Z")
 MOST_SCORED_BYTES = 200 * MEGABYTE
 PREVIEW_ROWS, MOST_COLUMNS, MOST_VALUES, MOST_ERRORS = 10, 40, 6, 5
+
+
+class Upload(NamedTuple):
+    name: str
+    content: bytes
+    goals: Sequence[str]
+    stated: Sequence[str]
+    reading: whyso.Reading | None = None
+    output_suffix: str = ""
+    """With none, the output is UTF-8 with commas."""
+
+    @property
+    def suffixes(self) -> Sequence[str]:
+        """That of the format and that of gzip. Either may be empty."""
+        found = SUFFIX.search(self.name.lower())
+        return found.groups("") if found else ("", "")
+
+    @property
+    def text_suffix(self) -> str:
+        """The suffix under which a delimited upload keeps its delimiter."""
+        own = self.suffixes[0]
+        return own if own in (".csv", ".tsv") else ".csv" if own in FORMATS else ".txt"
 
 
 class ColumnSummary(NamedTuple):
@@ -39,59 +64,71 @@ class Summary(NamedTuple):
     preview: list[tuple[Any, ...]]
 
 
-def score_csv(kb: whyso.KnowledgeBase, content: bytes, goals: Sequence[str]) -> bytes:
-    return _scored(kb, content, "table.csv", goals, whyso.Reading())[0]
+def score_csv(kb: whyso.KnowledgeBase, upload: Upload, folder: str) -> tuple[bytes, list[str]]:
+    """The scored table as standard output would have it, and the notes."""
+    scored, _, notes = _scored(kb, upload, folder)
+    return scored, notes
 
 
-def score_upload(
-    kb: whyso.KnowledgeBase, content: bytes, name: str, goals: Sequence[str], reading: whyso.Reading
-) -> tuple[bytes, Summary]:
+def scored_file(kb: whyso.KnowledgeBase, upload: Upload, folder: str) -> bytes:
+    return _scored(kb, upload, folder)[0]
+
+
+def summarize(kb: whyso.KnowledgeBase, upload: Upload, folder: str) -> Summary:
     import polars as pl
 
-    scored, faulty, notes = _scored(kb, content, name, goals, reading)
-    table = pl.read_csv(scored, infer_schema=False)
-    # The answers follow the table's own columns, and the errors come last.
-    *others, last = table.columns
-    sought = "|".join(
-        re.escape(goal.partition("(")[0]) for goal in (*kb.consult(*goals).goals, *kb.query(*goals))
-    )
-    answers = [
-        column for column in others if re.fullmatch(rf"(\w+\()?({sought})([=(].*)?", column, re.IGNORECASE)
-    ]
-    summary = Summary(
-        table.height,
-        faulty,
-        table[last].drop_nulls().head(MOST_ERRORS).to_list(),
+    scored, tally, notes = _scored(kb, upload, folder)
+    # As a row, the header may repeat a name or leave one out.
+    cells = pl.read_csv(scored, infer_schema=False, has_header=False)
+    heading, table = [name or "" for name in cells.row(0)], cells.slice(1)
+    *answers, errors = table.get_columns()[-len(tally.added) :]
+    shown = len(heading) if tally.errors else len(heading) - 1
+    return Summary(
+        tally.rows,
+        tally.errors,
+        errors.drop_nulls().head(MOST_ERRORS).to_list(),
         notes,
-        [_summary(table[column]) for column in answers[:MOST_COLUMNS]],
-        (shown := table.columns if faulty else others),
-        table.select(pl.nth(range(len(shown)))).head(PREVIEW_ROWS).rows(),
+        [_summary(each.alias(name)) for each, name in zip(answers[:MOST_COLUMNS], tally.added, strict=False)],
+        heading[:shown],
+        [row[:shown] for row in table.head(PREVIEW_ROWS).rows()],
     )
-    return scored, summary
 
 
-def _scored(
-    kb: whyso.KnowledgeBase, content: bytes, name: str, goals: Sequence[str], reading: whyso.Reading
-) -> tuple[bytes, int, list[str]]:
+def _scored(kb: whyso.KnowledgeBase, upload: Upload, folder: str) -> tuple[bytes, Tally, list[str]]:
     """Only the suffix of the upload's name is used, to say its format."""
-    output = io.BytesIO()
-    with TemporaryDirectory(prefix="whyso-") as folder, warnings.catch_warnings(record=True) as notes:
+    path = Path(f"upload{''.join(upload.suffixes)}")
+    output = Path(f"scored{upload.output_suffix}")
+    with _working_in(folder), warnings.catch_warnings(record=True) as notes:
         warnings.simplefilter("always", UserWarning)
-        suffix = SUFFIX.search(name.lower())
-        path = Path(folder, f"table{suffix[0] if suffix else ''}")
-        path.write_bytes(content)
+        path.write_bytes(upload.content)
         try:
             tally = kb.score_file(
-                path, *goals, output=output, errors="column", reading=reading, escape_formulas=True
+                path,
+                *upload.goals,
+                output=output,
+                errors="column",
+                reading=upload.reading,
+                stated=upload.stated,
             )
         except whyso.Error as error:
-            problems = (p._replace(cause=p.cause.replace(str(path), name)) for p in error.problems)
+            problems = (p._replace(cause=p.cause.replace(str(path), upload.name)) for p in error.problems)
             raise error.of(problems) from None
-    if output.tell() > MOST_SCORED_BYTES:
-        cause = f"the scored table holds more than {MOST_SCORED_BYTES // MEGABYTE} MB"
-        raise Refusal(422, cause, 'split it, or use "whyso score"')
-    scored = output.getvalue().replace(str(path).encode(), path.name.encode())
-    return scored, tally.errors, [str(note.message).replace(str(path), name) for note in notes]
+        if output.stat().st_size > MOST_SCORED_BYTES:
+            cause = f"the scored table holds more than {MOST_SCORED_BYTES // MEGABYTE} MB"
+            raise Refusal(422, cause, 'split it, or use "whyso score"')
+        scored = output.read_bytes()
+    return scored, tally, [str(note.message).replace(str(path), upload.name) for note in notes]
+
+
+@contextmanager
+def _working_in(folder: str) -> Iterator[None]:
+    """Keep temporary files in the folder, and its path out of messages. A worker has one job at a time."""
+    usual, tempfile.tempdir = tempfile.tempdir, folder
+    try:
+        with chdir(folder):
+            yield
+    finally:
+        tempfile.tempdir = usual
 
 
 def _summary(column: pl.Series) -> ColumnSummary:

@@ -14,11 +14,14 @@ import whyso
 from whyso.apps.web.jobs import scoring
 from whyso.apps.web.refusals import Refusal
 from whyso.apps.web.responses import as_download, render
-from whyso.apps.web.settings import HEAVY_TIME_FACTOR
+from whyso.apps.web.settings import MEGABYTE
 from whyso.apps.web.site import site_of
+from whyso.apps.web.uploads import run_on_upload
 
 router = APIRouter()
 
+MOST_KEPT_BYTES = 400 * MEGABYTE
+WORKBOOK = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 READING_CHOICES = {"date_order": ("dmy", "mdy"), "decimal": (".", ",")}
 
 
@@ -29,29 +32,37 @@ async def form(request: Request) -> Response:
 
 @router.post("/table")
 async def score(request: Request) -> Response:
+    """Only the upload is kept. It is scored again for a download, as a workbook takes long to write."""
     site = site_of(request)
+    bundle = site.edition.bundle
     try:
-        name, content, reading = await _upload(request)
-        bundle, seconds = site.edition.bundle, site.settings.seconds * HEAVY_TIME_FACTOR
-        asked = content, name, site.settings.goals, reading
-        scored, summary = await site.workers.run(bundle, seconds, True, scoring.score_upload, *asked)
+        upload = await _upload(request)
+        summary = await run_on_upload(site, bundle, scoring.summarize, upload)
     except Refusal as refusal:
         return await _page(request, refusal.status, refusal=refusal)
     key = secrets.token_urlsafe(18)
-    site.downloads[key] = f"{name.partition('.')[0] or 'table'}-scored.csv", scored
-    while sum(len(kept) + 10_000 for _, kept in site.downloads.values()) > 2 * scoring.MOST_SCORED_BYTES:
-        del site.downloads[next(iter(site.downloads))]
-    return await _page(request, summary=summary, name=name, key=key)
+    site.uploads[key] = bundle, upload
+    most = max(MOST_KEPT_BYTES, 2 * site.settings.upload_mb * MEGABYTE)
+    while sum(len(kept.content) + 10_000 for _, kept in site.uploads.values()) > most:
+        del site.uploads[next(iter(site.uploads))]
+    return await _page(request, summary=summary, name=upload.name, key=key, suffix=upload.text_suffix)
 
 
 @router.get("/table/{key}")
 async def download(request: Request, key: str) -> Response:
-    if not (found := site_of(request).downloads.get(key)):
-        raise Refusal(404, "that scored table is no longer kept", "upload the table again")
-    return as_download(Response(found[1], media_type="text/csv"), found[0])
+    site = site_of(request)
+    if key not in site.uploads:
+        raise Refusal(404, "that table is no longer kept", "upload the table again")
+    bundle, upload = site.uploads[key]
+    is_workbook = request.query_params.get("format") == "xlsx"
+    suffix = ".xlsx" if is_workbook else upload.text_suffix
+    scored = await run_on_upload(site, bundle, scoring.scored_file, upload._replace(output_suffix=suffix))
+    # As `media_type` it would be declared to be UTF-8, whatever its encoding.
+    response = Response(scored, headers={"Content-Type": WORKBOOK if is_workbook else "text/csv"})
+    return as_download(response, f"{upload.name.partition('.')[0] or 'table'}-scored{suffix}")
 
 
-async def _upload(request: Request) -> tuple[str, bytes, whyso.Reading]:
+async def _upload(request: Request) -> scoring.Upload:
     async with request.form(max_files=1, max_fields=10) as fields:
         table = fields.get("table")
         if not (isinstance(table, UploadFile) and table.filename):
@@ -59,8 +70,15 @@ async def _upload(request: Request) -> tuple[str, bytes, whyso.Reading]:
         options: dict[str, Any] = {
             n: fields[n] for n, choices in READING_CHOICES.items() if fields.get(n) in choices
         }
-        options["sheet"] = str(fields.get("sheet", "")).strip() or None
-        return PureWindowsPath(table.filename).name[-200:], await table.read(), whyso.Reading(**options)
+        options |= {name: str(fields.get(name, "")).strip() or None for name in ("sheet", "encoding")}
+        lines = str(fields.get("stated", "")).splitlines()
+        return scoring.Upload(
+            PureWindowsPath(table.filename).name[-200:],
+            await table.read(),
+            site_of(request).settings.goals,
+            list(dict.fromkeys(filter(None, map(str.strip, lines)))),
+            whyso.Reading(**options),
+        )
 
 
 async def _page(request: Request, status: int = 200, **context: Any) -> Response:
