@@ -46,6 +46,13 @@ def test_a_dask_frame(client, cases):
     pd.testing.assert_frame_equal(scores.compute(), kb.score(cases, *GOALS, **OPTIONS))
 
 
+def test_a_dask_frame_gives_findings_and_stated_columns(client):
+    kb = whyso.loads("chance rain: 0.2\nif rain then wet with chance 0.9\nlet fee = 1\nlet total = fee + 1")
+    table = dd.from_pandas(pd.DataFrame({"wet": [True, False], "fee": [5, 6]}), npartitions=2)
+    scores = kb.score(table, stated=["fee"]).compute()
+    assert scores["rain"].tolist() == pytest.approx([1, 0.02 / 0.82]) and scores["total"].tolist() == [6, 7]
+
+
 def test_a_fault_is_named_by_its_row_in_the_whole_frame(client):
     table = dd.from_pandas(pd.DataFrame({"amount": [1, 2, 3, 13], "years": 1}), npartitions=2)
     with pytest.raises(whyso.CaseError, match="row 4: Unlucky"):
