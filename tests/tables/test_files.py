@@ -60,7 +60,7 @@ from whyso.language.types import NUMBER
 before = set(sys.modules)
 files.read_text(pathlib.Path({__file__!r}), files.Limits())
 cells.parse_value("1.5", NUMBER)
-assert not {{"charset_normalizer", "polars", "clevercsv"}} & set(sys.modules)
+assert not {{"chardet", "polars", "clevercsv"}} & set(sys.modules)
 assert "numpy" not in set(sys.modules) - before
 """
     subprocess.run([sys.executable, "-c", script], check=True)

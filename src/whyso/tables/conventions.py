@@ -31,6 +31,9 @@ SPREADSHEET_FAULTS = frozenset(
     {"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#SPILL!", "#VALUE!"}
 )
 
+NO_RESULT = "#NO_RESULT!"
+"""Stands for a workbook's formula that was saved without being calculated."""
+
 MAY_BE_NUMBER_OR_DATE = rf"\d[-/.,'’\s]+\w|(?:−|{CURRENCY})\d"
 MAY_BE_THOUSANDS = r"[.,]\d{3}(?!\d)"
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import codecs
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from io import BufferedIOBase
+from math import inf
 from pathlib import Path
 
 from whyso.language.errors import Error, suggestion
@@ -13,18 +15,26 @@ from whyso.tables.sources import record
 
 MEGABYTE = 2**20
 
-# Short texts fit many code pages equally well, so a wider choice would garble ordinary Western names.
-OTHER_ENCODINGS = ["cp1252", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+USUAL_CODE_PAGE = "cp1252"
+# A few accents fit many code pages about equally well. With n different bytes outside ASCII, another code
+# page must score 1 + LEAD / n times as well as the usual one, or Håkon would be read as Hĺkon.
+LEAD = 6.0
 
 
 def read_text(path: Path, limits: Limits) -> str:
-    """The text of a file, gzipped or not, with lines that end in a line feed."""
+    """The text of a file, gzipped or not."""
     with open_bytes(path) as stream:
-        data = b"".join(blocks(stream, path, limits))
+        return text_of(b"".join(blocks(stream, path, limits)), path)
+
+
+def text_of(data: bytes, path: Path) -> str:
+    """The whole of a file as text, with lines that end in a line feed."""
+    # No note or option could put a wrong guess right here, so the usual code page wins wherever it fits.
+    encoding = encoding_of(data, path, "save it as UTF-8", lead=inf)
     try:
-        text = data.decode(encoding_of(data, path))
+        text = data.decode(encoding)
     except UnicodeError:
-        raise not_text(path) from None
+        raise Error(f"{path} is not text in {encoding}", hint="save it as UTF-8") from None
     text = text.removeprefix("\ufeff")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
@@ -54,28 +64,40 @@ def blocks(stream: BufferedIOBase, path: Path, limits: Limits | None) -> Iterato
         yield block
 
 
-def encoding_of(data: bytes, path: Path) -> str:
-    if is_utf8(data):
-        return "utf-8"
-    from charset_normalizer import from_bytes
-
-    best = from_bytes(data, cp_isolation=OTHER_ENCODINGS).best()
-    if best is None:
-        raise not_text(path)
-    return best.encoding
+def check_size(path: Path, limits: Limits | None) -> None:
+    """Refuse a file that is past the limit before any work is spent on its rows."""
+    if limits is not None:
+        with open_bytes(path) as stream:
+            if path.suffix.lower() == ".gz" or path.stat().st_size > limits.file_mb * MEGABYTE:
+                for _ in blocks(stream, path, limits):
+                    pass
 
 
-def is_utf8(data: bytes) -> bool:
-    try:
-        data.decode()
-    except UnicodeDecodeError:
-        return False
-    # No text holds a zero byte, but UTF-16 is full of them.
-    return b"\0" not in data
+def encoding_of(data: bytes, path: Path, way_out: str, lead: float = LEAD) -> str:
+    """The encoding of a file, from all its bytes or from a block of over a megabyte."""
+    # chardet takes as long to start as a whole small query, so UTF-8 does without it. UTF-16 holds zeros.
+    if b"\0" not in data:
+        with suppress(UnicodeError):
+            codecs.utf_8_decode(data, "strict", len(data) <= MEGABYTE)
+            return "utf-8"
+        data = b"".join(line for line in data.splitlines(keepends=True) if not line.isascii())
+    from chardet import EncodingEra, detect_all
 
-
-def not_text(path: Path) -> Error:
-    return Error(f"{path} is not text in UTF-8, UTF-16 or Windows-1252", hint="save it as UTF-8")
+    guesses = detect_all(
+        data,
+        ignore_threshold=True,
+        encoding_era=EncodingEra.MODERN_WEB,
+        prefer_superset=True,
+        compat_names=False,
+    )
+    best = guesses[0]
+    if best["encoding"] is None or (b"\0" in data and not best["encoding"].startswith(("utf-16", "utf-32"))):
+        raise Error(f"{path} is not text" + ", as it holds NUL characters" * (b"\0" in data), hint=way_out)
+    margin = 1 + lead / max(sum(byte > 127 for byte in set(data)), 1)
+    rivals = (guess["confidence"] for guess in guesses if guess["encoding"] == USUAL_CODE_PAGE)
+    return (
+        USUAL_CODE_PAGE if any(score >= best["confidence"] / margin for score in rivals) else best["encoding"]
+    )
 
 
 @contextmanager

@@ -73,7 +73,7 @@ def append_test(path: str | os.PathLike[str], block: str, limits: Limits) -> Non
     _confirm(Engine(formats.read(file, limits), limits), block)
     with files.open_bytes(file) as stream:
         before = stream.read()
-    if b"\0" in before or not files.is_utf8(before):
+    if files.encoding_of(before, file, "save it as UTF-8, and try again") not in ("utf-8", "utf-8-sig"):
         raise Error(f"{file} is not in UTF-8", hint="save it as UTF-8, and try again")
     # A file may be indented as a whole.
     tokens = tokenize(before.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n"))

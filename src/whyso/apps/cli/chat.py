@@ -89,20 +89,15 @@ def _check(arguments: Namespace) -> None:
 
 
 def _messages(path: str) -> list[str]:
-    from charset_normalizer import from_bytes
+    from whyso.tables.files import text_of
 
     try:
         content = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
     except OSError as error:
         raise whyso.Error(f"cannot read {path}: {error.strerror}", hint="name a file of messages") from None
-    try:
-        text = content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        if (guess := from_bytes(content, cp_isolation=["utf_16", "utf_32", "cp1252"]).best()) is None:
-            raise whyso.Error(f"{path} is not text", hint="save it as UTF-8, a message to a line") from None
-        text = str(guess)
+    text = text_of(content, Path(path))
     # Not `splitlines`, which also breaks at characters that a message may hold.
-    return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n") if text else []
+    return text.removesuffix("\n").split("\n") if text else []
 
 
 def _extract(extractor: Extractor, talk: whyso.Consultation, messages: list[str]) -> int:

@@ -5,23 +5,25 @@ from __future__ import annotations
 import csv
 import re
 from collections.abc import Collection, Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 from whyso.language.errors import CaseError, Error
 from whyso.language.limits import Limits
 from whyso.language.types.notation import Reading
+from whyso.tables.readers.body import Body
 from whyso.tables.readers.grid import (
     HEADER_WITHIN,
     Dialect,
     Grid,
+    Numbered,
     Ragged,
-    Row,
+    Wanted,
     find_header,
     in_blocks,
     is_blank,
     names_in,
-    without_totals,
 )
 from whyso.tables.readers.text import TextFile
 
@@ -29,49 +31,69 @@ DELIMITERS = ",;\t|"
 NO_DELIMITER = "\x1f"
 SAMPLE_LINES = 30
 SAMPLE_CHARACTERS = 20_000
+LOOK_AHEAD = 10_000
 
 pieces = re.compile(f"[{DELIMITERS}\"']").split
 # Rules, code fences and the end-of-file mark of DOS.
 is_ornament = re.compile(r"\W*").fullmatch
 
 
-def open_grid(path: Path, wanted: Collection[str], reading: Reading, limits: Limits | None) -> Grid:
+def open_grid(path: Path, wanted: Wanted, reading: Reading, limits: Limits | None) -> Grid:
     file = TextFile(path, reading.encoding, limits)
-    delimiter, quote = _dialect(list(islice(file.lines(), HEADER_WITHIN)), wanted, reading.delimiter)
-    # Spaces are part of a cell, unless the file sets quoted cells off with them.
-    padded = file.has(f" {quote}") and file.has(
-        rf"(?m)(?:^|{re.escape(delimiter)}) +{quote}(?!{quote}[^\s{DELIMITERS}])"
-    )
-    top = list(islice(_records(file, delimiter, quote, padded), HEADER_WITHIN))
+    delimiter, quote = _dialect(list(islice(file.lines(), HEADER_WITHIN)) or [""], wanted, reading.delimiter)
+    records = partial(_records, file, delimiter, quote, _is_padded(file, delimiter, quote))
+    top = list(islice(records(), HEADER_WITHIN))
     start = find_header([row for _, row in top], wanted)
     if start is None:
         raise Error(f"{path} is empty", hint="its first line should name the columns")
-    header = top[start][1]
-    while is_blank(header[-1]):
-        header.pop()
+    header_line, header = top[start]
+    cells = len(header)
+    header = header[: _width(header, islice(records(), start + 1, None))]
 
-    def rows() -> Iterator[tuple[int, Row]]:
+    def below() -> Iterator[Numbered]:
         width = len(header)
-        for line, row in islice(_records(file, delimiter, quote, padded), start + 1, None):
-            if len(row) != width or not row[0].strip():
-                if all(map(is_blank, row)) or (len(row) == 1 and is_ornament(row[0])):
-                    continue
-                row = _fitted(row, width, delimiter)
-            # Files that were joined end to end repeat their header.
-            if row != header or width == 1:
-                yield line, row
+        for numbered in islice(records(), start + 1, None):
+            line, row = numbered
+            if len(row) == width and row[0].strip():
+                yield numbered
+            elif not (all(map(is_blank, row)) or (len(row) == 1 and is_ornament(row[0]))):
+                yield line, _fitted(row, header, cells, delimiter)
 
-    names = [name.strip() for name in header]
+    def dialect() -> Dialect:
+        encoding, has_bom, line_end = file.saved_as()
+        return Dialect(encoding, has_bom, delimiter, line_end=line_end)
+
     place = f"{path}:"
+    body = Body(top[:start], (header_line, header), below, wanted, place)
     return Grid(
-        names,
-        lambda size: in_blocks(without_totals(rows(), place), size),
+        [name.strip() for name in header],
+        lambda size: in_blocks(body.rows(), size),
         place,
         file.last_line,
         file.size,
         delimiter,
-        lambda: Dialect(delimiter=delimiter),
+        dialect,
+        lambda: file.notes() + body.notes(),
     )
+
+
+def _is_padded(file: TextFile, delimiter: str, quote: str) -> bool:
+    """Spaces are part of a cell, unless the file sets quoted cells off with them."""
+    set_off = rf"(?m)(?:^|{re.escape(delimiter)}) +{quote}(?!{quote}[^\s{DELIMITERS}])"
+    if 2 * file.head.count(f"{delimiter} ") > file.head.count(delimiter):
+        # Most cells are padded, so it is worth looking for a quoted one to the end.
+        return file.has(set_off)
+    return f" {quote}" in file.head and bool(re.search(set_off, file.head))
+
+
+def _width(header: list[str], below: Iterator[tuple[int, list[str]]]) -> int:
+    """The columns up to the last that has a heading or a cell. In a long file any may yet get a cell."""
+    if not is_blank(header[-1]):
+        return len(header)
+    rows = [header, *(row for _, row in islice(below, LOOK_AHEAD))]
+    if len(rows) > LOOK_AHEAD:
+        return len(header)
+    return max(place + 1 for row in rows for place, cell in enumerate(row[: len(header)]) if cell.strip())
 
 
 def _dialect(lines: list[str], wanted: Collection[str], stated: str | None) -> tuple[str, str]:
@@ -119,16 +141,22 @@ def _records(file: TextFile, delimiter: str, quote: str, padded: bool) -> Iterat
         raise Error(f"{file.path}:{line}: cannot tell where a cell ends ({error})", hint=hint) from None
 
 
-def _fitted(row: list[str], width: int, delimiter: str) -> list[str]:
-    """A row of the header's width. Some programs leave off empty cells at the end, and some add them."""
+def _fitted(row: list[str], header: list[str], cells: int, delimiter: str) -> list[str]:
+    """A row of the header's width. Some programs leave off empty cells at the end, and some add them.
+
+    `cells` is how many the header was written with, counting empty ones at its end.
+    """
+    width = len(header)
     fitted = row[:width] + [""] * (width - len(row))
-    if not all(map(is_blank, row[width:])):
+    # A stray delimiter pushes a cell into the column that has no heading, and the row's empty cell past it.
+    is_pushed = len(row) > cells and is_blank(header[-1]) and not is_blank(fitted[-1])
+    if is_pushed or not all(map(is_blank, row[width:])):
         fitted[-1] = delimiter.join(row[width - 1 :])
+        cause = f"this row has {len(row)} cells, but the header has {cells}"
         hint = f'put double quotes around a cell that holds "{delimiter}", or name the extra column'
-        return Ragged(
-            fitted, CaseError(f"this row has {len(row)} cells, but the header has {width}", hint=hint)
-        )
-    if len(row) == 1 and width > 1:
+    elif len(row) == 1 and width > 1:
+        cause = f"this row has 1 cell, but the header has {cells}"
         hint = f'delete the line if it is a note, or else separate its cells with "{delimiter}"'
-        return Ragged(fitted, CaseError(f"this row has 1 cell, but the header has {width}", hint=hint))
-    return fitted
+    else:
+        return fitted
+    return Ragged(fitted, CaseError(cause, hint=hint))

@@ -10,18 +10,20 @@ from operator import itemgetter
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 from unicodedata import normalize
 
-from whyso.language.errors import CaseError, Error
+from whyso.language.errors import CaseError
 from whyso.language.types import tidy
-from whyso.language.types.notation import number_readings
 
 if TYPE_CHECKING:
     import polars as pl
 
 Row: TypeAlias = Sequence[object]
+Numbered: TypeAlias = tuple[int, Row]
+"""A row and the line on which it starts."""
+Wanted: TypeAlias = Mapping[str, bool]
+"""The names that a header may have, and whether each is needed."""
 
 HEADER_WITHIN = 100
 """Rows in which the header is sought."""
-TOTALS = frozenset({"Total", "TOTAL", "Totals", "Grand Total", "Grand total", "Sum"})
 BETWEEN_WORDS = re.compile(r"[\s_\-.\ufeff\u200b]+")
 
 
@@ -64,7 +66,7 @@ class Grid(NamedTuple):
     last_line: int
     """Roughly, for showing progress."""
     size: int = 0
-    """The bytes of a text file, for judging how many rows fit in memory."""
+    """Roughly the bytes of a text file, for judging how many rows fit in memory."""
     delimiter: str = ""
     """If there is one, every cell is text."""
     dialect: Callable[[], Dialect | None] = lambda: None
@@ -107,27 +109,7 @@ def find_header(rows: Sequence[Row], wanted: Collection[str]) -> int | None:
     return next(place for place, count in enumerate(filled) if 2 * count > max(filled))
 
 
-def without_totals(rows: Iterable[tuple[int, Row]], place: str) -> Iterator[tuple[int, Row]]:
-    """Numbered rows, less a last one that only sums up the others."""
-    last: tuple[int, Row] | None = None
-    before: Row = ()
-    for numbered in rows:
-        if last is not None:
-            yield last
-            before = last[1]
-        last = numbered
-    if last is None:
-        return
-    line, row = last
-    label, *sums = (cell_text(cell).strip() for cell in row if not is_blank(cell))
-    if not (before and label.rstrip(":") in TOTALS and sums and all(map(number_readings, sums))):
-        yield last
-    elif not any(is_blank(cell) and not is_blank(above) for cell, above in zip(row, before, strict=True)):
-        hint = "delete it, or move it up if it is data"
-        raise Error(f'{place}{line}: the last row, "{label}", looks like a sum of the others', hint=hint)
-
-
-def in_blocks(rows: Iterable[tuple[int, Row]], size: int) -> Iterator[Block]:
+def in_blocks(rows: Iterable[Numbered], size: int) -> Iterator[Block]:
     """Numbered rows of equal length as blocks."""
     remaining = iter(rows)
     while True:

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from whyso.language.errors import Error
 from whyso.language.limits import Limits
 from whyso.language.types.notation import Reading
-from whyso.tables.readers.grid import Grid, Row, in_blocks
+from whyso.tables.readers.grid import Grid, Row, Wanted, in_blocks
 from whyso.tables.readers.text import TextFile
 
 ONE_A_LINE = 'write one object on each line, such as {"age": 70}'
 
 
-def open_grid(path: Path, wanted: Collection[str], reading: Reading, limits: Limits | None) -> Grid:
+def open_grid(path: Path, wanted: Wanted, reading: Reading, limits: Limits | None) -> Grid:
     file = TextFile(path, reading.encoding, limits)
     # A key may first appear on the last line.
     keys: dict[str, object] = {}
@@ -26,7 +26,9 @@ def open_grid(path: Path, wanted: Collection[str], reading: Reading, limits: Lim
     def rows() -> Iterator[tuple[int, Row]]:
         return ((line, list(map(record.get, names))) for line, record in _records(file))
 
-    return Grid(names, lambda size: in_blocks(rows(), size), f"{path}:", file.last_line, file.size)
+    return Grid(
+        names, lambda size: in_blocks(rows(), size), f"{path}:", file.last_line, file.size, notes=file.notes
+    )
 
 
 def _records(file: TextFile) -> Iterator[tuple[int, dict[str, object]]]:

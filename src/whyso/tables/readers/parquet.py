@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,13 +12,13 @@ from whyso.language.errors import Error
 from whyso.language.limits import Limits, past_limit
 from whyso.language.types.notation import Reading
 from whyso.tables.files import MEGABYTE, blocks, open_bytes
-from whyso.tables.readers.grid import Block, Grid
+from whyso.tables.readers.grid import Block, Grid, Wanted
 
 # A small file can hold billions of rows, so its size is checked as it unfolds, this many rows at a time.
 MOST_ROWS = 250_000
 
 
-def open_grid(path: Path, wanted: Collection[str], reading: Reading, limits: Limits | None) -> Grid:
+def open_grid(path: Path, wanted: Wanted, reading: Reading, limits: Limits | None) -> Grid:
     with open_bytes(path) as stream:
         source = b"".join(blocks(stream, path, limits)) if path.suffix.lower() == ".gz" else path.absolute()
     with _as_parquet(path):

@@ -71,7 +71,8 @@ class Table:
         if path.is_fifo() or path.is_char_device():
             raise Error(f"{path} can be read only once", hint="save the table to a file first")
         module = import_module(f"whyso.tables.readers.{FORMATS.get(table_suffix(path), 'delimited')}")
-        self.grid: Grid = module.open_grid(path, [*columns, *header_names], reading, limits)
+        wanted = dict.fromkeys(header_names, False) | dict.fromkeys(columns, True)
+        self.grid: Grid = module.open_grid(path, wanted, reading, limits)
         self.path = path
         self.names = self.grid.names
         self._reading = reading
@@ -98,7 +99,7 @@ class Table:
             raise CaseError.of(problems)
 
     def chunks(self, size: int = CHUNK_ROWS, keeps_ragged: bool = False) -> Iterator[Chunk]:
-        """The rows that are not empty, at most `size` at a time. A ragged row is an error unless it is kept."""
+        """The rows that are not empty, at most `size` at a time. A ragged row is refused unless kept."""
         for block in self.grid.blocks(size):
             if block.faults and not keeps_ragged:
                 row = min(block.faults)

@@ -3,75 +3,96 @@
 from __future__ import annotations
 
 import codecs
+import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
-from io import TextIOWrapper
+from io import IncrementalNewlineDecoder, StringIO
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO, cast
 
 from whyso.language.errors import Error
 from whyso.language.limits import Limits
-from whyso.tables.files import MEGABYTE, blocks, encoding_of, not_text, open_bytes
+from whyso.tables.files import blocks, check_size, encoding_of, open_bytes
+
+WAY_OUT = "save it as UTF-8, or set the reading option encoding"
 
 
 class TextFile:
+    """Unless it is stated, the encoding stays open until the reading meets a byte outside ASCII."""
+
     def __init__(self, path: Path, encoding: str | None, limits: Limits | None) -> None:
         self.path = path
-        self._stated = encoding
-        self.size = self.last_line = 0
-        sample = self._first_block_outside_utf8(limits)
-        try:
-            self._encoding = encoding or encoding_of(sample, path)
-        except Error:
-            if b"\0" in sample:
-                hint = "if it is text, delete them or set the reading option encoding to utf-8"
-                raise Error(f"{path} holds NUL characters, so it may not be text", hint=hint) from None
-            raise self._undecodable() from None
+        self._is_stated = encoding is not None
+        self._encoding = encoding and _codec(encoding)
+        check_size(path, limits)
+        with open_bytes(path) as stream:
+            self._start = next(blocks(stream, path, None), b"")
+            # The rest of the file, compressed or not, is taken to be like its first block.
+            position = os.lseek(stream.fileno(), 0, os.SEEK_CUR)
+            scale = os.fstat(stream.fileno()).st_size / max(position, 1)
+        self.size = int(len(self._start) * scale)
+        self.last_line = int((self._start.count(b"\n") or self._start.count(b"\r")) * scale)
+        self.head = next(self._texts())
+        """The whole lines of the first megabyte."""
 
     def lines(self) -> Iterator[str]:
-        with self._open() as text:
-            yield from chain([text.readline().lstrip("\ufeff")], text)
+        return chain.from_iterable(map(StringIO, self._texts()))
 
     def has(self, pattern: str) -> bool:
         """Whether the pattern is found within any line."""
-        with self._open() as text:
-            return any(
-                map(re.compile(pattern).search, iter(lambda: text.read(MEGABYTE) + text.readline(), ""))
-            )
+        return any(map(re.compile(pattern).search, self._texts()))
 
-    @contextmanager
-    def _open(self) -> Iterator[TextIOWrapper]:
-        with open_bytes(self.path) as stream:
-            try:
-                with TextIOWrapper(cast(BinaryIO, stream), self._encoding) as text:
-                    yield text
-            except UnicodeError:
-                raise self._undecodable() from None
-            except LookupError:
-                hint = "give a name such as utf-8, cp1250 or shift_jis"
-                raise Error(f'"{self._encoding}" is not a text encoding', hint=hint) from None
+    def saved_as(self) -> tuple[str, bool, str]:
+        """A codec that writes no byte-order mark, whether the file has a mark, and its first line end."""
+        encoding = (self._encoding or "utf-8").removesuffix("-sig")
+        if encoding in ("utf-16", "utf-32"):
+            encoding += "-le" if self._start.startswith(codecs.BOM_LE) else "-be"
+        text = self._start.decode(encoding, "replace")
+        # A quoted heading may hold a line break of another kind.
+        end = re.match(r'(?:"[^"]*+"|[^\r\n])*+(\r\n?|\n)', text)
+        return encoding, text.startswith("\ufeff"), end[1] if end else "\n"
 
-    def _first_block_outside_utf8(self, limits: Limits | None) -> bytes:
-        """The first accent may come after a million plain lines, so the whole file is looked at."""
-        decoder = codecs.getincrementaldecoder("utf-8")()
-        found = b""
+    def notes(self) -> list[str]:
+        if self._is_stated or self._encoding is None or self._encoding.startswith("utf"):
+            return []
+        return [f"{self.path} was read as {self._encoding}. If its accents look wrong, {WAY_OUT}."]
+
+    def _texts(self) -> Iterator[str]:
+        """The text in pieces of whole lines, each of which ends in a line feed."""
+        newlines = IncrementalNewlineDecoder(None, translate=True)
+        pending: list[str] = []
+        for number, piece in enumerate(self._decoded()):
+            text = newlines.decode(piece if number else piece.lstrip("\ufeff"))
+            cut = text.rfind("\n") + 1
+            if cut:
+                yield "".join([*pending, text[:cut]])
+                pending.clear()
+            pending.append(text[cut:])
+        yield "".join([*pending, newlines.decode("", final=True)])
+
+    def _decoded(self) -> Iterator[str]:
+        decoder, line = None, 1
         with open_bytes(self.path) as stream:
-            for block in blocks(stream, self.path, limits):
-                self.size += len(block)
-                self.last_line += block.count(b"\n") or block.count(b"\r")
+            for block in chain(blocks(stream, self.path, None), [b""]):
+                if self._encoding is None and (b"\0" in block or not block.isascii()):
+                    block += stream.readline(1000)
+                    self._encoding = _codec(encoding_of(block, self.path, WAY_OUT))
+                if decoder is None and self._encoding:
+                    decoder = codecs.getincrementaldecoder(self._encoding)()
                 try:
-                    if not found and "\0" in decoder.decode(block):
-                        found = block
-                except UnicodeDecodeError:
-                    found = block
-        return found
+                    yield decoder.decode(block, final=not block) if decoder else block.decode()
+                except UnicodeError as error:
+                    line += block.count(b"\n", 0, getattr(error, "start", 0))
+                    cause = f"{self.path} is not text in {self._encoding}, at line {line}"
+                    raise Error(cause, hint=WAY_OUT) from None
+                line += block.count(b"\n")
 
-    def _undecodable(self) -> Error:
-        cause = (
-            f"{self.path} is not text in {self._stated}"
-            if self._stated
-            else not_text(self.path).problems[0].cause
-        )
-        return Error(cause, hint="save it as UTF-8, or set the reading option encoding")
+
+def _codec(name: str) -> str:
+    """Python's own name for an encoding."""
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        hint = "give a name such as utf-8, cp1250 or shift_jis"
+        raise Error(f'"{name}" is not a text encoding', hint=hint) from None
+    return codecs.lookup(name).name

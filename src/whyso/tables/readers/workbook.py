@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
 from io import BytesIO
-from itertools import islice
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 from zipfile import BadZipFile, ZipFile, is_zipfile
@@ -16,51 +17,62 @@ from whyso.language.limits import Limits, past_limit
 from whyso.language.types import tidy
 from whyso.language.types.notation import Reading
 from whyso.tables.files import MEGABYTE, blocks, open_bytes
+from whyso.tables.readers.body import Body
 from whyso.tables.readers.grid import (
     HEADER_WITHIN,
     Grid,
+    Numbered,
     Row,
+    Wanted,
     cell_text,
     find_header,
     in_blocks,
     is_blank,
     names_in,
-    without_totals,
 )
+from whyso.tables.readers.markup import Markup, Merge, read_markup
 
 
 class Candidate(NamedTuple):
     sheet: CalamineSheet
-    header_line: int
     header: Row
 
 
-def open_grid(path: Path, wanted: Collection[str], reading: Reading, limits: Limits | None) -> Grid:
+def open_grid(path: Path, wanted: Wanted, reading: Reading, limits: Limits | None) -> Grid:
     with open_bytes(path) as stream:
         content = BytesIO(b"".join(blocks(stream, path, limits)))
     try:
         _check_size(content, path, limits)
         book = CalamineWorkbook.from_filelike(content)
         titles = _sheet_names(book, path, reading.sheet)
-        sheets = [book.get_sheet_by_name(title, load_merged_cells=False) for title in titles]
-    except (CalamineError, BadZipFile) as error:
+        sheets = [book.get_sheet_by_name(title) for title in titles]
+        sheet = _only_sheet(sheets, wanted, path)
+        markup = read_markup(content, sheet)
+    except (CalamineError, BadZipFile, SyntaxError, ValueError, LookupError) as error:
         raise Error(
             f"cannot read {path} as a workbook: {error}", hint="save it again, with no password"
         ) from None
-    sheet, header_line, header = _best_sheet(sheets, wanted, path)
+    downwards = [merge._replace(right=merge.left) for merge in markup.merges]
+    top = list(takewhile(_is_near_top, _rows(sheet, markup._replace(merges=downwards))))
+    start = find_header([row for _, row in top], wanted) or 0
+    header_line, header = top[start]
+    named = [column for column, cell in enumerate(header, _first_column(sheet)) if not is_blank(cell)]
+    merges = [_over_columns(merge, named) for merge in markup.merges]
 
-    def rows() -> Iterator[tuple[int, Row]]:
-        return (
-            (line, row) for line, row in _rows(sheet) if line > header_line and not all(map(is_blank, row))
-        )
+    def below() -> Iterator[Numbered]:
+        return (each for each in _rows(sheet, markup._replace(merges=merges)) if each[0] > header_line)
 
     place = f'{path}: sheet "{sheet.name}", row '
-    names = [cell_text(cell).strip() for cell in header]
+    body = Body(top[:start], top[start], below, wanted, place)
+    empty = {each.name for each in sheets if each.start is None}
+    others = [f'"{name}"' for name in book.sheet_names if name != sheet.name and name not in empty]
+    notes = [f'{path}: only the sheet "{sheet.name}" was read, and not {listed(others)}.']
     return Grid(
-        names,
-        lambda size: in_blocks(without_totals(rows(), place), size),
+        [cell_text(cell).strip() for cell in header],
+        lambda size: in_blocks(body.rows(), size),
         place,
         (sheet.end or (0, 0))[0] + 1,
+        notes=lambda: (notes if others and reading.sheet is None else []) + body.notes(),
     )
 
 
@@ -82,31 +94,66 @@ def _sheet_names(book: CalamineWorkbook, path: Path, stated: str | None) -> list
     return names
 
 
-def _best_sheet(sheets: list[CalamineSheet], wanted: Collection[str], path: Path) -> Candidate:
-    """The sheet whose header has the most wanted names."""
+def _only_sheet(sheets: list[CalamineSheet], wanted: Wanted, path: Path) -> CalamineSheet:
+    """The one sheet that could serve. If none could, the nearest, whose lack the caller will report."""
     candidates = []
     for sheet in sheets:
-        top = list(islice(_rows(sheet), HEADER_WITHIN))
-        place = find_header([row for _, row in top], wanted)
-        if place is not None:
-            candidates.append(Candidate(sheet, *top[place]))
+        top = [row for _, row in takewhile(_is_near_top, _rows(sheet, Markup([], {})))]
+        if (place := find_header(top, wanted)) is not None:
+            candidates.append(Candidate(sheet, top[place]))
     if not candidates:
         raise Error(f"{path} is empty", hint="the first row of a sheet should name the columns")
-    most = max(names_in(candidate.header, wanted) for candidate in candidates)
-    best = [candidate for candidate in candidates if names_in(candidate.header, wanted) == most]
-    if len(best) > 1 and (most or not wanted):
-        names = listed(f'"{candidate.sheet.name}"' for candidate in best)
-        raise Error(
-            f"{path} has several sheets that fit: {names}", hint="set the reading option sheet to one"
-        )
-    return best[0]
+    needed = [name for name in wanted if wanted[name]]
+    fitting = [
+        sheet
+        for sheet, header in candidates
+        if (names_in(header, wanted) or not wanted) and all(names_in(header, [name]) for name in needed)
+    ]
+    if len(fitting) > 1:
+        names = listed(f'"{sheet.name}"' for sheet in fitting)
+        hint = "set the reading option sheet to one"
+        raise Error(f"{path} has several sheets that fit: {names}", hint=hint)
+    return fitting[0] if fitting else max(candidates, key=lambda each: names_in(each.header, wanted)).sheet
 
 
-def _rows(sheet: CalamineSheet) -> Iterator[tuple[int, Row]]:
-    if sheet.start is not None:
-        rows: Iterator[Row] = sheet.iter_rows(preserve_errors=True)
-        for line, row in enumerate(rows, 1):
-            yield line, list(map(_plain, row))
+def _is_near_top(numbered: Numbered) -> bool:
+    return numbered[0] <= HEADER_WITHIN
+
+
+def _first_column(sheet: CalamineSheet) -> int:
+    """Rows are given from the first column that has a cell."""
+    return sheet.start[1] if sheet.start else 0
+
+
+def _over_columns(merge: Merge, named: Sequence[int]) -> Merge:
+    """A merged cell is the value of each column under it, unless it is a banner across all of them."""
+    covered = named[bisect_left(named, merge.left) : bisect_right(named, merge.right)]
+    return merge._replace(right=covered[-1] if 0 < len(covered) < len(named) else merge.left)
+
+
+def _rows(sheet: CalamineSheet, markup: Markup) -> Iterator[Numbered]:
+    """The rows that are not empty, as they are shown."""
+    if sheet.start is None:
+        return
+    first = _first_column(sheet)
+    waiting = sorted(markup.merges, reverse=True)
+    spreading: list[tuple[Merge, object]] = []
+    rows: Iterator[Row] = sheet.iter_rows(preserve_errors=True)
+    for number, cells in enumerate(rows):
+        row = list(map(_plain, cells))
+        for column, text in markup.shown.get(number, {}).items():
+            if 0 <= column - first < len(row):
+                row[column - first] = text
+        while waiting and waiting[-1].top <= number:
+            if 0 <= (merge := waiting.pop()).left - first < len(row):
+                spreading.append((merge, row[merge.left - first]))
+        # A row with no cell of its own is only the lower part of the row above.
+        if not all(map(is_blank, row)):
+            spreading = [each for each in spreading if each[0].bottom >= number]
+            for merge, cell in spreading:
+                for position in range(merge.left - first, min(merge.right - first + 1, len(row))):
+                    row[position] = cell
+            yield number + 1, row
 
 
 def _plain(cell: object) -> object:

@@ -1,0 +1,176 @@
+"""What a sheet shows and calamine does not report: zeros in front, uncalculated formulas, ODS's merges."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from io import BytesIO
+from posixpath import join, normpath
+from typing import TYPE_CHECKING, NamedTuple
+from zipfile import ZipFile, is_zipfile
+
+from python_calamine import CalamineSheet
+
+from whyso.tables.conventions import NO_RESULT
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
+
+# Number formats such as 00000 and 000-00-0000, once their quotes and backslashes are gone.
+CODE_FORMAT = r"0+[- ]?0[-0 ]*"
+TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
+
+
+class Merge(NamedTuple):
+    """Rows and columns count from 0, and the ends are included."""
+
+    top: int
+    left: int
+    bottom: int
+    right: int
+
+
+class Markup(NamedTuple):
+    merges: list[Merge]
+    shown: dict[int, dict[int, str]]
+    """By row and column, the text that takes the place of a cell's value."""
+
+
+def read_markup(content: BytesIO, sheet: CalamineSheet) -> Markup:
+    shown = {}
+    if is_zipfile(content):
+        with ZipFile(content) as archive:
+            if "content.xml" in archive.namelist():
+                return _ods_markup(archive, sheet)
+            if "xl/workbook.xml" in archive.namelist():
+                shown = _xlsx_shown(archive, sheet.name)
+    return Markup([Merge(*start, *end) for start, end in sheet.merged_cell_ranges], shown)
+
+
+def _xlsx_shown(archive: ZipFile, title: str) -> dict[int, dict[int, str]]:
+    book = _tree(archive, "xl/workbook.xml")
+    part = _sheet_part(archive, book, title)
+    formats = _code_formats(archive)
+    if not formats and not re.search(rb"[<:]f[ />]", archive.read(part)):
+        return {}
+    shown: dict[int, dict[int, str]] = defaultdict(dict)
+    zeros, has_results = [], False
+    for row, column, cell in _xlsx_cells(archive, part):
+        value, kind = cell.findtext("{*}v"), cell.get("t", "n")
+        if cell.find("{*}f") is not None:
+            if value is None or (not value and kind != "str"):
+                shown[row][column] = NO_RESULT
+            elif value == "0":
+                zeros.append((row, column))
+            else:
+                has_results = True
+        if kind == "n" and value and (form := formats.get(cell.get("s", "0"))):
+            if (digits := value.removesuffix(".0")).isdecimal():
+                shown[row][column] = _padded(digits, form)
+    # XlsxWriter saves 0 for every formula, and asks the spreadsheet to calculate when it opens the file.
+    if not has_results and any(
+        each.get("fullCalcOnLoad") in ("1", "true") for each in book.iterfind("{*}calcPr")
+    ):
+        for row, column in zeros:
+            shown[row][column] = NO_RESULT
+    return shown
+
+
+def _sheet_part(archive: ZipFile, book: Element, title: str) -> str:
+    entry = {each.get("name"): each for each in book.iterfind(".//{*}sheet")}[title]
+    targets = {
+        link.get("Id"): link.get("Target", "") for link in _tree(archive, "xl/_rels/workbook.xml.rels")
+    }
+    link = {key.rpartition("}")[2]: value for key, value in entry.items()}["id"]
+    part = normpath(join("/xl", targets[link].replace("\\", "/")))[1:]
+    return {name.lower(): name for name in archive.namelist()}[part.lower()]
+
+
+def _code_formats(archive: ZipFile) -> dict[str, str]:
+    """The formats that pad a number with zeros, by the number of each cell style that has one."""
+    if "xl/styles.xml" not in archive.namelist():
+        return {}
+    styles = _tree(archive, "xl/styles.xml")
+    codes = {
+        each.get("numFmtId"): re.sub(r'[\\"]|;.*', "", each.get("formatCode", ""))
+        for each in styles.iterfind("{*}numFmts/{*}numFmt")
+    }
+    forms = (codes.get(style.get("numFmtId"), "") for style in styles.iterfind("{*}cellXfs/{*}xf"))
+    return {str(number): form for number, form in enumerate(forms) if re.fullmatch(CODE_FORMAT, form)}
+
+
+def _padded(digits: str, form: str) -> str:
+    """The digits in the places of the format's zeros. Any that are left over go in front."""
+    remaining = list(digits.zfill(form.count("0")))
+    filled = [remaining.pop() if mark == "0" else mark for mark in reversed(form)]
+    return "".join([*remaining, *reversed(filled)])
+
+
+def _xlsx_cells(archive: ZipFile, part: str) -> Iterator[tuple[int, int, Element]]:
+    """A row or a cell that does not state its place follows the one before it."""
+    row = -1
+    for element in _elements(archive, part):
+        if element.tag.endswith("}row"):
+            row, column = int(element.get("r", row + 2)) - 1, -1
+            for cell in element.iterfind("{*}c"):
+                letters = cell.get("r", "").rstrip("0123456789").upper()
+                number = sum((ord(letter) - 64) * 26**power for power, letter in enumerate(letters[:-4:-1]))
+                column = number - 1 if letters else column + 1
+                yield row, column, cell
+            element.clear()
+
+
+def _ods_markup(archive: ZipFile, sheet: CalamineSheet) -> Markup:
+    markup, row = Markup([], defaultdict(dict)), 0
+    last_row, last_column = sheet.end or (0, 0)
+    for element in _elements(archive, "content.xml"):
+        if element.tag == f"{TABLE}table":
+            if element.get(f"{TABLE}name") == sheet.name:
+                break
+            markup, row = Markup([], defaultdict(dict)), 0
+        elif element.tag == f"{TABLE}table-row":
+            rows, column = range(row, row + _count(element, "rows-repeated")), 0
+            for cell in element:
+                columns = range(column, column + _count(cell, "columns-repeated"))
+                height, width = _count(cell, "rows-spanned"), _count(cell, "columns-spanned")
+                if height * width > 1:
+                    markup.merges.append(Merge(row, column, row + height - 1, column + width - 1))
+                if text := _ods_shown(cell):
+                    for each in range(row, min(rows.stop, last_row + 1)):
+                        markup.shown[each] |= dict.fromkeys(
+                            range(column, min(columns.stop, last_column + 1)), text
+                        )
+                column = columns.stop
+            row = rows.stop
+            element.clear()
+    return markup
+
+
+def _ods_shown(cell: Element) -> str:
+    kind, paragraph = cell.get(f"{OFFICE}value-type"), cell.find("{*}p")
+    if paragraph is None:
+        return NO_RESULT if kind is None and cell.get(f"{TABLE}formula") else ""
+    text = paragraph.text or ""
+    is_code = kind == "float" and re.fullmatch(r"0[-\d ]+|\d+-[-\d]+", text)
+    return text if is_code and re.sub(r"\D", "", text).lstrip("0") == cell.get(f"{OFFICE}value") else ""
+
+
+def _count(element: Element, what: str) -> int:
+    return int(element.get(f"{TABLE}number-{what}", 1))
+
+
+def _tree(archive: ZipFile, part: str) -> Element:
+    from defusedxml.ElementTree import fromstring
+
+    return fromstring(archive.read(part))
+
+
+def _elements(archive: ZipFile, part: str) -> Iterator[Element]:
+    """Each element as it ends, so that the caller can drop what it has seen."""
+    from defusedxml.ElementTree import iterparse
+
+    with archive.open(part) as stream:
+        for _, element in iterparse(stream):
+            yield element
