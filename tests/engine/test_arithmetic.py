@@ -14,6 +14,7 @@ from whyso.ground.forward import arithmetic as forward
 from whyso.ground.forward.codes import FAULTY, Codebook
 from whyso.language import functions
 from whyso.language.builtins import BUILTINS
+from whyso.language.types.exact import Approximate, quotient, tidy
 from whyso.tables.columns import FAULT, KNOWN, NO_VALUE, Column
 
 POOLS = {
@@ -35,6 +36,9 @@ POOLS = {
         4.35 * 100,
         1e-9,
         1 - 1e-13,
+        quotient(1, 3),
+        Approximate(0.1 + 0.2),
+        Approximate(2),
     ],
     "large": [
         1,
@@ -49,7 +53,10 @@ POOLS = {
         2**53 - 1,
         1 - 2**53,
         94906267,
+        quotient(2**54 + 1, 2),
     ],
+    "approximate": list(map(Approximate, (0, 1, -3, 0.3, 0.1 + 0.2, 4.35 * 100, 2.5, 1 - 1e-13, 1e200))),
+    "decimal": [0, 1, -3, 0.1, 0.2, 0.3, 2048.12, -2048.11, 1e-9, 99999999999.9999],
     "huge": [0, 1, 3, 0.5, 2**53, 2**53 + 1, -(10**30), 10**300, 1e-300],
 }
 DATES = [
@@ -82,8 +89,8 @@ def assert_agrees(function, rows, columns):
         wanted = exact(function, operands)
         assert result.state_at(place) == {UNDEFINED: FAULT, None: NO_VALUE}.get(wanted, KNOWN), operands
         if wanted != UNDEFINED:
-            is_fraction = type(wanted) is float or any(type(operand) is float for operand in operands)
-            is_close = is_fraction and type(wanted) in (int, float)
+            is_close = type(wanted) is Approximate
+            assert type(result.value_at(place)) is type(wanted), operands
             assert result.value_at(place) == (approx(wanted, rel=1e-12, abs=0) if is_close else wanted), (
                 operands
             )
@@ -144,4 +151,5 @@ def test_printing_cuts_the_same_digits(pool):
     ]
     for batch in ([n for n in numbers if abs(n) < 2**53], numbers):
         printed = arithmetic.as_printed(Column.of(batch))
-        assert [printed.value_at(row) for row in range(len(batch))] == list(map(functions.as_printed, batch))
+        wanted = [tidy(functions.as_printed(number)) for number in batch]
+        assert [tidy(printed.value_at(row)) for row in range(len(batch))] == wanted

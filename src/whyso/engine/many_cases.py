@@ -97,6 +97,11 @@ def _stacked(columns: Sequence[Column]) -> Column:
     first = columns[0]
     if len(columns) == 1:
         return first
-    if all(c.form is first.form and (c.form is not Form.CODED or c.labels is first.labels) for c in columns):
+    if all(
+        c.form is first.form
+        and c.fractions is None
+        and (c.form is not Form.CODED or c.labels is first.labels)
+        for c in columns
+    ):
         return Column(first.form, np.concatenate([column.data for column in columns]), None, first.labels)
     return Column.of([column.value_at(0) for column in columns])

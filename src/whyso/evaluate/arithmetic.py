@@ -12,11 +12,10 @@ import numpy as np
 from whyso.evaluate.logic import BLANK, coded, constant, select
 from whyso.language import functions
 from whyso.language.builtins import Builtin, arrays
-from whyso.language.builtins.entry import Relation
+from whyso.language.builtins.entry import Floats, Relation
 from whyso.language.errors import Undefined
-from whyso.language.functions import DIGITS
-from whyso.language.types import ANY, Form, Value
-from whyso.language.types.notation import LARGEST_EXACT_FLOAT
+from whyso.language.types import ANY, Approximate, Form, Value
+from whyso.language.types.exact import DIGITS, LARGEST_EXACT_FLOAT
 from whyso.tables.columns import FAULT, KNOWN, NO_VALUE, Column, SmallWholes, States
 
 
@@ -38,7 +37,7 @@ def apply(function: Builtin, operands: Sequence[Column]) -> Column:
         state = np.where(state == KNOWN, result.state, state)
     if function.is_comparison and (absent := state == NO_VALUE).any():
         data, state = data & ~absent, np.where(absent, np.uint8(KNOWN), state)
-    return Column(result.form, data, state if state.any() else None, result.labels)
+    return Column(result.form, data, state if state.any() else None, result.labels, result.fractions)
 
 
 def _against_limit(relation: Relation, column: Column, limit: Column) -> Column | None:
@@ -46,9 +45,10 @@ def _against_limit(relation: Relation, column: Column, limit: Column) -> Column 
     if not (column.form is limit.form is Form.NUMBER and limit.state is None and len(limit.data) == 1):
         return None
     bound = limit.data.item()
-    if abs(bound) >= arrays.SMALL or (column.state is not None and column.state.max() == NO_VALUE):
+    if column.fractions is not None or limit.fractions is not None:
         return None
-    bound = arrays.eased(relation, bound)
+    if abs(bound) >= LARGEST_EXACT_FLOAT or (column.state is not None and column.state.max() == NO_VALUE):
+        return None
     if isinstance(column, SmallWholes):
         whole = ceil(bound) if relation.lean < 0 else floor(bound)
         return Column(Form.TRUTH, relation.test(column.wholes, whole), column.state)
@@ -63,7 +63,7 @@ def _highest(states: Sequence[States | None]) -> States | None:
 def _aggregate(step: Builtin, of_nothing: Value | None, members: Sequence[Column]) -> Column:
     if of_nothing is not None:
         neutral = constant(of_nothing)
-        return apply(step, [neutral, *(select(m.where(NO_VALUE), neutral, m) for m in members)])
+        return apply(step, [select(m.where(NO_VALUE), neutral, m) for m in members] or [neutral])
     best = BLANK[NO_VALUE]
     for member in members:
         both = apply(step, (best, member))
@@ -104,9 +104,11 @@ def _by_arrays(function: Builtin, operands: Sequence[Column]) -> Column | None:
         if form is Form.CODED or any(column.form is not form for column in operands):
             return None
     if relation := function.relation:
-        holds = arrays.compare(relation, *data) if form is Form.NUMBER else relation.test(*data)
-        return Column(Form.TRUTH, holds)
-    if function.array is None:
+        return _compared(function, relation, *operands)
+    is_approximate = function.floats is Floats.APPROXIMATE or any(c.is_approximate for c in operands)
+    if function.array is None or (is_approximate and signature.result.whole):
+        return None
+    if not (is_approximate or _are_floats_exact(function, operands)):
         return None
     for column, wanted in zip(operands, signature.operand_types(len(operands)), strict=True):
         if wanted is not ANY and (column.form is not wanted.form or column.form is Form.CODED):
@@ -120,31 +122,60 @@ def _by_arrays(function: Builtin, operands: Sequence[Column]) -> Column | None:
         form = signature.result.form
     if form is not Form.NUMBER:
         return Column(form, result)
-    return _numbers(result.astype(np.float64, copy=False), function.marks_undefined)
-
-
-def _numbers(result: arrays.Numbers, marks_undefined: bool) -> Column | None:
-    """None if some result is too large for a float to hold exactly, or may be."""
-    if (np.abs(result) < LARGEST_EXACT_FLOAT).all():
-        return Column(Form.NUMBER, result)
-    finite = np.isfinite(result)
-    result = np.where(finite, result, 1.0)
-    if not marks_undefined or (np.abs(result) >= LARGEST_EXACT_FLOAT).any():
+    result = result.astype(np.float64, copy=False)
+    if is_approximate:
+        return _approximate(result, function.marks_undefined)
+    if function.marks_undefined and not np.isfinite(result).all():
         return None
-    return Column(Form.NUMBER, result, np.where(finite, np.uint8(KNOWN), np.uint8(FAULT)))
+    return Column(Form.NUMBER, result) if (np.abs(result) < LARGEST_EXACT_FLOAT).all() else None
+
+
+def _are_floats_exact(function: Builtin, operands: Sequence[Column]) -> bool:
+    if any(column.fractions is not None for column in operands):
+        return False
+    if function.floats is Floats.EXACT:
+        return True
+    return function.on_wholes is not None and all(
+        (arrays.whole(column.data) & (np.abs(column.data) < LARGEST_EXACT_FLOAT)).all() for column in operands
+    )
+
+
+def _compared(function: Builtin, relation: Relation, a: Column, b: Column) -> Column:
+    if a.is_approximate or b.is_approximate:
+        return Column(Form.TRUTH, arrays.compare(relation, a.data, b.data))
+    holds = relation.test(a.data, b.data)
+    if a.fractions is not None or b.fractions is not None:
+        close = np.flatnonzero(arrays.near(a.data, b.data))
+        if len(close):
+            holds[close] = _by_distinct_rows(function, (a.take(close), b.take(close))).data
+    return Column(Form.TRUTH, holds)
+
+
+def _approximate(result: arrays.Numbers, marks_undefined: bool) -> Column | None:
+    """None if only the meaning can tell where there is no result."""
+    is_defined = np.abs(result) < float(functions.LARGEST)
+    if is_defined.all():
+        return Column.approximate(result)
+    state = np.where(is_defined, np.uint8(KNOWN), np.uint8(FAULT))
+    return Column.approximate(np.where(is_defined, result, 1.0), state) if marks_undefined else None
 
 
 def as_printed(column: Column) -> Column:
-    """Fractions cut to twelve significant digits, as `functions.as_printed` does."""
+    """Approximate numbers cut to twelve significant digits, as `functions.as_printed` does."""
     if column.form is Form.CODED:
         return Column(Form.CODED, column.data, column.state, [functions.as_printed(v) for v in column.labels])
-    if column.form is not Form.NUMBER or (whole := arrays.whole(column.data)).all():
+    if column.fractions is None or not (is_approximate := column.fractions[:, 3] < 0).any():
         return column
+    is_large = (np.abs(column.data) >= LARGEST_EXACT_FLOAT) & is_approximate
+    whole = arrays.whole(column.data) | ~is_approximate
     numbers = column.data
     decimals = np.maximum(DIGITS - 1 - np.floor(np.log10(np.abs(np.where(whole, 1.0, numbers)))), 0)
     # Powers of ten are exact up to the 22nd, and a tie needs the exact digits.
     scaled = numbers * 10.0 ** np.minimum(decimals, 22)
     rounded = np.where(whole, numbers, np.round(scaled) / 10.0 ** np.minimum(decimals, 22))
-    for row in np.flatnonzero(~whole & ((decimals > 22) | (np.abs(scaled - np.floor(scaled) - 0.5) < 1e-3))):
-        rounded[row] = functions.as_printed(float(numbers[row]))
-    return Column(Form.NUMBER, rounded, column.state)
+    for row in np.flatnonzero(
+        is_large | ~whole & ((decimals > 22) | (np.abs(scaled - np.floor(scaled) - 0.5) < 1e-3))
+    ):
+        rounded[row] = functions.as_printed(Approximate(numbers[row]))
+    fractions = None if is_approximate.all() else column.fractions * ~is_approximate[:, None]
+    return Column(Form.NUMBER, rounded, column.state, (), fractions)

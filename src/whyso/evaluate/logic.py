@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whyso.language.types import Form, Value
-from whyso.tables.columns import FAULT, KNOWN, NO_VALUE, UNKNOWN, Column, Mask, States
+from whyso.tables.columns import ALL_DECIMAL, FAULT, KNOWN, NO_VALUE, UNKNOWN, Column, Mask, States
 
 NOWHERE: Mask = np.zeros(1, np.bool_)
 EVERYWHERE: Mask = ~NOWHERE
@@ -79,8 +79,8 @@ def negation(column: Column) -> Column:
 def coded(column: Column) -> Column:
     if column.form is Form.CODED:
         return column
-    entries, codes = np.unique(column.data, return_inverse=True)
-    return Column(Form.CODED, codes, column.state, [column.decode(entry) for entry in entries.tolist()])
+    codes, labels = column.distinct()
+    return Column(Form.CODED, codes, column.state, labels)
 
 
 def select(mask: Mask, chosen: Column, otherwise: Column) -> Column:
@@ -95,9 +95,13 @@ def select(mask: Mask, chosen: Column, otherwise: Column) -> Column:
         )
     for this, other in ((chosen, otherwise), (otherwise, chosen)):
         if not other.where(KNOWN).any():
-            return Column(this.form, this.data, state, this.labels)
+            return this.with_state(state)
     if chosen.form is otherwise.form and chosen.form is not Form.CODED:
-        return Column(chosen.form, np.where(mask, chosen.data, otherwise.data), state)
+        fractions = chosen.fractions
+        if fractions is not otherwise.fractions:
+            sides = (ALL_DECIMAL if c.fractions is None else c.fractions for c in (chosen, otherwise))
+            fractions = np.where(mask[:, None], *sides)
+        return Column(chosen.form, np.where(mask, chosen.data, otherwise.data), state, (), fractions)
     chosen, otherwise = coded(chosen), coded(otherwise)
     codes = np.where(mask, chosen.data.astype(np.intp) + len(otherwise.labels), otherwise.data)
     return Column(Form.CODED, codes, state, [*otherwise.labels, *chosen.labels])

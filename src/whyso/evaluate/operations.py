@@ -62,9 +62,9 @@ def checked(numbers: Numbers, state: States | None, otherwise: int = FAULT) -> C
     """A column whose rows take the state `otherwise` where the number is not finite."""
     finite = np.isfinite(numbers)
     if finite.all():
-        return Column(Form.NUMBER, numbers, state)
+        return Column.approximate(numbers, state)
     filler = numbers[finite.argmax()] if finite.any() else 0.0
-    return Column(Form.NUMBER, np.where(finite, numbers, filler), with_state(state, ~finite, otherwise))
+    return Column.approximate(np.where(finite, numbers, filler), with_state(state, ~finite, otherwise))
 
 
 def folded(
@@ -77,7 +77,7 @@ def folded(
     result = reduce(function, [column.data for column in columns])
     doubtful = [column.state for column in columns if column.state is not None]
     if not doubtful:
-        return Column(Form.NUMBER, result)
+        return Column.approximate(result)
     # As in certain rules, a fault counts as unknown until nothing else could settle the matter.
     state = reduce(lambda a, b: np.where((a == KNOWN) | ((b != KNOWN) & (b < a)), b, a), doubtful)
     if decides is not None:
@@ -87,4 +87,4 @@ def folded(
                 np.where(decisive, column.data, result),
                 np.where(decisive, np.uint8(KNOWN), state),
             )
-    return Column(Form.NUMBER, result, state if state.any() else None)
+    return Column.approximate(result, state if state.any() else None)

@@ -1,29 +1,25 @@
-"""Numbers as they behave on paper: comparing, adding and rounding that forgive float noise."""
+"""Arithmetic on single numbers: exact on exact operands, and in floats once one is approximate."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 from whyso.language.errors import ErrorKind, Undefined
-from whyso.language.types import NUMBER, Value, shown, type_of_value, written
-from whyso.language.types.notation import tidy
+from whyso.language.types import NUMBER, shown, type_of_value, written
+from whyso.language.types.exact import Approximate, quotient, ratio_of
+from whyso.language.types.exact import as_printed as as_printed
 from whyso.language.types.numbers import TOLERANCE as TOLERANCE
 
-DIGITS = 12
-# Rounding forgives float noise, but never so much that it would move a large amount by a visible fraction.
+# Rounding forgives the noise in an approximate number, but never more than this share of a step.
 MOST_SLACK = 1e-4
 LARGEST = 10**308
+# A power with more bits than this is too large or has outgrown exactness, so it is not worked out in full.
+MOST_BITS = 1100
 CHANCE_SLACK = 1e-3
 AMOUNTS = {"certainty": -1, "weight": 0, "degree": 0, "mass": 0, "discount": 0}
 """The least that each may be. The most is 1."""
-
-
-def as_printed(value: Value) -> Value:
-    """A fraction cut to twelve significant digits, which drops float noise."""
-    if type(value) is not float:
-        return value
-    return tidy(float(f"{value:.{DIGITS}g}") if abs(value) < 10**DIGITS else float(round(value)))
 
 
 def equal(a: Any, b: Any) -> bool:
@@ -41,23 +37,74 @@ def less(a: Any, b: Any) -> bool:
 
 
 def add(a: float, b: float) -> float:
-    total = a + b
-    cancels = type(total) is float and abs(total) <= TOLERANCE * max(abs(a), abs(b))
-    return 0 if cancels else tidy(total)
+    if type(a) is type(b) is int:
+        return a + b
+    if type(a) is Approximate or type(b) is Approximate:
+        return Approximate(a + b)
+    (n, d), (m, e) = ratio_of(a), ratio_of(b)
+    return quotient(n * e + m * d, d * e)
 
 
-def floor(x: float) -> int:
-    return x if isinstance(x, int) else math.floor(x + min(TOLERANCE * abs(x), MOST_SLACK))
+def multiply(a: float, b: float) -> float:
+    if type(a) is type(b) is int:
+        return a * b
+    if type(a) is Approximate or type(b) is Approximate:
+        return Approximate(a * b)
+    (n, d), (m, e) = ratio_of(a), ratio_of(b)
+    return quotient(n * m, d * e)
 
 
-def round_half_away(x: float, decimals: int = 0) -> float:
-    if type(decimals) is not int or abs(decimals) > 308:
-        raise Undefined(f"round needs a whole number of decimals, not {shown(decimals)}")
-    scale: int = 10 ** abs(decimals)
-    if isinstance(x, int):
-        size: float = abs(x) if decimals >= 0 else (abs(x) + scale // 2) // scale * scale
-    elif decimals >= 0:
-        size = floor(abs(x) * scale + 0.5) / scale
-    else:
-        size = floor(abs(x) / scale + 0.5) * scale
-    return size if x >= 0 else -size
+def divide(a: float, b: float) -> float:
+    if type(a) is Approximate or type(b) is Approximate:
+        return Approximate(a / b)
+    (n, d), (m, e) = ratio_of(a), ratio_of(b)
+    return quotient(n * e, d * m)
+
+
+def modulo(a: float, b: float) -> float:
+    """The remainder has the sign of `b`."""
+    if type(a) is Approximate or type(b) is Approximate:
+        multiple = Approximate(b * float(floor(divide(a, b))))
+        return Approximate(0.0 if equal(a, multiple) else a - multiple)
+    (n, d), (m, e) = ratio_of(a), ratio_of(b)
+    return quotient(n * e % (m * d), d * e)
+
+
+def power(base: float, exponent: float) -> float:
+    if type(exponent) is int and type(base) is not Approximate:
+        n, d = ratio_of(base)
+        common = math.gcd(n, d)
+        n, d = (n // common, d // common) if exponent >= 0 else (d // common, n // common)
+        if (max(abs(n), abs(d)).bit_length() - 1) * abs(exponent) <= MOST_BITS:
+            return quotient(n ** abs(exponent), d ** abs(exponent))
+    return Approximate(math.pow(base, exponent))
+
+
+def _rounding(name: str, to_whole: Callable[[int, int], int]) -> Callable[..., Any]:
+    """`to_whole` takes a numerator and a positive denominator. The result is exact whatever the operand."""
+
+    def rounded(x: float, decimals: int = 0) -> float:
+        if type(decimals := as_printed(decimals)) is not int or abs(decimals) > 308:
+            raise Undefined(f"{name} needs a whole number of decimals, not {shown(decimals)}")
+        up, down = 10 ** max(decimals, 0), 10 ** max(-decimals, 0)
+        n, d = ratio_of(x)
+        n, d = n * up, d * down
+        if type(x) is Approximate:
+            halves = (4 * n + d) // (2 * d)
+            miss = abs(2 * n - halves * d) / (2 * d)
+            if miss <= MOST_SLACK and 2 * miss / TOLERANCE <= abs(halves):
+                n, d = halves, 2
+        return quotient(to_whole(n, d) * down, up)
+
+    return rounded
+
+
+def _half_even(n: int, d: int) -> int:
+    above, excess = divmod(2 * n + d, 2 * d)
+    return above if excess else above - above % 2
+
+
+floor = _rounding("floor", lambda n, d: n // d)
+ceil = _rounding("ceil", lambda n, d: -(-n // d))
+round_half_away = _rounding("round", lambda n, d: (2 * abs(n) + d) // (2 * d) * (-1 if n < 0 else 1))
+round_half_even = _rounding("round_even", _half_even)

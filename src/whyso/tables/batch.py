@@ -64,7 +64,7 @@ class Batch(NamedTuple):
             gone = np.array([instance in entries for entries in withheld])
             column = columns[instance]
             state = np.where(gone, UNKNOWN, column.state_at(0)).astype(np.uint8)
-            columns[instance] = Column(column.form, column.data, state, column.labels)
+            columns[instance] = column.with_state(state)
             if instance in weights:
                 weights[instance][gone] = np.nan
         return Batch(len(withheld), self.shape, columns, weights)

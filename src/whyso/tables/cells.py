@@ -9,7 +9,16 @@ from typing import Any
 from whyso.language.errors import CaseError
 from whyso.language.types import DATE, Type, Value
 from whyso.language.types.base import cut
-from whyso.language.types.notation import Reading, exact_number, tidy
+from whyso.language.types.exact import (
+    LARGEST_EXACT_FLOAT,
+    Approximate,
+    Ratio,
+    as_printed,
+    exact_number,
+    quotient,
+    tidy,
+)
+from whyso.language.types.notation import Reading
 
 
 def parse_value(raw: object, type: Type, reading: Reading | None = None) -> Value | None:
@@ -32,7 +41,12 @@ def _scalar(raw: Any, type: Type) -> Value | None:
     if raw is None:
         return None
     if isinstance(raw, float):
+        if isinstance(raw, Ratio | Approximate):
+            return as_printed(raw) if type.whole else raw
         if isfinite(raw):
+            if type.whole and abs(raw) >= LARGEST_EXACT_FLOAT:
+                cause = f"{float(raw)} is too large to be exact in this form"
+                raise CaseError(cause, hint="give all its digits, as an integer or as text")
             return tidy(float(raw))
         if raw != raw:
             return None
@@ -78,7 +92,10 @@ def _rare_scalar(raw: Any, type: Type) -> Value | None:
             raise _not_finite(raw)
         return number
     if isinstance(raw, Rational) and not hasattr(raw, "dtype"):
-        return _scalar(int(raw.numerator) if raw.denominator == 1 else float(raw), type)
+        try:
+            return quotient(int(raw.numerator), int(raw.denominator))
+        except OverflowError:
+            raise _not_finite("this fraction") from None
     if isinstance(raw, Enum):
         return _scalar(raw.value, type)
     raise CaseError(f"{cut(repr(raw))} is not a single value", hint=f"the type is {cut(str(type))}")

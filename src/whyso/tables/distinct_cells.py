@@ -33,7 +33,8 @@ def spread(
         bad_rows = np.flatnonzero(failed[rows])
         bad_codes = rows[bad_rows] % len(values)
         by_row = {row: errors[code] for row, code in zip(bad_rows.tolist(), bad_codes.tolist(), strict=True)}
-    return Column(column.form, column.data.take(rows), state, column.labels), by_row
+    fractions = column.take(rows).fractions if column.fractions is not None else None
+    return Column(column.form, column.data.take(rows), state, column.labels, fractions), by_row
 
 
 def _column_of(values: Sequence[Value | None], type: Type) -> Column:

@@ -12,7 +12,8 @@ import numpy as np
 from narwhals import Implementation
 from numpy.typing import NDArray
 
-from whyso.language.types import LARGEST_EXACT_FLOAT, Dtype, Form, Type, Value, shown
+from whyso.language.functions import LARGEST
+from whyso.language.types import LARGEST_EXACT_FLOAT, Dtype, Form, Type, Value, shown, tidy
 from whyso.tables.columns import KNOWN, Column, Mask
 
 EPOCH = date(1970, 1, 1).toordinal()
@@ -33,11 +34,13 @@ class Output(NamedTuple):
 def output_of(column: Column, type: Type, size: int, samples: Sequence[Value] | None = None) -> Output:
     """The parts of one table get the same dtype if they are given the `samples_of` them all."""
     samples = samples_of(column, type) if samples is None else samples
+    dtype = _dtype_holding(type.values or samples, type.dtype)
+    if column.fractions is not None and dtype != "float64":
+        column = _coded(column)
     data = np.broadcast_to(column.data, size)
     null = None if column.state is None else np.broadcast_to(column.state != KNOWN, size).copy()
     if null is not None and not null.any():
         null = None
-    dtype = _dtype_holding(type.values or samples, type.dtype)
     if null is not None and column.form is Form.NUMBER:
         data = np.where(null, 0.0, data)
     if column.form is Form.NUMBER and dtype == "int64":
@@ -57,6 +60,13 @@ def samples_of(column: Column, type: Type) -> list[Value]:
     known = column.where(KNOWN)
     if type.values or type.dtype not in (None, "int64", "float64") or not known.any():
         return []
+    if column.form is Form.NUMBER and column.fractions is not None:
+        # Only these rows can hold a number that a float would round, and others are costly to decode.
+        known, data = np.broadcast_arrays(known, column.data)
+        is_whole = data == np.floor(data)
+        has_fraction = bool((known & ~is_whole).any())
+        rows = np.flatnonzero(known & (np.abs(data) >= LARGEST_EXACT_FLOAT) if has_fraction else known)
+        return widest([0.5] * has_fraction + (column.take(rows).distinct()[1] if len(rows) else []))
     data, known = np.broadcast_arrays(column.data, known)
     data = data if known.all() else data[known]
     if column.form is Form.CODED:
@@ -67,10 +77,12 @@ def samples_of(column: Column, type: Type) -> list[Value]:
 
 
 def widest(values: Sequence[Value]) -> list[Value]:
-    """One value of each type, which for whole numbers is the largest."""
-    found = {value.__class__: value for value in values}
+    """One value of each type, which for whole numbers is the hardest to hold."""
+    found = {float if isinstance(value, float) else value.__class__: value for value in values}
     if int in found:
-        found[int] = max((value for value in values if type(value) is int), key=abs)
+        found[int] = max(
+            (value for value in values if type(value) is int), key=lambda n: (not _is_float(n), abs(n))
+        )
     return list(found.values())
 
 
@@ -89,7 +101,7 @@ def _by_labels(column: Column, data: NDArray[Any], null: Mask | None) -> tuple[N
 
 def _dtype_holding(values: Sequence[Value], wanted: Dtype | None) -> Dtype:
     """The wanted dtype if it holds these values exactly, and otherwise the nearest that does."""
-    types = set(map(type, values))
+    types = {float if isinstance(value, float) else type(value) for value in values}
     if wanted == "text" or not values:
         return wanted or "text"
     if types == {bool}:
@@ -98,12 +110,27 @@ def _dtype_holding(values: Sequence[Value], wanted: Dtype | None) -> Dtype:
         return "datetime64[D]"
     if not types <= {int, float}:
         return "text"
-    largest = max((abs(value) for value in values if isinstance(value, int)), default=0)
-    if largest <= LARGEST_EXACT_FLOAT and (float in types or wanted != "int64"):
+    wholes = [value for value in values if isinstance(value, int)]
+    largest = max(map(abs, wholes), default=0)
+    if (
+        all(map(_is_float, wholes))
+        if float in types
+        else largest <= LARGEST_EXACT_FLOAT and wanted != "int64"
+    ):
         return "float64"
     if float in types:
         return "text"
     return "int64" if largest < 2**63 else "huge"
+
+
+def _is_float(whole: int) -> bool:
+    """Whether a float stands for it, as 1e30 does for 10**30."""
+    return abs(whole) < LARGEST and tidy(float(whole)) == whole
+
+
+def _coded(column: Column) -> Column:
+    codes, labels = column.distinct()
+    return Column(Form.CODED, codes, column.state, labels)
 
 
 def _are_exact_integers(data: NDArray[np.float64]) -> bool:

@@ -27,11 +27,17 @@ def assemble(pieces: Sequence[tuple[Rows, Column]], size: int) -> Column:
     is_plain = first.form is not Form.CODED and all(piece.form is first.form for _, piece in placed)
     data = np.ones(size, first.data.dtype) if is_plain else np.zeros(size, np.intp)
     labels: list[Value] = []
+    has_fractions = is_plain and any(piece.fractions is not None for _, piece in placed)
+    fractions = np.zeros((size, 4), np.int64) if has_fractions else None
     for rows, piece in placed:
         piece = piece if is_plain else logic.coded(piece)
         data[rows] = piece.data if is_plain else piece.data.astype(np.intp) + len(labels)
         labels += piece.labels
-    return Column(first.form if is_plain else Form.CODED, data, state if state.any() else None, labels)
+        if fractions is not None and piece.fractions is not None:
+            fractions[rows] = piece.fractions
+    return Column(
+        first.form if is_plain else Form.CODED, data, state if state.any() else None, labels, fractions
+    )
 
 
 def _as_slice(rows: Rows) -> Rows | slice:

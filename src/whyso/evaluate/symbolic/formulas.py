@@ -6,20 +6,18 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import Final, TypeAlias
 
+from whyso.language.types.exact import as_printed, ratio_of
+
 Formula: TypeAlias = str
 """A literal, or the name of a definition."""
 
 TRUE: Final = "true"
 FALSE: Final = "false"
 BOOL, REAL, INT = "Bool", "Real", "Int"
-SIMPLE_DENOMINATOR = 10**6
 
 
 def real(number: float) -> Formula:
-    """The number as it is on paper: the float nearest to a third stands for a third."""
-    exact = Fraction(number).limit_denominator(SIMPLE_DENOMINATOR)
-    if abs(exact - Fraction(number)) > abs(number) * 1e-14:
-        exact = Fraction(repr(number))
+    exact = Fraction(*ratio_of(as_printed(number)))
     size = f"{abs(exact.numerator)}.0"
     if exact.denominator != 1:
         size = f"(/ {size} {exact.denominator}.0)"

@@ -25,7 +25,7 @@ HABITS = {
     "&": 'write "and"',
     "|": 'write "or"',
     "!": 'write "not"',
-    "%": 'write a percentage as a fraction, such as 0.15, and a remainder with "mod"',
+    "%": 'write a percentage with no space, such as 15%, and a remainder with "mod"',
     ";": "a statement ends with its last line, and needs no sign",
     ".": "a statement ends with its last line, and needs no sign",
     "~": 'write "not"; only a chance to be learned, as a whole, is marked like ~0.3',

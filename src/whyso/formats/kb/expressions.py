@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from datetime import date
 
 from whyso.formats.kb.cursor import RESERVED, Cursor
@@ -10,10 +9,12 @@ from whyso.formats.kb.figures import dashed, not_dashed
 from whyso.formats.kb.lexer import Token, unquote
 from whyso.language.errors import ModelError
 from whyso.language.expressions import GIVEN, Aggregate, Apply, Atom, Constant, Expression, Variable, parts
+from whyso.language.functions import divide
 from whyso.language.fuzzy import HEDGES
 from whyso.language.limits import NESTING
 from whyso.language.source import Span
-from whyso.language.types import LARGEST_EXACT_FLOAT, normalised, tidy
+from whyso.language.types import normalised
+from whyso.language.types.exact import exact_number
 
 # Python refuses to read or print a whole number that is much longer.
 MOST_DIGITS = 4000
@@ -246,11 +247,12 @@ def label(cursor: Cursor) -> Constant:
 
 
 def signed_number(cursor: Cursor, wanted: str = "a number") -> int | float:
-    sign = -1 if cursor.accept("-") else 1
+    is_negative = cursor.accept("-")
     if cursor.token.kind != "number":
         raise cursor.unexpected(wanted)
     token = cursor.take_number()
-    return sign * _number(token.text, cursor.span_of(token))
+    number = _number(token.text, cursor.span_of(token))
+    return -number if is_negative else number
 
 
 def literal(cursor: Cursor) -> Constant:
@@ -268,14 +270,7 @@ def literal(cursor: Cursor) -> Constant:
 
 
 def _number(text: str, span: Span) -> int | float:
-    if len(text) <= MOST_DIGITS and text.replace("_", "").isdecimal():
-        return int(text)
-    number = float(text)
-    if math.isinf(number):
+    number = exact_number(text.removesuffix("%"))
+    if number is None or len(text) > MOST_DIGITS:
         raise ModelError("this number is too large", span, "use a larger unit")
-    if number >= LARGEST_EXACT_FLOAT:
-        from decimal import Decimal
-
-        if (exact := Decimal(text)) == int(exact):
-            return int(exact)
-    return tidy(number)
+    return divide(number, 100) if text.endswith("%") else number

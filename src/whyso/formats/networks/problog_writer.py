@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 from whyso.formats.networks.network import Network, Variable, figure
 from whyso.language.checks.problems import Problems
-from whyso.language.types import YES_NO
+from whyso.language.types import NUMBER_CLASSES, YES_NO
 
 PLAIN_ATOM = re.compile(r"[a-z]\w*", re.ASCII)
 OPERATORS = frozenset({"as", "div", "is", "mod", "not", "rdiv", "rem", "xor"})
@@ -68,7 +68,7 @@ def _literals(variable: Variable) -> list[str]:
     if _is_truth(variable):
         return [f"\\+{name}", name]
     spelt = zip(variable.values, variable.states, strict=True)
-    return [f"{name}({state if type(value) in (int, float) else _atom(state)})" for value, state in spelt]
+    return [f"{name}({state if type(value) in NUMBER_CLASSES else _atom(state)})" for value, state in spelt]
 
 
 def _atom(text: str) -> str:

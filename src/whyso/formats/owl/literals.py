@@ -13,7 +13,7 @@ from rdflib.term import Node
 
 from whyso.formats.owl.triples import Unsupported, is_reserved
 from whyso.language.functions import as_printed
-from whyso.language.types import Value, normalised
+from whyso.language.types import Approximate, Value, normalised
 
 WHOLE_NUMBERS: dict[Node, tuple[float, float]] = {
     XSD.integer: (-inf, inf),
@@ -72,7 +72,7 @@ def value_of(literal: Literal) -> Value:
         return value
     if isinstance(value, Decimal | float) and isfinite(value):
         # An argument is looked up by its printed digits.
-        return int(value) if value == int(value) else as_printed(float(value))
+        return int(value) if value == int(value) else as_printed(Approximate(value))
     return wording_of(literal).text
 
 

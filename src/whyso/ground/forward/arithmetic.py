@@ -1,7 +1,7 @@
 """Built-in functions and aggregates over columns of codes.
 
-A function is called once for each distinct row. The shortcuts here take only the rows where its tolerances
-cannot matter.
+A function is called once for each distinct row, except that exact decimals are added and multiplied as
+scaled integers, and numbers that are far apart are compared as floats.
 """
 
 from __future__ import annotations
@@ -12,25 +12,32 @@ from typing import Any
 
 import numpy as np
 
-from whyso.ground.forward.codes import FAULTY, NO, Codebook, truths
-from whyso.ground.forward.rows import Codes, distinct, stacked
+from whyso.ground.forward.codes import APPROXIMATE, FAULTY, NO, Codebook, truths
+from whyso.ground.forward.rows import Codes, Numbers, distinct, stacked
 from whyso.language.builtins import BUILTINS, Builtin
 from whyso.language.builtins.entry import Relation
 from whyso.language.errors import Undefined
-from whyso.language.types.notation import LARGEST_EXACT_FLOAT, tidy
+from whyso.language.types.exact import Approximate
 from whyso.language.types.numbers import TOLERANCE
 
 
 def apply(book: Codebook, function: Builtin, operands: Sequence[Codes]) -> Codes:
     if function.relation:
         return _compare(book, function, function.relation, *operands)
-    if operation := function.on_wholes:
-        wholes = [numbers for operand in operands if (numbers := book.small_wholes(operand)) is not None]
-        if len(wholes) == len(operands):
-            return book.encode_whole(
-                reduce(operation, wholes) if function.is_associative else operation(*wholes)
-            )
+    if (operation := function.on_wholes) and (scaled := book.scaled(np.concatenate(operands))):
+        wholes, scale = scaled
+        is_product = operation is np.multiply
+        parts = np.split(
+            _with_room(wholes, 1, 2) if is_product else _with_room(wholes, len(operands)), len(operands)
+        )
+        result = reduce(operation, parts) if len(parts) > 1 or function.is_associative else operation(*parts)
+        return book.encode_whole(result, scale * scale if is_product else scale)
     return _by_distinct_rows(book, function, operands)
+
+
+def _with_room(wholes: Numbers, count: int, power: int = 1) -> Numbers:
+    """As Python's integers, if 64 bits might not hold the sum of so many of their powers."""
+    return wholes if int(np.abs(wholes).max(initial=0)) ** power * count < 2**63 else wholes.astype(object)
 
 
 def _compare(book: Codebook, function: Builtin, relation: Relation, left: Codes, right: Codes) -> Codes:
@@ -39,8 +46,9 @@ def _compare(book: Codebook, function: Builtin, relation: Relation, left: Codes,
     if relation.lean:
         result = truths(relation.test(a, b))
     else:
-        # Values other than fractions are equal just if their codes are.
-        is_clear |= (np.minimum(left, right) >= NO) & ~(book.are_fractions(left) | book.are_fractions(right))
+        # Values other than approximate numbers are equal just if their codes are.
+        are_exact = np.maximum(book.classes(left), book.classes(right)) < APPROXIMATE
+        is_clear |= (np.minimum(left, right) >= NO) & are_exact
         result = truths(relation.test(left, right))
     if len(rest := np.flatnonzero(~is_clear)):
         result[rest] = _by_distinct_rows(book, function, (left[rest], right[rest]))
@@ -74,18 +82,22 @@ def aggregate(book: Codebook, function: str, groups: Codes, members: Codes, coun
     members = members[np.argsort(groups, kind="stable")]
     filled = np.flatnonzero(sizes)
     starts = (np.cumsum(sizes) - sizes)[filled]
-    if operation and (wholes := book.small_wholes(members)) is not None:
-        result[filled] = book.encode_whole(operation.reduceat(wholes, starts))
-        return result
-    rest = np.arange(len(filled))
-    if operation is np.add:
-        # `bincount` adds in order, as `functions.add` does, and numbers of one sign cannot cancel.
-        numbers, places = book.numbers(members), np.repeat(rest, sizes[filled])
-        sums, magnitudes = np.bincount(places, numbers), np.bincount(places, np.abs(numbers))
-        is_plain = (np.abs(sums) == magnitudes) & (magnitudes < LARGEST_EXACT_FLOAT)
-        result[filled[is_plain]] = book.encode(list(map(tidy, sums[is_plain].tolist())))
-        rest = rest[~is_plain]
-    bounds = zip(starts[rest].tolist(), (starts + sizes[filled])[rest].tolist(), strict=True)
-    results = [_call(of_members, book.decode(members[start:end])) for start, end in bounds]
-    result[filled[rest]] = book.encode(results)
+    if operation and (scaled := book.scaled(members)):
+        wholes, scale = scaled
+        result[filled] = book.encode_whole(
+            operation.reduceat(_with_room(wholes, int(sizes.max())), starts), scale
+        )
+    elif (
+        operation is np.add
+        and (book.classes(members) == APPROXIMATE).all()
+        and np.isfinite(numbers := book.numbers(members)).all()
+    ):
+        # `bincount` adds in order, as `functions.add` does.
+        sums = np.bincount(np.repeat(np.arange(len(filled)), sizes[filled]), numbers)
+        result[filled] = book.encode(list(map(Approximate, sums.tolist())))
+    else:
+        bounds = zip(starts.tolist(), (starts + sizes[filled]).tolist(), strict=True)
+        result[filled] = book.encode(
+            [_call(of_members, book.decode(members[start:end])) for start, end in bounds]
+        )
     return result

@@ -9,11 +9,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whyso.ground.forward.rows import ABSENT, Codes, Numbers, distinct
-from whyso.language.functions import as_printed
+from whyso.language.types.exact import (
+    NUMBER_CLASSES,
+    Approximate,
+    Ratio,
+    as_printed,
+    quotient,
+    ratio_of,
+    tidy,
+)
 
 NOTHING, FAULT, NO, YES = range(4)
-# The sum of any number of these that fits in memory, and the product of two, is exact in 64 bits.
 SMALL = 1 << 31
+OTHER, DECIMAL, RATIO, APPROXIMATE = range(4)
+CLASSES = {float: DECIMAL, Ratio: RATIO, Approximate: APPROXIMATE}
+# A decimal of at most 15 digits is the shortest decimal of its float.
+MOST_PLACES = 15
+SHORT = 10**15
 FAULTY = object()
 """The value whose code is FAULT."""
 # Python takes yes for 1 and no for 0, so as keys they have stand-ins.
@@ -27,7 +39,7 @@ class Codebook:
         self.values: list[Any] = [None, FAULTY, False, True]
         self._codes = {_key(value): code for code, value in enumerate(self.values)}
         self._numbers: NDArray[np.float64] = np.zeros(0)
-        self._fractions: NDArray[np.bool_] = np.zeros(0, np.bool_)
+        self._classes: NDArray[np.uint8] = np.zeros(0, np.uint8)
         self._described = 0
         self._any_fraction = False
 
@@ -43,16 +55,22 @@ class Codebook:
         return self._codes.get(_key(value), ABSENT)
 
     def encode(self, values: Sequence[Any]) -> Codes:
-        keys = list(map(_key, values)) if bool in set(map(type, values)) else values
+        are_keys = {bool, Approximate}.isdisjoint(map(type, values))
+        keys = values if are_keys else list(map(_key, values))
         codes, start = self._codes, len(self.values)
         new = [key for key in dict.fromkeys(keys) if key not in codes]
-        self.values += new
+        self.values += new if are_keys else [key[1] if type(key) is tuple else key for key in new]
         codes.update(zip(new, range(start, start + len(new)), strict=True))
         return np.fromiter(map(codes.__getitem__, keys), np.int32, len(keys))
 
-    def encode_whole(self, numbers: Numbers) -> Codes:
+    def encode_whole(self, numbers: Numbers, scale: int = 1) -> Codes:
+        """The codes of the numbers divided by `scale`, a power of ten."""
         different, places = np.unique(numbers, return_inverse=True)
-        return self.encode(different.tolist())[places]
+        if scale == 1:
+            return self.encode(different.tolist())[places]
+        if scale <= 10**22 and (np.abs(different) < SHORT).all():
+            return self.encode(list(map(tidy, (different / float(scale)).tolist())))[places]
+        return self.encode([quotient(number, scale) for number in different.tolist()])[places]
 
     def decode(self, codes: Numbers) -> list[Any]:
         return list(map(self.values.__getitem__, codes.tolist()))
@@ -66,8 +84,11 @@ class Codebook:
         return self._any_fraction
 
     def are_fractions(self, codes: Numbers) -> NDArray[np.bool_]:
+        return np.not_equal(self.classes(codes), OTHER)
+
+    def classes(self, codes: Numbers) -> NDArray[np.uint8]:
         self._describe()
-        return self._fractions[codes]
+        return self._classes[codes]
 
     def numbers(self, codes: Numbers) -> NDArray[np.float64]:
         """NaN for whatever is not a number of moderate size."""
@@ -80,9 +101,30 @@ class Codebook:
         are_small = (np.abs(numbers) < SMALL).all() and not self.are_fractions(codes).any()
         return numbers.astype(np.int64) if are_small else None
 
+    def scaled(self, codes: Codes) -> tuple[Numbers, int] | None:
+        """Decimals as whole numbers over one power of ten, or None unless all are exact decimals.
+
+        They are int64 where all have at most 15 digits, and otherwise Python's integers.
+        """
+        numbers, classes = self.numbers(codes), self.classes(codes)
+        largest = np.abs(numbers).max(initial=0)
+        if np.isnan(largest) or classes.max(initial=OTHER) > DECIMAL:
+            return None
+        longer = numbers[classes == DECIMAL]
+        for scale in (10**places for places in range(MOST_PLACES + 1)):
+            if largest * scale >= SHORT:
+                break
+            longer = longer[np.rint(longer * scale) / scale != longer]
+            if not len(longer):
+                return np.rint(numbers * scale).astype(np.int64), scale
+        (different,), places = distinct(codes[None])
+        ratios = list(map(ratio_of, self.decode(different)))
+        scale = max(denominator for _, denominator in ratios)
+        return np.array([n * (scale // d) for n, d in ratios], object)[places], scale
+
     def printed(self, codes: Codes) -> Codes:
-        """With fractions cut to their printed digits, as every argument is."""
-        if not self.has_fractions or not self.are_fractions(codes).any():
+        """With approximate numbers cut to their printed digits, as every argument is."""
+        if not self.has_fractions or not (self.classes(codes) == APPROXIMATE).any():
             return codes
         (different,), places = distinct(codes[None])
         return self.encode(list(map(as_printed, self.decode(different))))[places]
@@ -93,13 +135,13 @@ class Codebook:
             return
         if end > len(self._numbers):
             self._numbers = np.resize(self._numbers, 2 * end)
-            self._fractions = np.resize(self._fractions, 2 * end)
+            self._classes = np.resize(self._classes, 2 * end)
         new = self.values[start:]
         self._numbers[start:end] = [
-            value if type(value) in (int, float) and -1e100 < value < 1e100 else np.nan for value in new
+            value if type(value) in NUMBER_CLASSES and -1e100 < value < 1e100 else np.nan for value in new
         ]
-        self._fractions[start:end] = [type(value) is float for value in new]
-        self._any_fraction |= bool(self._fractions[start:end].any())
+        self._classes[start:end] = [CLASSES.get(type(value), OTHER) for value in new]
+        self._any_fraction |= bool(self._classes[start:end].any())
         self._described = end
 
 
@@ -108,4 +150,6 @@ def truths(holds: NDArray[np.bool_]) -> Codes:
 
 
 def _key(value: Any) -> Any:
+    if type(value) is Approximate:
+        return Approximate, value
     return _TRUTH_KEYS[value] if type(value) is bool else value

@@ -46,7 +46,7 @@ class Handover:
         strata, store = self.strata, self.store
         if name not in strata.listable or name in self._open or name in store.unsuited:
             return None
-        if name in strata.counted and float in map(type, call):
+        if name in strata.counted and any(isinstance(argument, float) for argument in call):
             return None
         is_open = all(argument is ANYTHING for argument in call)
         if not is_open and name in self.program.look_ups.key_sensitive:

@@ -3,21 +3,26 @@
 from __future__ import annotations
 
 import math
+from functools import reduce
 
 import numpy as np
 
 from whyso.language.builtins import arrays
 from whyso.language.builtins.arrays import Numbers
 from whyso.language.builtins.comparisons import ABOVE, BELOW
-from whyso.language.builtins.entry import Builtin, Signature
+from whyso.language.builtins.entry import Builtin, Floats, Signature
 from whyso.language.builtins.numbers import BINARY, quotient_formula
 from whyso.language.builtins.smt import Formula, Smt
 from whyso.language.errors import Undefined
 from whyso.language.functions import AMOUNTS, CHANCE_SLACK, add, less
-from whyso.language.types import NUMBER, shown
+from whyso.language.types import NUMBER, Approximate, shown
 
 UNARY = Signature((NUMBER,), NUMBER)
 SEVERAL = UNARY._replace(repeats=True)
+# What several shares may miss 1 by, each, because they were written from floats: 1/3 as 0.3333333333333333.
+NOISE = 2e-16
+# Above this, `1 - share` in floats has lost too many of the share's digits.
+NEARLY_ALL = 0.999
 
 
 def _in_range(name: str, noun: str, least: int) -> Builtin:
@@ -26,7 +31,8 @@ def _in_range(name: str, noun: str, least: int) -> Builtin:
     def meaning(x: float) -> float:
         if not math.isfinite(x) or less(x, least) or less(1, x):
             raise Undefined(f"a {noun} must be from {least} to 1, but this is {shown(x)}")
-        return max(least, min(x, 1))
+        inside = max(least, min(x, 1))
+        return Approximate(inside) if type(x) is Approximate else inside
 
     def array(x: Numbers) -> Numbers:
         outside = arrays.compare(BELOW, x, np.full(1, float(least))) | arrays.compare(ABOVE, x, np.ones(1))
@@ -43,28 +49,34 @@ def _remainder(name: str, plural: str) -> Builtin:
     """What some shares leave of 1."""
 
     def meaning(*shares: float) -> float:
-        total = math.fsum(shares)
+        total = reduce(add, shares)
         if total > 1 + CHANCE_SLACK:
             raise Undefined(f"the {plural} add up to {shown(total)}, which is more than 1")
-        return max(0, add(1, -total))
+        left = add(1, -(float(total) if type(total) is Approximate else total))
+        return Approximate(left if left > NOISE * (len(shares) - 1) else 0)
 
     def array(total: Numbers, *more: Numbers) -> Numbers | None:
-        if more:  # NumPy has no sum as exact as `fsum`.
+        if more:
             return None
-        return np.where(total > 1 + CHANCE_SLACK, np.nan, np.maximum(arrays.add(np.ones(1), -total), 0))
+        left = np.where(total > 1 + CHANCE_SLACK, np.nan, np.maximum(1 - total, 0))
+        small = (total > NEARLY_ALL) & (total < 1)
+        left[small] = list(map(meaning, total[small].tolist()))
+        return left
 
     def formula(smt: Smt, *shares: Formula) -> Formula:
         left = smt.number("-", "1.0", *shares)
         smt.require(smt.inside(left, -CHANCE_SLACK, None))
         return smt.extreme("max", left, "0.0")
 
-    return Builtin(name, SEVERAL, meaning, array=array, marks_undefined=True, formula=formula)
+    return Builtin(
+        name, SEVERAL, meaning, array=array, floats=Floats.APPROXIMATE, marks_undefined=True, formula=formula
+    )
 
 
 def _nothing_left(*chances: float) -> float:
     """The remainder of a distribution, which must be 0."""
-    total = math.fsum(chances)
-    if less(CHANCE_SLACK, abs(total - 1)):
+    total = reduce(add, chances)
+    if less(CHANCE_SLACK, abs(add(total, -1))):
         raise Undefined(f"the chances add up to {shown(total)}, not 1")
     return 0
 
@@ -77,7 +89,7 @@ def _nothing_left_formula(smt: Smt, *chances: Formula) -> Formula:
 def _conditional(both: float, given: float) -> float:
     if given == 0:
         raise Undefined('the condition after "given" is impossible')
-    return min(1, both / given)
+    return Approximate(min(1, both / given))
 
 
 ENTRIES = (
@@ -91,6 +103,7 @@ ENTRIES = (
         BINARY,
         _conditional,
         array=lambda both, given: np.where(given == 0, np.nan, np.minimum(both / given, 1)),
+        floats=Floats.APPROXIMATE,
         marks_undefined=True,
         formula=lambda smt, both, given: smt.extreme("min", quotient_formula(smt, both, given), "1.0"),
     ),

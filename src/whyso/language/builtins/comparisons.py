@@ -10,7 +10,7 @@ import numpy as np
 
 from whyso.language.builtins.entry import Builtin, Relation, Signature, aggregate
 from whyso.language.functions import equal, less
-from whyso.language.types import ANY, YES_NO, shown
+from whyso.language.types import ANY, YES_NO, Approximate, shown
 
 PAIR = Signature((ANY, ANY), YES_NO)
 BELOW, ABOVE = Relation(np.less, -1), Relation(np.greater, 1)
@@ -29,10 +29,17 @@ def _ordering(sign: str, meaning: Callable[[Any, Any], bool], relation: Relation
 
 def _extreme(name: str, beats: Callable[[Any, Any], bool], pick: np.ufunc) -> Builtin:
     usage = f"{name}(a, b), or {name}(amount(X) where condition)"
+
+    def meaning(*values: Any) -> Any:
+        best = reduce(lambda best, value: value if beats(value, best) else best, values)
+        return (
+            Approximate(pick.reduce(list(map(float, values)))) if Approximate in map(type, values) else best
+        )
+
     return Builtin(
         name,
         Signature((ANY, ANY), ANY, usage, repeats=True, alike=True),
-        lambda *values: reduce(lambda best, value: value if beats(value, best) else best, values),
+        meaning,
         array=lambda *columns: reduce(pick, columns),
         on_wholes=pick,
         formula=lambda smt, *values: smt.extreme(name, *values),

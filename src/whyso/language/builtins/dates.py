@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from whyso.language.builtins.entry import WHOLE, Builtin, Signature
 from whyso.language.builtins.smt import MONTH, YEAR, Formula, Smt
 from whyso.language.errors import Undefined
+from whyso.language.functions import as_printed
 from whyso.language.types import DATE, Number, shown
 
 Days: TypeAlias = NDArray[np.int64]
@@ -52,7 +53,7 @@ def _count(smt: Smt, number: Formula) -> Formula:
 
 
 def _add_days(day: date, days: int) -> date:
-    if type(days) is not int:
+    if type(days := as_printed(days)) is not int:
         raise Undefined(f"add_days needs a whole number of days, not {shown(days)}")
     return day + timedelta(days)
 
@@ -65,7 +66,7 @@ def _add_days_formula(smt: Smt, day: Formula, days: Formula) -> Formula:
 
 def _add_months(day: date, months: int) -> date:
     """The same day of a later month, or that month's last day if it is shorter."""
-    year, month = divmod(day.year * 12 + day.month - 1 + months, 12)
+    year, month = divmod(day.year * 12 + day.month - 1 + as_printed(months), 12)
     length = 31 if month == 11 else (date(year, month + 2, 1) - timedelta(1)).day
     return date(year, month + 1, min(day.day, length))
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
+from enum import Enum
 from functools import cached_property
 from importlib import import_module
 from typing import Any, NamedTuple
@@ -13,8 +14,8 @@ from numpy.typing import NDArray
 
 from whyso.language.errors import ErrorKind, Undefined
 from whyso.language.functions import LARGEST
-from whyso.language.types import Number, Type, Value, written
-from whyso.language.types.notation import tidy
+from whyso.language.types import NUMBER_CLASSES, Number, Type, Value, written
+from whyso.language.types.exact import tidy
 
 WHOLE = Number(whole=True)
 
@@ -31,6 +32,12 @@ class Signature(NamedTuple):
     alike: bool = False
     """Whether the operands must be comparable with each other. A result of any value then has their type."""
 
+    bare_result: Type | None = None
+    """The narrower result where the optional operands are left out."""
+
+    def result_of(self, count: int) -> Type:
+        return self.bare_result if self.bare_result and count < len(self.operands) else self.result
+
     def takes(self, count: int) -> bool:
         return count >= len(self.operands) - self.optional and (self.repeats or count <= len(self.operands))
 
@@ -43,7 +50,15 @@ class Relation(NamedTuple):
 
     test: Callable[..., NDArray[np.bool_]]
     lean: int
-    """Which way (-1 or 1) to move a limit so that a number near it counts as equal. 0 for = and !=."""
+    """Which way to round a limit for whole numbers: -1 is up (< and >=), 1 is down, and 0 is for = and !=."""
+
+
+class Floats(Enum):
+    """How far a function's `array` can be trusted on the floats of exact numbers."""
+
+    EXACT = "it only picks an operand, changes a sign or counts"
+    ROUNDED = "it does float arithmetic, so it serves only where an operand is approximate"
+    APPROXIMATE = "the result is approximate whatever the operands are"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,10 +76,11 @@ class Builtin:
     Numbers come as float64, dates as int64 ordinals and yes/no as bool. An array of length 1 stands for the
     same entry in every row. Without this, `meaning` is called once for each distinct row.
     """
+    floats: Floats = Floats.EXACT
     marks_undefined: bool = False
     """Whether `array` gives NaN or infinity just where there is no result. If not, `meaning` decides."""
     on_wholes: np.ufunc | None = None
-    """An operation that is exact on int64 arrays of small whole numbers, for forward chaining."""
+    """An operation that is exact on integers. Forward chaining applies it to decimals that it has scaled."""
     formula: Callable[..., Any] | None = None
     """The result for z3, from an `Smt` and the operands. Without this, it is any value of its type."""
     relation: Relation | None = None
@@ -92,7 +108,7 @@ class Builtin:
             return False if self.is_comparison else None
         if self._takes_numbers:
             for operand in operands:
-                if operand is not None and type(operand) not in (int, float):
+                if operand is not None and type(operand) not in NUMBER_CLASSES:
                     cause = f"{written(operand)} is not a number"
                     raise Undefined(cause, "", ErrorKind.WRONG_TYPE, (operand,))
         try:
@@ -105,7 +121,7 @@ class Builtin:
         except (ValueError, TypeError, AttributeError, IndexError):
             cause = f"{self.name} is not defined for {', '.join(map(written, operands))}"
             raise Undefined(cause, "", ErrorKind.WRONG_TYPE, operands) from None
-        if type(result) is int or type(result) is float:
+        if isinstance(result, (int, float)):
             if not abs(result) < LARGEST:
                 raise Undefined("the result is too large")
             return tidy(result)

@@ -8,16 +8,16 @@ from functools import reduce
 
 import numpy as np
 
-from whyso.language.builtins import arrays
-from whyso.language.builtins.arrays import Numbers
-from whyso.language.builtins.entry import WHOLE, Builtin, Signature, aggregate
+from whyso.language import functions
+from whyso.language.builtins.entry import WHOLE, Builtin, Floats, Signature, aggregate
 from whyso.language.builtins.smt import Formula, Smt
-from whyso.language.functions import DIGITS, add, floor, round_half_away
-from whyso.language.types import NUMBER
+from whyso.language.types import NUMBER, Approximate, Type
+from whyso.language.types.exact import quotient
 
 BINARY = Signature((NUMBER, NUMBER), NUMBER)
 # z3 gets a higher power as a free number, since it is slow on long products.
 HIGHEST_POWER = 6
+MOST_PLACES = 36
 
 
 def _floor_formula(smt: Smt, x: Formula) -> Formula:
@@ -30,17 +30,8 @@ def quotient_formula(smt: Smt, a: Formula, b: Formula) -> Formula:
     return smt.number("/", a, b)
 
 
-def _modulo_array(a: Numbers, b: Numbers) -> Numbers:
-    return np.where(arrays.whole(a) & arrays.whole(b), np.mod(a, b), arrays.add(a, -b * arrays.floor(a / b)))
-
-
 def _modulo_formula(smt: Smt, a: Formula, b: Formula) -> Formula:
     return f"(- {a} (* {b} {_floor_formula(smt, quotient_formula(smt, a, b))}))"
-
-
-def _power(base: float, exponent: float) -> float:
-    approximate = math.pow(base, exponent)  # Overflows before the exact power could fill the memory.
-    return base**exponent if type(base) is type(exponent) is int and exponent >= 0 else approximate
 
 
 def _power_formula(smt: Smt, x: Formula, y: Formula) -> Formula:
@@ -56,21 +47,37 @@ def _power_formula(smt: Smt, x: Formula, y: Formula) -> Formula:
     return power
 
 
-def _round_array(x: Numbers, decimals: Numbers | None = None) -> Numbers | None:
-    if decimals is not None and (len(decimals) > 1 or decimals[0] not in range(16)):
-        return None
-    scale = 1.0 if decimals is None else 10.0 ** decimals[0]
-    return np.where(arrays.whole(x), x, np.copysign(arrays.floor(np.abs(x) * scale + 0.5) / scale, x) + 0.0)
+def _rounding(
+    name: str,
+    meaning: Callable[..., float],
+    to_whole: Callable[[Formula], Formula],
+    bare_result: Type | None = None,
+) -> Builtin:
+    """`to_whole` gives the Int to which a Real is rounded."""
+
+    def formula(smt: Smt, x: Formula, decimals: Formula = "") -> Formula:
+        places = smt.fixed(decimals) if decimals else 0
+        if type(places) is not int or abs(places) > MOST_PLACES:
+            smt.require(smt.test("is_int", decimals))
+            return smt.some_number()
+        if not places:
+            return smt.number("to_real", to_whole(x))
+        scale = smt.literal(quotient(10 ** max(places, 0), 10 ** max(-places, 0)))
+        return smt.number("/", smt.number("to_real", to_whole(smt.number("*", x, scale))), scale)
+
+    signature = Signature(
+        (NUMBER, WHOLE), NUMBER, f"{name}(x) or {name}(x, decimals)", optional=1, bare_result=bare_result
+    )
+    return Builtin(name, signature, meaning, formula=formula)
 
 
-def _round_formula(smt: Smt, x: Formula, decimals: Formula = "") -> Formula:
-    places = smt.fixed(decimals) if decimals else 0
-    if type(places) is not int or abs(places) > DIGITS:
-        smt.require(smt.test("is_int", decimals))
-        return smt.some_number()
-    scale = smt.literal(10.0**places)
-    up, down = (_floor_formula(smt, f"(+ (* {size} {scale}) 0.5)") for size in (x, f"(- {x})"))
-    return smt.number("/", f"(ite (>= {x} 0.0) {up} (- {down}))", scale)
+def _half_away(x: Formula) -> Formula:
+    return f"(ite (>= {x} 0.0) (to_int (+ {x} 0.5)) (- (to_int (- 0.5 {x}))))"
+
+
+def _half_even(x: Formula) -> Formula:
+    above = f"(to_int (+ {x} 0.5))"
+    return f"(- {above} (ite (is_int (+ {x} 0.5)) (mod {above} 2) 0))"
 
 
 def _analytic(
@@ -93,7 +100,15 @@ def _analytic(
 
     name = meaning.__name__
     signature = Signature((NUMBER,), NUMBER, f"{name}(x)")
-    return Builtin(name, signature, meaning, array=array, marks_undefined=bool(domain), formula=formula)
+    return Builtin(
+        name,
+        signature,
+        lambda x: Approximate(meaning(x)),
+        array=array,
+        floats=Floats.APPROXIMATE,
+        marks_undefined=bool(domain),
+        formula=formula,
+    )
 
 
 def _sign_changes_at(root: str) -> str:
@@ -104,8 +119,9 @@ def _sign_changes_at(root: str) -> str:
 PLUS = Builtin(
     "+",
     BINARY._replace(repeats=True),
-    lambda *terms: reduce(add, terms),
-    array=lambda *terms: reduce(arrays.add, terms),
+    lambda *terms: reduce(functions.add, terms),
+    array=lambda *terms: reduce(np.add, terms),
+    floats=Floats.ROUNDED,
     on_wholes=np.add,
     formula=lambda smt, *terms: smt.number("+", *terms),
     is_associative=True,
@@ -125,28 +141,23 @@ ENTRIES = (
     Builtin(
         "*",
         BINARY,
-        lambda a, b: a * b,
+        functions.multiply,
         array=np.multiply,
+        floats=Floats.ROUNDED,
         on_wholes=np.multiply,
         formula=lambda smt, a, b: smt.number("*", a, b),
     ),
     Builtin(
         "/",
         BINARY,
-        lambda a, b: a // b if type(a) is type(b) is int and a % b == 0 else a / b,
+        functions.divide,
         array=np.divide,
+        floats=Floats.ROUNDED,
         marks_undefined=True,
         formula=quotient_formula,
     ),
-    Builtin(
-        "mod",
-        BINARY,
-        lambda a, b: a % b if type(a) is type(b) is int else add(a, -b * floor(a / b)),
-        array=_modulo_array,
-        marks_undefined=True,
-        formula=_modulo_formula,
-    ),
-    Builtin("^", BINARY, _power, array=np.power, formula=_power_formula),
+    Builtin("mod", BINARY, functions.modulo, formula=_modulo_formula),
+    Builtin("^", BINARY, functions.power, array=np.power, floats=Floats.ROUNDED, formula=_power_formula),
     Builtin(
         "abs",
         Signature((NUMBER,), NUMBER, "abs(x)"),
@@ -155,23 +166,10 @@ ENTRIES = (
         on_wholes=np.abs,
         formula=lambda smt, x: smt.extreme("max", x, smt.number("-", x)),
     ),
-    Builtin(
-        "round",
-        Signature((NUMBER, WHOLE), NUMBER, "round(x) or round(x, decimals)", optional=1),
-        round_half_away,
-        array=_round_array,
-        formula=_round_formula,
-    ),
-    Builtin(
-        "floor", Signature((NUMBER,), WHOLE, "floor(x)"), floor, array=arrays.floor, formula=_floor_formula
-    ),
-    Builtin(
-        "ceil",
-        Signature((NUMBER,), WHOLE, "ceil(x)"),
-        lambda x: -floor(-x),
-        array=lambda x: 0.0 - arrays.floor(-x),
-        formula=lambda smt, x: smt.number("-", _floor_formula(smt, f"(- {x})")),
-    ),
+    _rounding("round", functions.round_half_away, _half_away),
+    _rounding("round_even", functions.round_half_even, _half_even),
+    _rounding("floor", functions.floor, "(to_int {})".format, WHOLE),
+    _rounding("ceil", functions.ceil, "(- (to_int (- {})))".format, WHOLE),
     _analytic(math.sqrt, np.sqrt, low=0, domain="(>= {x} 0.0)", fact=_sign_changes_at("0.0")),
     _analytic(math.exp, np.exp, fact="(> {y} 0.0)"),
     _analytic(math.log, np.log, domain="(> {x} 0.0)", fact=_sign_changes_at("1.0")),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import reduce
 from typing import TYPE_CHECKING
 
 from whyso.language.checks.constants import constant, folded
@@ -20,11 +21,11 @@ from whyso.language.checks.words import quote
 from whyso.language.draft import Cells, ChanceRow, ChanceTable, FactorTable
 from whyso.language.errors import ModelError
 from whyso.language.expressions import Atom, Constant, Expression, is_apply, variables_in
-from whyso.language.functions import CHANCE_SLACK, LARGEST
+from whyso.language.functions import CHANCE_SLACK, LARGEST, add, divide
 from whyso.language.limits import Limits, past_limit
 from whyso.language.model import Conclusion, Factor, Measure, Origin, Rule, Table, TableRow
 from whyso.language.source import Span
-from whyso.language.types import ANY, NUMBER, TOLERANCE, YES_NO, Type, shown, tidy
+from whyso.language.types import ANY, NUMBER, TOLERANCE, YES_NO, Type, shown
 
 if TYPE_CHECKING:
     import numpy as np
@@ -94,7 +95,7 @@ def checked_outcomes(
     """The outcomes of one choice. Their chances add up to 1 if they are `complete`, and never to more."""
     chances = [_chance(outcome) for outcome in outcomes]
     span = outcomes[0].span.through(outcomes[-1].span)
-    total = math.fsum(chance for chance in chances if chance is not None)
+    total = reduce(add, [chance for chance in chances if chance is not None], 0.0)
     name = outcomes[0].atom.name
     if complete:
         values = set()
@@ -109,7 +110,7 @@ def checked_outcomes(
         raise ModelError(cause, span, 'at most one outcome occurs; use "and" for independent ones')
     if None not in chances and (complete or total > 1) and abs(total - 1) > TOLERANCE:
         outcomes = tuple(
-            outcome._replace(amount=Constant(tidy((chance or 0) / total), (outcome.amount or outcome).span))
+            outcome._replace(amount=Constant(divide(chance or 0, total), (outcome.amount or outcome).span))
             for outcome, chance in zip(outcomes, chances, strict=True)
         )
     if complete and vocabulary.attributes[name].type is YES_NO:
@@ -131,7 +132,7 @@ def _chance(outcome: Conclusion) -> float | None:
         return None
     if not 0 <= amount.value <= 1 + TOLERANCE:
         hint = (
-            f"for a percentage, write {shown(amount.value / 100)}"
+            f"for a percentage, write {shown(divide(amount.value, 100))}"
             if 1 < amount.value <= 100
             else "write a fraction"
         )

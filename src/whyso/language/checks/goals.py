@@ -18,7 +18,7 @@ from whyso.language.errors import ModelError
 from whyso.language.expressions import Apply, Atom, Constant, Expression, Variable, variables_in
 from whyso.language.model import Attribute, Goal, Knowledge, Measure, Requirement, Test
 from whyso.language.source import Span
-from whyso.language.types import NUMBER, YES_NO, shown
+from whyso.language.types import NUMBER, NUMBER_CLASSES, YES_NO, shown
 from whyso.language.values import Instance, Spellings
 
 
@@ -167,7 +167,7 @@ def _enter(given: Given, case: dict[str, object], vocabulary: Vocabulary) -> Non
 
 
 def _is_certainty(value: Expression, attribute: Attribute) -> bool:
-    is_number = isinstance(value, Constant) and type(value.value) in (int, float)
+    is_number = isinstance(value, Constant) and type(value.value) in NUMBER_CLASSES
     return is_number and attribute.measure is Measure.CERTAINTY and attribute.type is YES_NO
 
 

@@ -174,7 +174,7 @@ class Resolver(Scope):
                 resolved.append(self.value(operand)[0])
             else:
                 resolved.append(self.fitting(operand, wanted, f"what {name} takes"))
-        return tuple(resolved), signature.result
+        return tuple(resolved), signature.result_of(len(operands))
 
     def _conditions(self, operator: str, operands: tuple[Expression, ...]) -> tuple[Expression, ...]:
         """Each operand is checked even if another is at fault."""

@@ -63,4 +63,4 @@ def gives_operand_type(signature: Signature) -> bool:
 
 def applied(operator: str, operands: tuple[Expression, ...], span: Span, result: Type | None = None) -> Apply:
     """A checked `Apply`. Its type is that of the operator's signature, unless the operands decide it."""
-    return Apply(operator, operands, span, result or SIGNATURES[operator].result)
+    return Apply(operator, operands, span, result or SIGNATURES[operator].result_of(len(operands)))

@@ -145,7 +145,7 @@ def _clues(
         elif gives_operand_type(SIGNATURES[value.operator]):
             pending += reversed(value.operands)
         else:
-            yield SIGNATURES[value.operator].result
+            yield SIGNATURES[value.operator].result_of(len(value.operands))
 
 
 def _atom_clue(atom: Atom, vocabulary: GrowingVocabulary, problems: Problems) -> Clue:

@@ -7,8 +7,9 @@ If its values are of a new Python class, that class is also listed in `any_value
 from whyso.language.types.any_value import ANY, AnyValue, shown, type_of_value, written
 from whyso.language.types.base import Dtype, Form, Quantity, Type, Value
 from whyso.language.types.dates import DATE, Date
+from whyso.language.types.exact import LARGEST_EXACT_FLOAT, NUMBER_CLASSES, Approximate, Ratio, tidy
 from whyso.language.types.listed import Listed, OneOf, Ordered
-from whyso.language.types.notation import LARGEST_EXACT_FLOAT, Reading, tidy
+from whyso.language.types.notation import Reading
 from whyso.language.types.numbers import NUMBER, TOLERANCE, Number
 from whyso.language.types.text import TEXT, WORD, Phrase, Text, normalised
 from whyso.language.types.yes_no import YES_NO, YesNo
@@ -18,11 +19,13 @@ __all__ = [
     "DATE",
     "LARGEST_EXACT_FLOAT",
     "NUMBER",
+    "NUMBER_CLASSES",
     "TEXT",
     "TOLERANCE",
     "WORD",
     "YES_NO",
     "AnyValue",
+    "Approximate",
     "Date",
     "Dtype",
     "Form",
@@ -32,6 +35,7 @@ __all__ = [
     "Ordered",
     "Phrase",
     "Quantity",
+    "Ratio",
     "Reading",
     "Text",
     "Type",

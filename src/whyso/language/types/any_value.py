@@ -7,12 +7,13 @@ from typing import Any
 
 from whyso.language.types.base import Type, Value
 from whyso.language.types.dates import DATE, iso_date
+from whyso.language.types.exact import NUMBER_CLASSES
 from whyso.language.types.notation import Reading, plain_number
 from whyso.language.types.numbers import NUMBER
 from whyso.language.types.text import TEXT, normalised
 from whyso.language.types.yes_no import YES_NO
 
-TYPES: dict[type, Type] = {bool: YES_NO, int: NUMBER, float: NUMBER, str: TEXT, date: DATE}
+TYPES: dict[type, Type] = {bool: YES_NO, str: TEXT, date: DATE} | dict.fromkeys(NUMBER_CLASSES, NUMBER)
 """The base type of each Python class of values."""
 
 

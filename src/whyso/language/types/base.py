@@ -21,7 +21,7 @@ class Form(Enum):
     """How a column holds its values."""
 
     TRUTH = "bool"
-    NUMBER = "float64, finite; whole numbers are below 2**53, so they are exact"
+    NUMBER = "float64, finite: the nearest float to each number"
     DATE = "int64, as `date.toordinal` counts"
     CODED = "indices into `labels`, which may hold any values: symbols, huge whole numbers, a mixture"
 

@@ -7,12 +7,10 @@ the rest of its column, and it has a value only if those that remain agree.
 import re
 from datetime import date
 from functools import cache
-from math import isfinite
 from typing import Literal, NamedTuple
 
 from whyso.language.errors import Error
-
-LARGEST_EXACT_FLOAT = 2**53
+from whyso.language.types.exact import exact_number
 
 
 class Reading(NamedTuple):
@@ -56,29 +54,9 @@ MONTHS = (
 )
 
 
-def tidy(number: float) -> int | float:
-    """A whole float as an int, so that 2.0 and 2 are one value and print alike."""
-    if isinstance(number, float) and number.is_integer() and abs(number) < LARGEST_EXACT_FLOAT:
-        return int(number)
-    return number
-
-
 def plain_number(text: str) -> int | float | None:
     """The number that a program would print this way. Codes such as 00123, +4420 and 12E3 are not numbers."""
     return exact_number(text) if pattern(PLAIN_NUMBER).fullmatch(text) else None
-
-
-def exact_number(text: str) -> int | float | None:
-    """The value of a number in Python's notation, or None if it is too large for a float and not whole."""
-    number = float(text)
-    if abs(number) < LARGEST_EXACT_FLOAT:
-        return tidy(number)
-    if pattern(r"[-+]?\d+(?:\.0*)?").fullmatch(text):
-        # Unlike `int`, Decimal reads any number of digits.
-        from decimal import Decimal
-
-        return int(Decimal(text))
-    return number if isfinite(number) else None
 
 
 def number_readings(text: str) -> dict[str, int | float]:

@@ -7,10 +7,13 @@ from typing import Any
 
 from whyso.language.errors import CaseError
 from whyso.language.types.base import Dtype, Form, Quantity, Type, Value, quoted
-from whyso.language.types.notation import Reading, number_readings, plain_number, tidy
+from whyso.language.types.exact import DIGITS, LARGEST_EXACT_FLOAT, Approximate, Ratio, as_printed, tidy
+from whyso.language.types.notation import Reading, number_readings, plain_number
 
 TOLERANCE = 1e-12
-"""Floats that differ by less than this share of their size are equal."""
+"""An approximate number equals any that differs from it by less than this share of their size."""
+LEAST_PLACES = 4
+"""The fewest decimals shown of a fraction whose decimal does not end."""
 SMALL_NUMBER = 3
 ROUND_NUMBERS = (0, 1, 2, 3, 5, 10, 20, 50, 100, 1000, 10_000, 100_000, -1, -10)
 
@@ -41,16 +44,13 @@ class Number(Quantity):
         else:
             raise CaseError(f"{quoted(value)} is not a number", hint=f"give a {self}")
         if self.whole and isinstance(number, float):
-            if number.is_integer():
-                cause = f"{quoted(number)} is too large to be exact in this form"
-                raise CaseError(cause, hint="give all its digits, as an integer or as text")
             raise CaseError(f"{number!r} is not a whole number", hint=f"give a {self}")
         if (self.low is not None and number < self.low) or (self.high is not None and number > self.high):
             raise CaseError(f"{quoted(number)} is out of range", hint=f"give a {self}")
         return number
 
     def equal(self, a: float, b: float) -> bool:
-        if type(a) is float or type(b) is float:
+        if type(a) is Approximate or type(b) is Approximate:
             return abs(a - b) <= TOLERANCE * max(abs(a), abs(b))
         return a == b
 
@@ -95,7 +95,11 @@ class Number(Quantity):
         return found
 
     def show(self, value: float) -> str:
-        return f"{value:.12g}" if isinstance(value, float) else str(value)
+        if type(value) is Ratio and not value.ends:
+            is_large = abs(value) >= 10 ** (DIGITS - LEAST_PLACES)
+            return value.to_places(LEAST_PLACES) if is_large else f"{value:.{DIGITS}g}"
+        value = as_printed(value)
+        return str(value if abs(value) >= LARGEST_EXACT_FLOAT else tidy(value))
 
     def __str__(self) -> str:
         low = "" if self.low is None else f" from {self.show(self.low)}"

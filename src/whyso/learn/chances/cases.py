@@ -115,7 +115,7 @@ class _Blanked:
         is_blank = np.array([cell is None for cell in self.cells(name)], np.bool_)
         state = np.where(is_blank, UNKNOWN, KNOWN if column.state is None else column.state).astype(np.uint8)
         errors = {row: error for row, error in errors.items() if not is_blank[row]}
-        return Column(column.form, column.data, state, column.labels), errors
+        return column.with_state(state), errors
 
     def is_list(self, name: str) -> bool:
         return self._rows.is_list(name)

@@ -252,7 +252,7 @@ class Pick(OperationWith[tuple[str, int]]):
         state = (
             with_state(weighed.state, weighed.undecided, UNKNOWN) if field == "pignistic" else weighed.state
         )
-        return Column(Form.NUMBER, np.minimum(weighed.figures[field][place], 1), state)
+        return Column.approximate(np.minimum(weighed.figures[field][place], 1), state)
 
 
 class AllIndependent(Operation):

@@ -13,7 +13,7 @@ from whyso.ground.nodes import Claim, Operation
 from whyso.language.builtins import BUILTINS
 from whyso.language.errors import Problem
 from whyso.language.model import Measure
-from whyso.language.types import TOLERANCE, Form, Value
+from whyso.language.types import TOLERANCE, Value
 from whyso.language.values import Instance
 from whyso.tables.batch import Batch
 from whyso.tables.columns import FAULT, KNOWN, Column, Mask
@@ -46,7 +46,7 @@ def combine(factors: Sequence[Numbers]) -> Numbers:
 
 
 def _sign(condition: Column) -> Column:
-    return Column(Form.NUMBER, np.where(logic.truths(condition), 1.0, -1.0), condition.state)
+    return Column.approximate(np.where(logic.truths(condition), 1.0, -1.0), condition.state)
 
 
 def _is_weak(certainty: Numbers) -> Mask:
@@ -95,7 +95,7 @@ class Premise(Operation):
 
     def compute(self, parts: Sequence[Column], batch: Batch) -> Column:
         least = folded(np.minimum, parts, _is_weak)
-        return Column(Form.NUMBER, np.where(_is_weak(least.data), 0.0, least.data), least.state)
+        return Column.approximate(np.where(_is_weak(least.data), 0.0, least.data), least.state)
 
 
 class Product(Operation):
@@ -153,4 +153,4 @@ class Reply(OperationWith[tuple[Instance, int, Value]]):
         if instance not in batch.weights:
             return plain
         certainties = batch.weights[instance][:, place]
-        return logic.select(np.isnan(certainties), plain, Column(Form.NUMBER, np.nan_to_num(certainties)))
+        return logic.select(np.isnan(certainties), plain, Column.approximate(np.nan_to_num(certainties)))

@@ -22,7 +22,7 @@ from whyso.ground.nodes import Operation, Site
 from whyso.language.errors import Problem
 from whyso.language.fuzzy import SHAPES
 from whyso.language.model import Measure
-from whyso.language.types import Form, shown
+from whyso.language.types import shown
 from whyso.measures.fuzzy import defuzzifiers, shapes
 from whyso.measures.fuzzy.operators import CONJUNCTIONS, DISJUNCTIONS, HEDGES
 from whyso.tables.batch import Batch
@@ -87,14 +87,14 @@ def _along(
     """A function of a term, at the first operand. The others are the term's parameters."""
     at = numeric(parts[0])
     term, state = _shaped(outline, parts[1:])
-    state = highest_state([at, Column(Form.NUMBER, at.data, state)])
+    state = highest_state([at, Column.approximate(at.data, state)])
     return checked(np.zeros(1) if term is None else function(term, at.data), state)
 
 
 def _as_needed(strengths: Sequence[Column], states: Sequence[States | None]) -> States | None:
     """The state of a result. What a rule concludes matters only where the rule fires."""
     needed = [
-        Column(Form.NUMBER, strength.data, np.where(strength.data > 0, state, np.uint8(KNOWN)))
+        Column.approximate(strength.data, np.where(strength.data > 0, state, np.uint8(KNOWN)))
         for strength, state in zip(strengths, states, strict=True)
         if state is not None
     ]
@@ -122,7 +122,7 @@ class Crisp(Operation):
     settles_as = "operand"
 
     def compute(self, parts: Sequence[Column], batch: Batch) -> Column:
-        return Column(Form.NUMBER, logic.truths(parts[0]).astype(np.float64), parts[0].state)
+        return Column.approximate(logic.truths(parts[0]).astype(np.float64), parts[0].state)
 
 
 class Membership(OperationWith[Outline]):
@@ -169,7 +169,7 @@ class Hedged(OperationWith[tuple[str, ...]]):
         degree = np.clip(column.data, 0, 1)
         for hedge in reversed(self.detail):
             degree = HEDGES[hedge](degree)
-        return Column(Form.NUMBER, degree, column.state)
+        return Column.approximate(degree, column.state)
 
 
 class Conjunction(OperationWith[str]):
@@ -205,7 +205,7 @@ class Share(Operation):
     def compute(self, parts: Sequence[Column], batch: Batch) -> Column:
         level, low, high = (numeric(part).data for part in parts)
         share = np.clip((level - low) / np.where(high > low, high - low, 1), 0, 1)
-        return Column(Form.NUMBER, share, highest_state(parts))
+        return Column.approximate(share, highest_state(parts))
 
 
 class Weighted(OperationWith[Weighting]):

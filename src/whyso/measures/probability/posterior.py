@@ -14,7 +14,7 @@ from whyso.evaluate.inference import Chances, Inference, Posterior, Weights
 from whyso.ground.nodes import Expected, Node, Term, cone, identity, is_fault
 from whyso.language.builtins import BUILTINS
 from whyso.language.functions import as_printed
-from whyso.language.types import YES_NO, Form, Type, Value
+from whyso.language.types import YES_NO, Approximate, Form, Type, Value
 from whyso.language.values import Instance, values_in_order
 from whyso.measures.probability.lowering import CaseFault, View
 from whyso.tables.columns import FAULT, KNOWN, Column, Mask
@@ -97,16 +97,16 @@ class Marginals(Posterior):
         return [value for value, states in groups if any(chances[state] for state in states)]
 
     def number(self, readout: Node) -> Column:
-        total = logic.constant(0)
+        total = logic.constant(Approximate(0))
         for _, column, chance in self._outcomes(self._views[readout]):
             if not isinstance(readout, Expected):
-                share = Column(Form.NUMBER, chance * logic.holds(column))
+                share = Column.approximate(chance * logic.holds(column))
             else:
-                share = arithmetic.apply(BUILTINS["*"], (Column(Form.NUMBER, chance), column))
+                share = arithmetic.apply(BUILTINS["*"], (Column.approximate(chance), column))
                 share = logic.select(chance > 0, share, logic.constant(0))
             total = arithmetic.apply(BUILTINS["+"], (total, share))
         if not isinstance(readout, Expected):
-            total = Column(Form.NUMBER, np.minimum(total.data, 1))
+            total = Column.approximate(np.minimum(total.data, 1))
         state = self.state(readout)
         return (
             total

@@ -15,7 +15,7 @@ from whyso.evaluate.symbolic.formulas import FALSE, Formula, Formulas
 from whyso.evaluate.symbolic.values import Symbolic
 from whyso.evaluate.threads import awaited
 from whyso.language.types import DATE, Value
-from whyso.language.types.notation import tidy
+from whyso.language.types.exact import tidy
 
 
 class Solution(NamedTuple):
