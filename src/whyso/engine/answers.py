@@ -19,9 +19,12 @@ from whyso.language.functions import as_printed
 from whyso.language.limits import Limits
 from whyso.language.model import Requirement
 from whyso.language.types import Value, shown, type_of_value
+from whyso.language.types.exact import Approximate, Ratio, ratio_of
 from whyso.language.values import Instance
 
 if TYPE_CHECKING:
+    from fractions import Fraction
+
     from whyso.engine.counterfactuals import Change
     from whyso.engine.missing_inputs import MissingInputs
     from whyso.engine.reasons import Reasons
@@ -63,8 +66,20 @@ class Answer:
 
     @property
     def value(self) -> Value | None:
-        value: Value | None = self._field("value")
+        """A number that is not whole is given as the nearest float. `exact` has the fraction."""
+        value: Value | None = _plain(self._field("value"))
         return value
+
+    @property
+    def exact(self) -> Fraction | None:
+        """The value as a fraction. None if it is approximate, is not a number, or cannot be given yet."""
+        from fractions import Fraction
+
+        self._field("value")
+        value = self._answers.run.column(self._goal.term).value_at(0)
+        if isinstance(value, bool | Approximate) or not isinstance(value, int | float):
+            return None
+        return Fraction(*ratio_of(value))
 
     @property
     def probability(self) -> Any:
@@ -115,7 +130,7 @@ class Answer:
                 not instance.arguments or str(instance) == goal.key
             ):
                 values = {option: run.column(payoff).value_at(0) for option, payoff in options.items()}
-                return {option: None if v is None else as_printed(v) for option, v in values.items()}
+                return {option: _plain(as_printed(v)) for option, v in values.items()}
         return None
 
     @property
@@ -162,7 +177,7 @@ class Answer:
 
     def to_dict(self) -> dict[str, Any]:
         extras = {name: found for name in ("error", "payoffs") if (found := getattr(self, name)) is not None}
-        fields = {field: getattr(self, field) for field in self.fields} | extras
+        fields = {field: self._field(field) for field in self.fields} | extras
         return {**{name: as_json(value) for name, value in fields.items()}, "missing": self.missing}
 
     def __str__(self) -> str:
@@ -189,6 +204,10 @@ class Answer:
         if field not in self._read:
             self._read[field] = self._reader.field(self._answers.run, self._goal, field)
         return self._read[field]
+
+
+def _plain(value: Any) -> Any:
+    return float(value) if type(value) is Ratio else value
 
 
 def as_json(value: Any) -> Any:

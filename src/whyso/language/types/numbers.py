@@ -101,6 +101,10 @@ class Number(Quantity):
         value = as_printed(value)
         return str(value if abs(value) >= LARGEST_EXACT_FLOAT else tidy(value))
 
+    def to_json(self, value: float) -> float:
+        """A `Ratio` whose decimal ends stays one, so that `json_text` can write all its digits."""
+        return float(value) if type(value) is Ratio and not value.ends else value
+
     def __str__(self) -> str:
         low = "" if self.low is None else f" from {self.show(self.low)}"
         high = "" if self.high is None else f" to {self.show(self.high)}"
