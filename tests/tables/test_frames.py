@@ -130,7 +130,8 @@ def test_the_column_or_an_option_settles_a_spelling():
     assert outcomes(pl.DataFrame({"x": ["03/04/2026", "16/04/2026"]}), DATE)[0] == third_of_april
     assert outcomes(pl.DataFrame({"x": ["03/04/2026"]}), DATE, Reading(date_order="dmy")) == [third_of_april]
     assert outcomes(pl.DataFrame({"x": ["1,234", "2.5"]}), NUMBER) == ["1234", "2.5"]
-    assert outcomes(pl.DataFrame({"x": ["1,234", "2"]}), WHOLE) == ["error", "2"]
+    assert outcomes(pl.DataFrame({"x": ["1,234", "2"]}), NUMBER) == ["error", "2"]
+    assert outcomes(pl.DataFrame({"x": ["1,234", "2"]}), WHOLE) == ["1234", "2"]
 
 
 @every_library

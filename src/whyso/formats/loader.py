@@ -113,11 +113,15 @@ def rows_of(
     }
     try:
         with on_disk as path:
-            rows, place = read_rows(path, columns, limits, checked(Reading(**options)))
+            rows, place, notes = read_rows(path, columns, limits, checked(Reading(**options)))
     except Error as error:
         raise _located(error, file.path.span) from None
     # The file on disk may have been a temporary copy.
-    return TableRows(rows, lambda row, column: place(row, column).replace(str(path), file.path.text, 1))
+    return TableRows(
+        rows,
+        lambda row, column: place(row, column).replace(str(path), file.path.text, 1),
+        tuple(note.replace(str(path), file.path.text, 1) for note in notes),
+    )
 
 
 def _located(error: Error, span: Span | None) -> Error:

@@ -281,6 +281,8 @@ class Knowledge(NamedTuple):
     logic: LogicProgram | None = None
     functions: tuple["PythonFunction", ...] = ()
     """Those that the caller handed in."""
+    table_notes: tuple[tuple[str, str, Span], ...] = ()
+    """What was left out of the tables of facts: each attribute, the note, and where the file is named."""
     files: frozenset[str] = frozenset()
     """The real paths of the files that it was read from, which no output may replace."""
 

@@ -18,3 +18,5 @@ class TableRows(NamedTuple):
 
     With None for the column, it is the place of the row.
     """
+    notes: tuple[str, ...] = ()
+    """What the reader left out or assumed."""

@@ -16,7 +16,7 @@ from whyso.language.errors import CaseError, Error, listed, suggestion
 from whyso.language.limits import Limits
 from whyso.language.types import ANY, NUMBER, TEXT, Form, Type, Value, shown
 from whyso.language.types.base import quoted
-from whyso.language.types.notation import NO_OPTIONS, Reading
+from whyso.language.types.notation import NO_OPTIONS, Reading, plain_number
 from whyso.learn.features import (
     MISSING,
     MOST_NUMBERED_CATEGORIES,
@@ -86,6 +86,11 @@ class Source:
         self.headings = [name for name in names if name.strip()]
         if not self.headings:
             raise CaseError(f"{self.name} has no columns", hint="give a table with a heading on each column")
+
+    @property
+    def notes(self) -> list[str]:
+        """What the reader left out of a file or assumed, once its columns have been read."""
+        return [note.replace(str(self.path), self.name, 1) for note in self._table.notes] if self.path else []
 
     def find(self, name: str) -> str | None:
         """The heading that stands for a name."""
@@ -196,6 +201,8 @@ class Source:
         if errors:
             row = int(np.isin(codes, list(errors)).argmax())
             raise errors[int(codes[row])].at(self.place(row, heading))
+        if any(isinstance(value, str) and value.casefold() not in NOTHING for value in values):
+            values = _codes_apart(cells, values)
         # True and 1 are equal as keys, so each value is filed with whether it is a truth value.
         places: dict[tuple[bool, Value], int] = {}
         recoded = [
@@ -203,6 +210,20 @@ class Source:
             for value in values
         ]
         return np.array(recoded, np.intp)[codes], [value for _, value in places]
+
+
+def _codes_apart(cells: Sequence[object], values: list[Value | None]) -> list[Value | None]:
+    """Beside text such as A.1, the cells 1.1 and 1.10 are two codes and not one number."""
+    texts = [cell.strip() if isinstance(cell, str) else "" for cell in cells]
+    shortest = {
+        value for text, value in zip(texts, values, strict=True) if value is not None and text == shown(value)
+    }
+    return [
+        text
+        if value is not None and value in shortest and plain_number(text) is not None and text != shown(value)
+        else value
+        for text, value in zip(texts, values, strict=True)
+    ]
 
 
 class _Cells:
@@ -272,7 +293,7 @@ def useful(
         else:
             features.append(feature)
     notes = [f"Left out, as {reason}: {listed(names)}." for reason, names in left_out.items()]
-    return features, notes + _doubtful_values(features)
+    return features, source.notes + notes + _doubtful_values(features)
 
 
 def check_options(options: TableOptions) -> None:

@@ -36,7 +36,7 @@ def build_network(
         raise Error("the order is a list of names, not one text", hint='write order=["a", "b"]')
     if not 0 <= tolerance < 1:
         raise Error(f"the tolerance cannot be {tolerance}", hint="give a fraction, such as 0.001")
-    types, joint, summed_out = read_joint(table, order, weight, limits)
+    types, joint, summed_out, file_notes = read_joint(table, order, weight, limits)
     names, speller = list(types), Speller(types)
     paragraphs, parameters = [], 0
     for place, name in enumerate(names):
@@ -53,6 +53,7 @@ def build_network(
     heading = f"Built from a joint table in the order {', '.join(names)}."
     heading += f" Free parameters: {parameters:,} here, and {joint.size - 1:,} in the table."
     heading += f" Summed out: {', '.join(summed_out)}." if summed_out else ""
+    heading = " ".join([heading, *file_notes])
     declarations = [line for name in names for line in speller.declaration("ask", name)]
     return "\n\n".join("\n".join(lines) for lines in [comment(heading), declarations, *paragraphs]) + "\n"
 

@@ -37,6 +37,7 @@ class Joint(NamedTuple):
     """The variables, in the order of the axes."""
     chances: NDArray[np.float64]
     summed_out: list[str]
+    notes: list[str]
 
 
 class _Columns:
@@ -44,6 +45,7 @@ class _Columns:
 
     def __init__(self, table: object, wanted: Sequence[str], limits: Limits) -> None:
         self.limits = limits
+        self.notes: list[str] = []
         self.path = Path(table) if isinstance(table, str | os.PathLike) else None
         if self.path is None:
             from whyso.tables.frames import Frame
@@ -68,13 +70,15 @@ class _Columns:
             return columns
         from whyso.tables.readers import Table
 
-        for chunk in Table(self.path, types, limits=self.limits).chunks():
+        table = Table(self.path, types, limits=self.limits)
+        for chunk in table.chunks():
             for name, values in zip(types, columns, strict=True):
                 found, errors = chunk.values(name)
                 for row, value in enumerate(found):
                     if value is None:
                         raise (errors.get(row) or _empty()).at(chunk.place(row, name))
                     values.append(value)
+        self.notes = table.notes
         return columns
 
 
@@ -99,7 +103,9 @@ def read_joint(table: object, order: Sequence[str], weight: str | None, limits: 
     types = {name: declared for name, (declared, _) in coded.items()}
     chances = _no_chances([len(declared.values) for declared in types.values()], limits)
     np.add.at(chances, tuple(codes for _, codes in coded.values()), amounts)
-    return Joint(types, chances / total, [h for h in headings if h != weight and h not in names])
+    return Joint(
+        types, chances / total, [h for h in headings if h != weight and h not in names], source.notes
+    )
 
 
 def _heading(name: str, headings: Sequence[str]) -> str:

@@ -17,11 +17,12 @@ from whyso.language.types.notation import (
     ISO_DATE,
     Reading,
     date_readings,
+    is_for_people,
     number_readings,
     pattern,
     plain_number,
 )
-from whyso.language.types.numbers import unclear_number
+from whyso.language.types.numbers import fitting_number
 from whyso.tables.cells import parse_value
 
 # What R, spreadsheets and databases write in place of an empty cell.
@@ -36,13 +37,20 @@ NO_RESULT = "#NO_RESULT!"
 
 MAY_BE_NUMBER_OR_DATE = rf"\d[-/.,'’\s]+\w|(?:−|{CURRENCY})\d"
 MAY_BE_THOUSANDS = r"[.,]\d{3}(?!\d)"
+ESCAPED_FORMULA = r"'\s*[-=+@]"
+USUAL_MARKS = {",": ".", ";": ","}
+"""The decimal mark that usually goes with a delimiter."""
+NOT_A_FLAG = 2
 
 
 class Origin(NamedTuple):
     saved: bool = False
     """The cells come from a file, which may spell any value in a local way."""
-    semicolons: bool = False
-    """Semicolons separate the cells, as they do where the decimal mark is a comma."""
+    delimiter: str = ""
+
+    @property
+    def semicolons(self) -> bool:
+        return self.delimiter == ";"
 
 
 class Evidence:
@@ -50,11 +58,21 @@ class Evidence:
 
     def __init__(self) -> None:
         self.marks: set[str] = set()
-        self.orders: set[str] = set()
+        self.fitting_marks: set[str] = set()
+        """Those without which a cell would be a number, but not one of its column's type."""
+        self.orders: set[tuple[str, str]] = set()
+        """Each with its dates' separator, since 03.04.2026 and 04/25/2026 come from different hands."""
+        self.flags: set[int] = set()
+        """See `flags_in`."""
 
     def add(self, other: Evidence) -> None:
         self.marks |= other.marks
+        self.fitting_marks |= other.fitting_marks
         self.orders |= other.orders
+        self.flags |= other.flags
+
+    def orders_for(self, separator: str) -> set[str]:
+        return {order for written, order in self.orders if written == separator}
 
 
 class ColumnParser:
@@ -67,42 +85,63 @@ class ColumnParser:
         self.evidence = Evidence()
         self._reading = reading
         self._mark_in_doubt = False
+        self._by_separator: dict[str, Reading] = {}
         self._untyped = type is ANY and origin.saved
         self._numeric = type.notation is NUMBER
         self.has_conventions = self._untyped or type.notation is not None
 
     def is_ambiguous(self, cells: Iterable[object]) -> bool:
         """Whether the rest of the column could change what any of these cells means."""
-        numbers, dates = self._numbers_and_dates(cells)
-        if self.options.decimal is None and any(map(pattern(MAY_BE_THOUSANDS).search, numbers)):
-            return True
-        readings = (date_readings(text, self.options.first_year) for text in dates)
-        return self.options.date_order is None and any(len(found) > 1 for found in readings)
+        return any(self._doubts(cells))
+
+    def is_open(self, cells: Iterable[object]) -> bool:
+        """Whether one of these cells is ambiguous, and the column itself says nothing about it."""
+        mark, separators = self._doubts(cells)
+        return (mark and not self.evidence.marks) or not all(map(self.evidence.orders_for, separators))
 
     def survey(self, cells: Iterable[object]) -> None:
         numbers, dates = self._numbers_and_dates(cells)
-        marks, orders = self.evidence.marks, self.evidence.orders
+        marks = self.evidence.marks
         for text in numbers:
             points, commas = text.count("."), text.count(",")
             # A lone mark can speak only for itself, so there is no need to hear from it twice.
             if points + commas > 1 or (points and "." not in marks) or (commas and "," not in marks):
-                marks.update(self._needed_mark(text))
+                self._survey_number(text)
         for text in dates:
             if len(found := date_readings(text, self.options.first_year)) == 1:
-                orders.update(found)
+                self.evidence.orders.add((_separator(text), min(found)))
 
-    def settle(self, elsewhere: Evidence | None = None) -> None:
-        """Draw conclusions from the survey. Other columns count only where this one says nothing."""
-        elsewhere = elsewhere or self.evidence
-        marks = self.evidence.marks or elsewhere.marks
-        orders = self.evidence.orders or elsewhere.orders
+    def is_uniform(self, cells: Iterable[object]) -> bool:
+        """Whether all the texts are numbers or dates. Among remarks, 1,2 says nothing of the decimal mark."""
+        texts = (cell.strip() for cell in cells if isinstance(cell, str) and not cell.isdecimal())
+        return all(
+            not text or text.casefold() in NOTHING or number_readings(text) or date_readings(text, 2000)
+            for text in texts
+        )
+
+    def settle(self, *elsewhere: Evidence) -> None:
+        """Draw conclusions from the survey. Other evidence counts only where all before it is silent."""
+        sources = (self.evidence, *elsewhere)
+        spelt = next((each.marks for each in sources if each.marks), set())
+        fitting = next((each.fitting_marks for each in sources if each.fitting_marks), set())
+        marks = spelt or fitting
         reading = self.options
         if reading.decimal is None and len(marks) == 1:
             reading = reading._replace(decimal="." if "." in marks else ",")
-        if reading.date_order is None and len(orders) == 1:
-            reading = reading._replace(date_order="dmy" if "dmy" in orders else "mdy")
         self._reading = reading
         self._mark_in_doubt = reading.decimal is None and (bool(marks) or self.origin.semicolons)
+        self._by_separator = {}
+        for separator in {written for each in sources for written, _ in each.orders}:
+            orders = next(filter(None, (each.orders_for(separator) for each in sources)))
+            if reading.date_order is None and len(orders) == 1:
+                self._by_separator[separator] = reading._replace(
+                    date_order="dmy" if "dmy" in orders else "mdy"
+                )
+
+    @property
+    def decimal(self) -> str | None:
+        """The decimal mark, if it was stated or has been settled."""
+        return self._reading.decimal
 
     @property
     def trusts_points(self) -> bool:
@@ -117,6 +156,8 @@ class ColumnParser:
         errors: dict[int, CaseError] = {}
         for cell in cells:
             try:
+                if isinstance(cell, str) and cell.startswith(("'", "#")):
+                    cell = self._unmarked(cell)
                 values.append(parse(cell, self.type))
             except CaseError as error:
                 if not self._means_nothing(cell):
@@ -124,11 +165,21 @@ class ColumnParser:
                 values.append(None)
         return values, errors
 
+    def _unmarked(self, text: str) -> str:
+        """A cell without the apostrophe that keeps a spreadsheet from running it."""
+        if text == NO_RESULT and self.origin.saved:
+            hint = "open the workbook in a spreadsheet, recalculate it and save it"
+            raise CaseError("this formula has no saved result", hint=hint)
+        return text[1:] if self.origin.delimiter and pattern(ESCAPED_FORMULA).match(text) else text
+
     def _parse_typed(self, cell: object, type: Type) -> Value | None:
-        if self._mark_in_doubt and (self._numeric or type is NUMBER) and isinstance(cell, str):
-            text = cell.strip()
-            if pattern(MAY_BE_THOUSANDS).search(text) and len(set(number_readings(text).values())) > 1:
-                raise unclear_number(text, self._reading)
+        if isinstance(cell, str):
+            if self._mark_in_doubt and type.notation is NUMBER:
+                text = cell.strip()
+                if pattern(MAY_BE_THOUSANDS).search(text) and len(set(number_readings(text).values())) > 1:
+                    cell = fitting_number(text, self._reading, type)
+            elif self._by_separator and type.notation is DATE:
+                return parse_value(cell, type, self._by_separator.get(_separator(cell), self._reading))
         return parse_value(cell, type, self._reading)
 
     def _parse_free(self, cell: object, type: Type) -> Value | None:
@@ -155,13 +206,25 @@ class ColumnParser:
     def _means_nothing(self, cell: object) -> bool:
         return self.origin.saved and isinstance(cell, str) and cell.strip().casefold() in NOTHING
 
-    def _needed_mark(self, text: str) -> Iterable[str]:
+    def _doubts(self, cells: Iterable[object]) -> tuple[bool, set[str]]:
+        """Whether a number needs the decimal mark, and the separators of the dates that need an order."""
+        numbers, dates = self._numbers_and_dates(cells)
+        mark = self.options.decimal is None and any(map(pattern(MAY_BE_THOUSANDS).search, numbers))
+        separators: set[str] = set()
+        for text in dates if self.options.date_order is None else ():
+            if _separator(text) not in separators:
+                if len(set(date_readings(text, self.options.first_year).values())) > 1:
+                    separators.add(_separator(text))
+        return mark, separators
+
+    def _survey_number(self, text: str) -> None:
         readings = number_readings(text)
-        if len(readings) == 2 and self.type.whole and self.origin.saved:
+        if len(readings) == 1:
+            self.evidence.marks.update(readings)
+        elif self.origin.semicolons or is_for_people(text):
             # 48,500 is no whole number if its comma is a decimal mark.
-            usual = "," if self.origin.semicolons else "."
-            readings = {mark: n for mark, n in readings.items() if mark == usual or isinstance(n, int)}
-        return readings if len(readings) == 1 else ()
+            if len(fitting := [mark for mark in readings if self.type.admits(readings[mark])]) == 1:
+                self.evidence.fitting_marks.update(fitting)
 
     def _numbers_and_dates(self, cells: Iterable[object]) -> tuple[list[str], list[str]]:
         """The texts that are read as numbers, and those that are read as dates and are not in ISO form."""
@@ -195,6 +258,30 @@ class ColumnParser:
             return NUMBER
         timed = pattern(r"[1-9]\d?:|:0?[1-9]").search(text)
         return DATE if not timed and date_readings(text, self.options.first_year) else self.type
+
+
+def _separator(day: str) -> str:
+    found = pattern(r"\d([-/. ])").search(day)
+    return found[1] if found else ""
+
+
+def flag(cell: object) -> int | None:
+    """0 or 1 for a cell that is that number, `NOT_A_FLAG` for any other with a digit, and otherwise None."""
+    text = "" if cell is None else str(cell).strip()
+    if found := pattern(r"([01])(?:[.,]0*)?").fullmatch(text):
+        return int(found[1])
+    return NOT_A_FLAG if pattern(r"\d").search(text) else None
+
+
+def flags_in(cells: Iterable[object]) -> set[int]:
+    """The flags among the cells, as far as the first number that is neither 0 nor 1."""
+    found: set[int] = set()
+    for each in map(flag, cells):
+        if each == NOT_A_FLAG:
+            return {NOT_A_FLAG}
+        if each is not None:
+            found.add(each)
+    return found
 
 
 def distinct(cells: Sequence[object]) -> tuple[list[int], list[object]]:

@@ -17,8 +17,8 @@ MEGABYTE = 2**20
 
 USUAL_CODE_PAGE = "cp1252"
 # A few accents fit many code pages about equally well. With n different bytes outside ASCII, another code
-# page must score 1 + LEAD / n times as well as the usual one, or Håkon would be read as Hĺkon.
-LEAD = 6.0
+# page must score 1 + LEAD / (n - 1) times as well as the usual one, or Håkon would be read as Hĺkon.
+LEAD = 1.0
 
 
 def read_text(path: Path, limits: Limits) -> str:
@@ -93,7 +93,8 @@ def encoding_of(data: bytes, path: Path, way_out: str, lead: float = LEAD) -> st
     best = guesses[0]
     if best["encoding"] is None or (b"\0" in data and not best["encoding"].startswith(("utf-16", "utf-32"))):
         raise Error(f"{path} is not text" + ", as it holds NUL characters" * (b"\0" in data), hint=way_out)
-    margin = 1 + lead / max(sum(byte > 127 for byte in set(data)), 1)
+    accents = sum(byte > 127 for byte in set(data))
+    margin = 1 + lead / (accents - 1) if accents > 1 else inf
     rivals = (guess["confidence"] for guess in guesses if guess["encoding"] == USUAL_CODE_PAGE)
     return (
         USUAL_CODE_PAGE if any(score >= best["confidence"] / margin for score in rivals) else best["encoding"]

@@ -14,7 +14,7 @@ from whyso.language.errors import CaseError, Error, listed, suggestion
 from whyso.language.types import ANY, LARGEST_EXACT_FLOAT, Form, Type
 from whyso.language.types.notation import NO_OPTIONS, Reading
 from whyso.tables.columns import UNKNOWN, Column, Mask, SmallWholes, States
-from whyso.tables.conventions import ColumnParser, Evidence, Origin, distinct
+from whyso.tables.conventions import ColumnParser, Evidence, Origin, distinct, flags_in
 from whyso.tables.distinct_cells import Codes, spread
 from whyso.tables.frame_output import BUILDERS, EPOCH, Output
 
@@ -71,14 +71,24 @@ class Frame:
         return spread(codes, *parser.parse(cells), type)
 
     def may_need_survey(self, name: str, type: Type) -> bool:
-        """Whether the column may hold numbers or dates as text."""
+        """Whether the column may hold numbers or dates as text, or else certainties, which have no type."""
         is_text = self._series(name).dtype in (nw.String, nw.Object, nw.Categorical, nw.Enum, nw.Unknown)
-        return is_text and ColumnParser(type, self._reading, Origin()).has_conventions
+        return type is ANY or (is_text and ColumnParser(type, self._reading, Origin()).has_conventions)
 
     def survey(self, name: str, type: Type) -> Evidence:
         parser = ColumnParser(type, self._reading, Origin())
-        parser.survey(self._distinct(self._series(name))[1])
+        if type is ANY:
+            parser.evidence.flags = self.flags(name)
+        else:
+            parser.survey(self._distinct(self._series(name))[1])
         return parser.evidence
+
+    def flags(self, name: str) -> set[int]:
+        """As `flags_in`, for the whole of the table that this may be a part of."""
+        if name in self._evidence:
+            return self._evidence[name].flags
+        series = self._series(name)
+        return flags_in(series.unique().to_list() if series.dtype.is_numeric() else self.cells(name))
 
     def is_list(self, name: str) -> bool:
         """Whether the cells are lists or records rather than single values."""

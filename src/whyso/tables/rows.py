@@ -18,6 +18,7 @@ from whyso.language.values import Instance, Spellings
 from whyso.tables.batch import Batch, Members, Shape
 from whyso.tables.cells import parse_value
 from whyso.tables.columns import KNOWN, Column
+from whyso.tables.conventions import flag
 from whyso.tables.distinct_cells import spread
 from whyso.tables.given import UNSTATED, CaseReader, takes_certainties
 from whyso.tables.readers.grid import folded
@@ -32,6 +33,7 @@ class Source(Protocol):
 
     def column(self, name: str, type: Type) -> tuple[Column, dict[int, CaseError]]: ...
     def is_list(self, name: str) -> bool: ...
+    def flags(self, name: str) -> set[int]: ...
     def cells(self, name: str) -> list[object]: ...
 
 
@@ -248,10 +250,13 @@ def _certainties(
 ) -> tuple[Column, NDArray[np.float64]]:
     """The plain answers, and the certainties of the rows that give those."""
     declared = attribute.type
-    if declared is YES_NO and not frame.is_list(name):
+    # As a certainty 0 is "no idea", but in a column of nothing but 0 and 1 it is no.
+    flags = frame.flags(name) if declared is YES_NO else set()
+    if declared is YES_NO and flags != {0} and not frame.is_list(name):
         column, unread = frame.column(name, ANY)
         if column.form is Form.NUMBER and not unread and np.abs(column.data).max() <= 1:
             yes = np.where(column.where(KNOWN), column.data, np.nan)
+            yes = 2 * yes - 1 if flags == {0, 1} else yes
             return UNSTATED, np.stack([-yes, yes], axis=1)
     places: dict[str, tuple[int, object]] = {}
     codes = [places.setdefault(repr(cell), (len(places), cell))[0] for cell in frame.cells(name)]
@@ -261,7 +266,14 @@ def _certainties(
     errors: dict[int, CaseError] = {}
     for code, cell in enumerate(cells):
         try:
-            if (found := reader.certainties(attribute, _decoded(cell))) is None:
+            if flags == {0} and flag(cell) == 0:
+                hint = "write no, or leave the cell empty for no idea"
+                raise CaseError(
+                    "in a column of nothing but 0, that could be no or a certainty of 0", hint=hint
+                )
+            if flags == {0, 1} and flag(cell) == 0:
+                certainties[code] = 1, -1
+            elif (found := reader.certainties(attribute, _decoded(cell))) is None:
                 values[code] = parse_value(cell, declared)
             else:
                 certainties[code] = found

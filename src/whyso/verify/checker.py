@@ -35,6 +35,10 @@ def check(engine: Engine, seconds: float) -> CheckReport:
     knowledge = engine.knowledge
     checker = _Checker(engine, monotonic() + seconds)
     findings = [*unused_inputs(knowledge, checker.dependencies), *checker.findings()]
+    for name, note, span in knowledge.table_notes:
+        findings.append(
+            Finding(Severity.NOTE, Topic.TABLE_FILE, name, note, span, "if that is wrong, mend the file")
+        )
     distinct = {(f.kind, f.span, f.related, f.message): f for f in findings}.values()
     order = list(Severity)
     return CheckReport(

@@ -2,14 +2,15 @@
 
 The number 90210 is not the text "90210", so the two would never join. This check groups the arguments and
 values that the statements match with each other. Where a group meets text, the numbers in its undeclared
-places become their digits. Where it meets numbers, digits in quotes become numbers.
+places become their digits. Where it meets numbers, digits in quotes become numbers. A column of a table
+that has both, such as 1.10 and A.1, is text throughout, unless its group needs numbers.
 """
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from whyso.language.checks.signatures import SIGNATURES
 from whyso.language.checks.vocabulary import TRUTHS, GrowingVocabulary, usage
@@ -30,7 +31,7 @@ from whyso.language.graphs import components
 from whyso.language.model import Attribute, Goal, Place
 from whyso.language.source import Span
 from whyso.language.table_rows import Row
-from whyso.language.types import ANY, NUMBER, TEXT, Text, Type, type_of_value
+from whyso.language.types import ANY, DATE, NUMBER, TEXT, Text, Type, type_of_value
 from whyso.language.types.text import Code
 
 Slot: TypeAlias = Place | tuple[int, str]
@@ -43,6 +44,16 @@ EQUALITIES = ("=", "!=", "in")
 INDIFFERENT = ("known", "text")
 
 
+class Mixture(NamedTuple):
+    """A column with no declared type, whose cells look like several."""
+
+    usual: Type
+    """What it is if it is not text."""
+    has_only_words: bool
+    """None of its texts has a digit."""
+    has_fractions: bool
+
+
 def is_code(value: object) -> bool:
     """Whether this is text that an undeclared column or argument would take for a number."""
     return isinstance(value, str) and NUMBER.admits(ANY.parse(value))
@@ -50,25 +61,41 @@ def is_code(value: object) -> bool:
 
 def unify_codes(
     statements: list[Statement], tables: Sequence[tuple[FactFile, list[Row]]], vocabulary: GrowingVocabulary
-) -> None:
-    """Declare as text the places that hold codes, and rewrite the constants that are matched with them."""
-    if not _may_have_codes(statements, vocabulary):
-        return
+) -> dict[Place, Type]:
+    """Declare as text the places that hold codes, and rewrite the constants that are matched with them.
+
+    The result has the columns that mix types but must be read as numbers or as dates.
+    """
+    if not (_may_have_codes(statements, vocabulary) or any(_has_mixture(rows) for _, rows in tables)):
+        return {}
     links = Links(vocabulary)
     for number, statement in enumerate(statements):
         links.add(number, statement)
     for file, rows in tables:
         links.add_table(file, rows)
     rewritten: dict[int, Constant] = {}
+    quantities: dict[Place, Type] = {}
     for group in components(list(links.neighbours), links.neighbours.__getitem__):
         needed = {each for slot in group for each in links.needed[slot]}
         held = {each for slot in group for each in links.held[slot]}
         # Beside a declared type, a constant of another type is the author's slip, for the resolver to report.
         constants = [each for slot in group if not links.needed[slot] for each in links.constants[slot]]
         codes = [constant for constant in constants if is_code(constant.value)]
+        mixed = {place: links.mixed[place] for place in links.mixed.keys() & group}
+        if needed == {NUMBER}:
+            # Where a key is only looked up by a number, the rows with other keys are never found.
+            mixed = {place: each for place, each in mixed.items() if place[1] == VALUE or each.has_fractions}
+        # A word among values that are compared with a number is a slip, and no code.
+        is_compared = any(NUMBER.admits(constant.value) for constant in constants)
+        if TEXT not in needed and any(
+            needed or each.usual is DATE or (is_compared and place[1] == VALUE and each.has_only_words)
+            for place, each in mixed.items()
+        ):
+            quantities |= {place: DATE if DATE in needed else each.usual for place, each in mixed.items()}
+            mixed = {}
         if needed - {ANY} == {NUMBER}:
             rewritten |= {id(code): code._replace(value=ANY.parse(code.value)) for code in codes}
-        elif (needed == {TEXT} or (codes and not needed)) and held - {TEXT} == {NUMBER}:
+        elif mixed or ((needed == {TEXT} or (codes and not needed)) and held - {TEXT} == {NUMBER}):
             numbers = (constant for constant in constants if NUMBER.admits(constant.value))
             rewritten |= {id(number): number._replace(value=digits_of(number)) for number in numbers}
             for place in links.undeclared.intersection(group):
@@ -76,6 +103,24 @@ def unify_codes(
     if rewritten:
         done: dict[int, Any] = {}
         statements[:] = [_rewritten(statement, rewritten, done) for statement in statements]
+    return quantities
+
+
+def _mixture(cells: Row) -> Mixture | None:
+    counts = Counter(map(type, cells))
+    types = Counter[Type]()
+    for kind, sample in dict(zip(map(type, cells), cells, strict=True)).items():
+        if sample is not None:
+            types[type_of_value(sample)] += counts[kind]
+    if len(types.keys() & {TEXT, NUMBER, DATE}) < 2:
+        return None
+    texts = (cell for cell in set(cells) if isinstance(cell, str))
+    usual = DATE if 2 * types[DATE] >= types.total() or NUMBER not in types else NUMBER
+    return Mixture(usual, not any(letter.isdigit() for text in texts for letter in text), float in counts)
+
+
+def _has_mixture(rows: list[Row]) -> bool:
+    return any(map(_mixture, zip(*rows, strict=True)))
 
 
 def digits_of(number: Constant) -> str:
@@ -147,6 +192,7 @@ class Links:
         """The base types of the values that are stated there, or that a case may give."""
         self.constants: dict[Slot, list[Constant]] = defaultdict(list)
         self.undeclared: set[Place] = set()
+        self.mixed: dict[Place, Mixture] = {}
 
     def add(self, number: int, statement: Statement) -> None:
         self._statement = number
@@ -175,7 +221,9 @@ class Links:
             positions = [*range(len(attribute.parameters)), VALUE]
             for position, cells in zip(positions, zip(*rows, strict=True), strict=False):
                 samples = {cell.__class__: cell for cell in cells if cell is not None}.values()
-                self.held[self._place(attribute, position)].update(map(type_of_value, samples))
+                self.held[place := self._place(attribute, position)].update(map(type_of_value, samples))
+                if place in self.undeclared and (mixture := _mixture(cells)):
+                    self.mixed[place] = mixture
 
     def _attribute(self, atom: Atom) -> Attribute | None:
         found = self._vocabulary.attributes.get(self._vocabulary.names.respell(atom.name))

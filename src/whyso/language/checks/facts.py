@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import TypeAlias, cast
 
-from whyso.language.checks.codes import unify_codes
+from whyso.language.checks.codes import VALUE, unify_codes
 from whyso.language.checks.constants import folded
 from whyso.language.checks.problems import Problems
 from whyso.language.checks.resolver import Resolver
@@ -42,18 +42,32 @@ def read_fact_files(
         with problems:
             columns = _columns(file, vocabulary.subject(file.atom))
             tables[file] = columns, read_rows(file, columns, limits)
-    unify_codes(statements, [(file, table.rows) for file, (_, table) in tables.items()], vocabulary)
+    quantities = unify_codes(
+        statements, [(file, each.rows) for file, (_, each) in tables.items()], vocabulary
+    )
     rows: dict[FactFile, TableRows] = {}
     for file, (read_as, table) in tables.items():
         with problems:
-            if (columns := _columns(file, vocabulary.subject(file.atom))) != read_as:
-                # A column turned out to hold codes, whose zeros only the file still has.
-                table = read_rows(file, columns, limits)
+            attribute = vocabulary.subject(file.atom)
+            columns = _columns(file, attribute)
+            for position, name in zip([*range(len(attribute.parameters)), VALUE], columns, strict=False):
+                columns[name] = quantities.get((attribute.name, position), columns[name])
+            if columns != read_as:
+                # A column's type is settled only now, and only the file still has the zeros of its codes.
+                table = _read_again(file, columns, read_rows, limits)
             table = table._replace(rows=_respelt(table.rows, list(columns.values()), vocabulary))
             _note_blanks(file, table, vocabulary)
             rows[file] = table
     vocabulary.doubtful.update(file.atom.name.casefold() for file in files if file not in rows)
     return list(rows.items())
+
+
+def _read_again(file: FactFile, columns: dict[str, Type], read_rows: RowReader, limits: Limits) -> TableRows:
+    try:
+        return read_rows(file, columns, limits)
+    except ModelError as error:
+        way_out = ", or declare the column as text if it holds codes"
+        raise ModelError.of(each._replace(hint=each.hint + way_out) for each in error.problems) from None
 
 
 def _note_blanks(file: FactFile, table: TableRows, vocabulary: GrowingVocabulary) -> None:

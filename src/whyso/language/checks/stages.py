@@ -65,5 +65,13 @@ def check_statements(
         with problems:
             check_not_individuals([asked], knowledge)
     return knowledge._replace(
-        title=title, factors=factors, requirements=requirements, goals=goals, tests=tests, functions=handed
+        title=title,
+        factors=factors,
+        requirements=requirements,
+        goals=goals,
+        tests=tests,
+        functions=handed,
+        table_notes=tuple(
+            (file.atom.name, note, file.path.span) for file, table in rows for note in table.notes
+        ),
     )

@@ -77,6 +77,11 @@ def number_readings(text: str) -> dict[str, int | float]:
     return readings
 
 
+def is_for_people(text: str) -> bool:
+    """Whether a number has a comma or a currency. No program prints those, so a point may group thousands."""
+    return bool(pattern(f"[,，]|{CURRENCY}").search(text))
+
+
 def _signed(text: str) -> tuple[str, str]:
     """The sign, which accounts write as (12) or 12-, and the rest without its currency symbol."""
     text = pattern(rf"^([-+(]?){CURRENCY}\s?|\s?{CURRENCY}(?=\)?$)").sub(r"\1", text, count=1)

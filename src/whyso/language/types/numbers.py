@@ -8,7 +8,7 @@ from typing import Any
 from whyso.language.errors import CaseError
 from whyso.language.types.base import Dtype, Form, Quantity, Type, Value, quoted
 from whyso.language.types.exact import DIGITS, LARGEST_EXACT_FLOAT, Approximate, Ratio, as_printed, tidy
-from whyso.language.types.notation import Reading, number_readings, plain_number
+from whyso.language.types.notation import Reading, is_for_people, number_readings, plain_number
 
 TOLERANCE = 1e-12
 """An approximate number equals any that differs from it by less than this share of their size."""
@@ -38,7 +38,7 @@ class Number(Quantity):
 
     def parse(self, value: Value, reading: Reading | None = None) -> Value:
         if isinstance(value, str):
-            number = int(value) if value.isdecimal() and len(value) < 20 else number_in(value, reading)
+            number = int(value) if value.isdecimal() and len(value) < 20 else number_in(value, reading, self)
         elif isinstance(value, (int, float)) and value.__class__ is not bool:
             number = value
         else:
@@ -131,7 +131,7 @@ class Number(Quantity):
 NUMBER = Number()
 
 
-def number_in(text: str, reading: Reading | None) -> int | float:
+def number_in(text: str, reading: Reading | None, type: Type = NUMBER) -> int | float:
     mark = reading.decimal if reading else None
     if mark != "," and (number := plain_number(text)) is not None:
         return number
@@ -148,18 +148,20 @@ def number_in(text: str, reading: Reading | None) -> int | float:
         raise CaseError(
             f'{quoted(text)} is not a number with the decimal mark "{mark}"', hint=f"write 1234{mark}5"
         )
-    if len(set(readings.values())) > 1 and "," in text:
-        raise unclear_number(text, reading)
+    if len(set(readings.values())) > 1 and is_for_people(text):
+        return fitting_number(text, reading, type)
     return next(iter(readings.values()))
 
 
-def unclear_number(text: str, reading: Reading | None) -> CaseError:
-    """The error for a number such as 1,234, whose value depends on the decimal mark."""
+def fitting_number(text: str, reading: Reading | None, type: Type) -> int | float:
+    """A number such as 1,234, whose value depends on the decimal mark, if the type admits only one value."""
     small, large = sorted(number_readings(text).values(), key=abs)
+    if type.admits(small) != type.admits(large):
+        return small if type.admits(small) else large
     # A fourth decimal cannot be taken for a group of thousands.
     fraction = f"{small:.4f}" if "." in text else small
     option = "" if reading is None else ', or set the reading option decimal to "." or ","'
-    return CaseError(
+    raise CaseError(
         f"{quoted(text)} could be {large} or {small}", hint=f"write {large} or {fraction}{option}"
     )
 

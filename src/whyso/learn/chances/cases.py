@@ -55,6 +55,7 @@ def read_cases(table: object, engine: Engine, options: TableOptions, notes: list
             lines = chunk.lines
             yield from _parts(reader, chunk, lambda row: file.place(lines[row]), options)  # noqa: B023
             (options.get("progress") or unwatched)("reading", min(lines[-1] / max(file.grid.last_line, 1), 1))
+        notes += file.notes
 
 
 def _reader(headings: Sequence[str], engine: Engine, options: TableOptions, notes: list[str]) -> RowReader:
@@ -119,6 +120,9 @@ class _Blanked:
 
     def is_list(self, name: str) -> bool:
         return self._rows.is_list(name)
+
+    def flags(self, name: str) -> set[int]:
+        return self._rows.flags(name)
 
     def cells(self, name: str) -> list[object]:
         return [

@@ -62,10 +62,10 @@ def relations(
     found = learner.derived(clauses)
     right, wrong = len(found & facts.positives), len(facts.negatives_in(found))
     report = [
-        f"{counted(len(clauses), 'rule')} for {facts.target}, learned from {source}.",
+        f"{counted(len(clauses), 'rule')} for {facts.target}, learned from {source.name}.",
         f"Derived: {right:,} of {counted(len(facts.positives), 'positive example')}, and {wrong:,} negative.",
     ]
-    notes = (
+    notes = source.notes + (
         []
         if facts.negatives
         else [f"No example is negative, so {facts.target} is taken to be listed in full."]

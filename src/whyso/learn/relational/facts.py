@@ -125,8 +125,8 @@ class Facts:
 
 def read_facts(
     table: object, target: str | None, model: str | os.PathLike[str] | None, options: TableOptions
-) -> tuple[Facts, str]:
-    """The facts, and the name of their table."""
+) -> tuple[Facts, Source]:
+    """The facts, and their table."""
     source = Source(table, [], {**options, "features": None})
     read = source.read(dict.fromkeys(source.headings, ANY))
     columns = dict(zip(source.headings, read, strict=True))
@@ -144,7 +144,7 @@ def read_facts(
         (target,) = denied or names
     if model is not None:
         statements += _stated(model, options.get("limits", Limits()))
-    return Facts(statements, target, options.get("features")), source.name
+    return Facts(statements, target, options.get("features")), source
 
 
 def _by_row(source: Source, columns: dict[str, Feature], naming: str) -> Iterator[Statement]:

@@ -74,6 +74,9 @@ class BulkChunk:
             for cell in self._chunk.cells(name)
         ]
 
+    def flags(self, name: str) -> set[int]:
+        return self._table.flags(name)
+
     def is_list(self, name: str) -> bool:
         cells = self.originals[self._table.positions[name]]
         if isinstance(cells, list):
@@ -87,4 +90,5 @@ class BulkChunk:
         if not texts.str.contains(".", literal=True).any():
             return True
         doubtful = texts.filter(texts.str.contains(r"\.[0-9]{3}$")).head(1)
-        return self._table.parser(name, doubtful.to_list()).trusts_points
+        fraction = texts.filter(texts.str.contains(".", literal=True)).head(1)
+        return self._table.parser(name, [*doubtful, *fraction]).trusts_points

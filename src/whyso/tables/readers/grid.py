@@ -56,6 +56,13 @@ class Block(NamedTuple):
     faults: Mapping[int, CaseError] = {}
     """The ragged rows, by their position in the block."""
 
+    def texts(self, position: int) -> set[str]:
+        """The distinct texts of a column, less those of ragged rows."""
+        cells = self.cells(position)
+        if self.faults:
+            cells = [cell for row, cell in enumerate(cells) if row not in self.faults]
+        return {cell for cell in cells if isinstance(cell, str)}
+
 
 class Grid(NamedTuple):
     names: list[str]

@@ -3,17 +3,27 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib import import_module
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from whyso.language.errors import CaseError, Error, Problem, listed, suggestion
 from whyso.language.limits import Limits
 from whyso.language.table_rows import Row, TableRows
-from whyso.language.types import Type, Value
+from whyso.language.types import ANY, NUMBER, Type, Value
 from whyso.language.types.notation import NO_OPTIONS, Reading
-from whyso.tables.conventions import ColumnParser, Evidence, Origin, distinct
+from whyso.tables.conventions import (
+    NOT_A_FLAG,
+    NOTHING,
+    USUAL_MARKS,
+    ColumnParser,
+    Evidence,
+    Origin,
+    distinct,
+    flags_in,
+)
 from whyso.tables.readers.grid import Block, Dialect, Grid, cell_text, folded
 
 if TYPE_CHECKING:
@@ -27,6 +37,8 @@ FORMATS = {
 }
 CHUNK_ROWS = 20_000
 MOST_PROBLEMS = 10
+SAMPLE_ROWS = 200
+TRUTH_WORDS = ("yes", "no", "true", "false")
 
 
 def table_suffix(path: Path) -> str:
@@ -50,7 +62,24 @@ def read_rows(
         rows += zip(*(values for values, _ in parsed.values()), strict=True)
         lines.extend(chunk.block.lines)
     names = list(columns)
-    return TableRows(rows, lambda row, at: table.place(lines[row], None if at is None else names[at]))
+    for position, declared in enumerate(columns.values()):
+        if declared is ANY and (gaps := _gaps({row[position] for row in rows})):
+            rows = [
+                (*row[:position], None, *row[position + 1 :]) if row[position] in gaps else row
+                for row in rows
+            ]
+    return TableRows(
+        rows, lambda row, at: table.place(lines[row], None if at is None else names[at]), tuple(table.notes)
+    )
+
+
+def _gaps(values: set[Value | None]) -> set[str]:
+    """The words such as N/A in a column that otherwise has only numbers, dates or truth values."""
+    texts = [value for value in values if isinstance(value, str)]
+    if not all(text.casefold() in NOTHING or text.casefold() in TRUTH_WORDS for text in texts):
+        return set()
+    gaps = {text for text in texts if text.casefold() in NOTHING}
+    return gaps if values - gaps - {None} else set()
 
 
 class Table:
@@ -81,9 +110,13 @@ class Table:
     def expect(self, columns: Mapping[str, Type]) -> None:
         """Want these columns instead, for a caller that has to see the header first."""
         self.positions = {name: p for name in columns if (p := self._find(name, columns)) is not None}
-        origin = Origin(saved=True, semicolons=self.grid.delimiter == ";")
-        self._parsers = {name: ColumnParser(columns[name], self._reading, origin) for name in self.positions}
-        self._surveyed = False
+        self._parsers = {name: self._new_parser(columns[name]) for name in self.positions}
+        self._read: Evidence | None = None
+        """What the wanted columns show, once they have been surveyed."""
+        self._unread: Evidence | None = None
+        self._marks: set[str] = set()
+        """The decimal marks of the first fractions that were parsed."""
+        self._flags: dict[str, set[int]] = {}
 
     def require(self, names: Sequence[str]) -> None:
         """Refuse the table unless it has all these columns."""
@@ -109,12 +142,25 @@ class Table:
     @property
     def notes(self) -> list[str]:
         """What was left out or assumed. It is complete once every row has been read."""
-        return self.grid.notes()
+        flagged = [
+            f'"{self.names[self.positions[name]]}"' for name, found in self._flags.items() if found == {0, 1}
+        ]
+        note = f"{self.path}: 0 and 1 were read as no and yes in {listed(flagged)}, and not as certainties."
+        return self.grid.notes() + [note] * bool(flagged)
 
     @property
     def dialect(self) -> Dialect | None:
         """How a delimited file was saved. It is final once every row has been read."""
-        return self.grid.dialect()
+        if (dialect := self.grid.dialect()) is None:
+            return None
+        settled = {parser.decimal for parser in self._parsers.values() if parser.decimal}
+        marks = (
+            self._marks or settled or self._unread_evidence(islice(self.grid.blocks(SAMPLE_ROWS), 1)).marks
+        )
+        usual = min(marks) if len(marks) == 1 else USUAL_MARKS.get(dialect.delimiter, ".")
+        decimal = self._reading.decimal or usual
+        delimiter = dialect.delimiter if len(self.names) > 1 else ";" if decimal == "," else ","
+        return dialect._replace(delimiter=delimiter, decimal=decimal)
 
     def place(self, line: int, name: str | None = None) -> str:
         column = "" if name is None else f', column "{self.names[self.positions[name]]}"'
@@ -122,20 +168,63 @@ class Table:
 
     def parser(self, name: str, cells: Sequence[object]) -> ColumnParser:
         """The column's parser, ready for these cells. Only an ambiguous cell costs a second pass."""
-        if not self._surveyed and self._parsers[name].is_ambiguous(cells):
+        parser = self._parsers[name]
+        if not self._marks and parser.type.notation is NUMBER:
+            scout = self._new_parser(parser.type)
+            scout.survey(cells)
+            self._marks = scout.evidence.marks
+        if self._read is None and parser.is_ambiguous(cells):
             self._survey()
-        return self._parsers[name]
+        if self._read is not None and self._unread is None and parser.is_open(cells):
+            self._unread = self._unread_evidence(self.grid.blocks(CHUNK_ROWS))
+            for each in self._parsers.values():
+                each.settle(self._read, self._unread)
+        return parser
+
+    def flags(self, name: str) -> set[int]:
+        """As `flags_in`, for a whole column."""
+        if name not in self._flags:
+            found: set[int] = set()
+            for block in self.grid.blocks(CHUNK_ROWS):
+                found |= flags_in(distinct(block.cells(self.positions[name]))[1])
+                if NOT_A_FLAG in found:
+                    break
+            self._flags[name] = found
+        return self._flags[name]
+
+    def _new_parser(self, type: Type) -> ColumnParser:
+        return ColumnParser(type, self._reading, Origin(saved=True, delimiter=self.grid.delimiter))
 
     def _survey(self) -> None:
         for block in self.grid.blocks(CHUNK_ROWS):
             for name, parser in self._parsers.items():
-                parser.survey({cell for cell in block.cells(self.positions[name]) if isinstance(cell, str)})
-        everywhere = Evidence()
+                if parser.has_conventions:
+                    parser.survey(block.texts(self.positions[name]))
+        self._read = Evidence()
         for parser in self._parsers.values():
-            everywhere.add(parser.evidence)
+            self._read.add(parser.evidence)
         for parser in self._parsers.values():
-            parser.settle(everywhere)
-        self._surveyed = True
+            parser.settle(self._read)
+
+    def _unread_evidence(self, blocks: Iterable[Block]) -> Evidence:
+        """What the columns that are not wanted show, of those that hold only numbers or dates."""
+        unread = set(range(len(self.names))).difference(self.positions.values())
+        parsers = {position: self._new_parser(ANY) for position in unread}
+        for block in blocks if parsers else ():
+            for position, parser in list(parsers.items()):
+                if parser.is_uniform(texts := block.texts(position)):
+                    parser.survey(texts)
+                else:
+                    del parsers[position]
+            if not parsers:
+                break
+        found = Evidence()
+        for parser in parsers.values():
+            found.add(parser.evidence)
+        # 1.2 may be a version and 1,2 a list, so these columns cannot outvote the delimiter.
+        if found.marks:
+            found.marks.update(USUAL_MARKS.get(self.grid.delimiter, ""))
+        return found
 
     def _find(self, name: str, wanted: Mapping[str, Type]) -> int | None:
         # A heading that is exactly another wanted name belongs to that one.
