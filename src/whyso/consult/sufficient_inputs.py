@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeAlias
 
 from whyso.engine.missing_inputs import MissingInputs
 from whyso.evaluate.logic import at
+from whyso.evaluate.verdicts import Contender
 from whyso.ground.backward.goals import Finding
 from whyso.ground.nodes import (
     And,
@@ -26,6 +27,7 @@ from whyso.ground.nodes import (
     Report,
     Silent,
     Stated,
+    TableVerdict,
     Term,
     Undecided,
     Verdict,
@@ -88,7 +90,7 @@ class SufficientInputs:
         self.cheapest = [instance for instance in self.useful if self._bits[instance] & cheapest]
 
     def _waits_for(self, node: Node) -> list[Node]:
-        beaten = [each.beaten for each in node.candidates] if isinstance(node, Verdict) else []
+        beaten = [each.beaten for each in node.candidates] if isinstance(node, Verdict | TableVerdict) else []
         parts = (*self._missing.parts(node), *beaten)
         return [part for part in parts if isinstance(part, Node) and self._missing.is_undecided(part)]
 
@@ -159,7 +161,7 @@ class SufficientInputs:
                 outcomes[0] if outcomes and isinstance(node, Silent) else Outcomes(settled, settled)
             )
             return Outcomes(yes or settled, self._either(no, lacking) or settled)
-        if isinstance(node, Verdict):
+        if isinstance(node, Verdict | TableVerdict):
             sets = self._verdict(node)
         elif isinstance(node, Operation | Report | Undecided | Readout):
             findings = [p.instance for p in parts if isinstance(p, Finding) and p.instance in self._bits]
@@ -180,24 +182,30 @@ class SufficientInputs:
             return Outcomes(outcomes[0].yes, self._either(outcomes[0].no, lacking))
         return Outcomes(sets, self._either(sets, lacking))
 
-    def _verdict(self, verdict: Verdict) -> Sets:
+    def _verdict(self, verdict: Verdict | TableVerdict) -> Sets:
         """Each rule must fail, or give way to one that fires and overrides it or agrees with it."""
-        evaluation = self._missing.evaluation
-        pairs = zip(verdict.candidates, evaluation.offers(verdict), strict=True)
-        live = {place: candidate for place, (candidate, offer) in enumerate(pairs) if at(offer.live, 0)}
-        fires = {p: self._all(self._of(c.fires).yes, self._settled(c.value)) for p, c in live.items()}
-        said = {p: identity(evaluation.column(c.value).value_at(0)) for p, c in live.items()}
+        live = dict(enumerate(c for c in self._missing.evaluation.contenders(verdict) if at(c.offer.live, 0)))
+        tests = {place: self._fires(contender) for place, contender in live.items()}
+        fires = {p: self._all(tests[p].yes, self._settled(c.value)) for p, c in live.items()}
+        said = {p: identity(c.offer.value.value_at(0)) for p, c in live.items()}
         agreeing = _merged(said, fires, self._either)
         any_fires, unforeseen = self._either(*agreeing.values()), identity(None)
 
         needs = [self._either(any_fires, self._settled(verdict.otherwise))]
-        for place, candidate in live.items():
+        for place, contender in live.items():
             if said[place] == unforeseen:
-                agrees = self._all(any_fires, self._settled(candidate.value))
+                agrees = self._all(any_fires, self._settled(contender.value))
             else:
                 agrees = self._either(agreeing[said[place]], agreeing.get(unforeseen, NEVER))
-            needs.append(self._either(self._of(candidate.fires).no, self._of(candidate.beaten).yes, agrees))
+            needs.append(self._either(tests[place].no, self._of(contender.beaten).yes, agrees))
         return self._all(*needs)
+
+    def _fires(self, contender: Contender) -> Outcomes:
+        if contender.rows is None:
+            return self._of(contender.tests[0])
+        # A row needs all the columns that it tests, and any one of them may rule it out.
+        columns = list(map(self._settled, contender.tests))
+        return Outcomes(self._all(*columns), self._either(*columns, self._of(contender.value).lacking))
 
 
 def _merged(

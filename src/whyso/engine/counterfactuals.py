@@ -56,7 +56,11 @@ def smallest_changes(program: Program, limits: Limits, case: Batch, goal: Ground
     now = next(outcomes([{}]))
     if now is None:
         return Found([], 0)
-    options = Options(planner, case, goal, is_amount=isinstance(type_of_value(now[1]), Quantity)).of_inputs()
+    # The values worth trying come from the comparisons, which an index hides.
+    spelt_out = Planner(program.spelt_out(), limits)
+    options = Options(
+        spelt_out, case, goal, is_amount=isinstance(type_of_value(now[1]), Quantity)
+    ).of_inputs()
     # The coefficients of the product of (1 + n x) count the trials of each size.
     counts = [1]
     for values in options.values():

@@ -18,7 +18,7 @@ from whyso.language.model import Goal
 from whyso.language.values import Instance
 from whyso.measures import MEASURES
 from whyso.tables.batch import Batch
-from whyso.tables.columns import UNKNOWN
+from whyso.tables.columns import UNKNOWN, Column
 
 if TYPE_CHECKING:
     from whyso.evaluate.inference import Posterior
@@ -57,6 +57,10 @@ class CaseInspector:
         return Pinned(
             self.ground_case.run.column(term).state_at(0), None if term is None else as_printed(term)
         )
+
+    def column(self, term: Term) -> Column:
+        self.see(term)
+        return self.ground_case.run.column(term)
 
     def is_open(self, term: Term) -> bool:
         self.see(term)

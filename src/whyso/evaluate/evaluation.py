@@ -5,12 +5,14 @@ from __future__ import annotations
 from typing import assert_never
 
 from whyso.evaluate import arithmetic, logic
+from whyso.evaluate.indexed_nodes import looked_up, row_contenders
 from whyso.evaluate.logic import BLANK
-from whyso.evaluate.verdicts import Offer, resolve
+from whyso.evaluate.verdicts import Contender, Offer, resolve
 from whyso.ground.nodes import (
     And,
     AtFault,
     DeferredRead,
+    FactLookUp,
     Fault,
     FunctionCall,
     Given,
@@ -28,6 +30,7 @@ from whyso.ground.nodes import (
     Silent,
     Stated,
     Surely,
+    TableVerdict,
     Term,
     Undecided,
     Verdict,
@@ -41,7 +44,7 @@ def needs_every_operand(node: Node) -> bool:
     """Whether one operand without a value settles the node, even if another is at fault."""
     if type(node) is FunctionCall:
         return not node.function.skips_lacking
-    return isinstance(node, (When, Undecided, Operation))
+    return isinstance(node, (When, Undecided, Operation, FactLookUp))
 
 
 class Evaluation:
@@ -65,8 +68,23 @@ class Evaluation:
             self._ungrounded.add(node)
         self.columns[node] = column if column.state is None else self._without_avoidable_faults(node, column)
 
-    def offers(self, verdict: Verdict) -> list[Offer]:
-        return [Offer(*map(self.column, candidate)) for candidate in verdict.candidates]
+    def contenders(self, verdict: Verdict | TableVerdict) -> list[Contender]:
+        """In the order in which the rules are tried."""
+        found = [
+            Contender((each.fires,), each.beaten, each.value, Offer(*map(self.column, each)), place)
+            for place, each in enumerate(verdict.candidates)
+        ]
+        if isinstance(verdict, TableVerdict):
+            places = verdict.places
+            found += row_contenders(verdict, self.column)
+            found.sort(key=lambda each: places[each.place] if each.rows is None else each.place)
+        return found
+
+    def of_row(self, node: Node, row: int) -> Evaluation:
+        """One with the columns of the node's children, cut down to one row."""
+        narrow = Evaluation(self.batch)
+        narrow.columns = {child: self.columns[child].take(slice(row, row + 1)) for child in node.below}
+        return narrow
 
     def _without_avoidable_faults(self, node: Node, column: Column) -> Column:
         """In `k < m` a fault in `k` is moot if `m` has no value, so the node is unknown while `m` may not."""
@@ -95,6 +113,10 @@ class Evaluation:
                 return logic.negation(*parts)
             case Verdict():
                 return resolve(list(map(Offer, parts[1::3], parts[2::3], parts[3::3])), parts[0])
+            case TableVerdict():
+                return resolve([each.offer for each in self.contenders(node)], parts[0])
+            case FactLookUp():
+                return looked_up(node, parts)
             case Operation():
                 return node.compute(parts, self.batch)
             case When():

@@ -5,8 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from whyso.evaluate.arithmetic import apply
 from whyso.evaluate.logic import BLANK, NOWHERE, anywhere, constant, fails, holds, select
+from whyso.ground.nodes import Term, Terms
 from whyso.language.builtins import BUILTINS
 from whyso.tables.columns import FAULT, KNOWN, NO_VALUE, UNKNOWN, Column, Mask
 
@@ -24,6 +28,20 @@ class Offer(NamedTuple):
     def live(self) -> Mask:
         """The rows in which it may yet stand."""
         return ~fails(self.fires) if self.beaten is NO else ~(fails(self.fires) | holds(self.beaten))
+
+
+class Contender(NamedTuple):
+    """A candidate of a verdict, or the row that stands for some of a large table's in each case."""
+
+    tests: Terms
+    """Whether it fires is undecided while these are."""
+    beaten: Term
+    value: Term
+    offer: Offer
+    place: int
+    """Among the candidates; or for a row, the least of `rows`."""
+    rows: NDArray[np.intp] | None = None
+    """The place of the row in each case, or -1."""
 
 
 def resolve(offers: Sequence[Offer], otherwise: Column) -> Column:

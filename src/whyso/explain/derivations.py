@@ -7,6 +7,7 @@ from itertools import product
 from typing import NamedTuple
 
 from whyso.explain.inspector import Inspector
+from whyso.explain.table_rows import Shortlist, shortlist
 from whyso.ground.join_order import Scope
 from whyso.ground.nodes import And, Node, Or, Term, is_uncertain
 from whyso.ground.program import Bindings, Clause
@@ -38,6 +39,7 @@ class Derivations:
         self.grounder = inspector.grounder
         self.program = inspector.grounder.program
         self._found: dict[Instance, list[Derivation]] = {}
+        self._shortlists: dict[Instance, Shortlist] = {}
         self._proofs: dict[Instance, Derivation | None] = {}
 
     def term(self, expression: Expression, bindings: Bindings, scope: Scope) -> Term:
@@ -62,12 +64,17 @@ class Derivations:
         )
         return Instance(atom.name, plain) if len(plain) == len(arguments) else None
 
+    def shortlist(self, instance: Instance) -> Shortlist:
+        if instance not in self._shortlists:
+            self._shortlists[instance] = shortlist(self.inspector, instance)
+        return self._shortlists[instance]
+
     def of(self, instance: Instance) -> list[Derivation]:
         """The standing of each rule instance, as it comes out in the case."""
         if instance not in self._found:
             self._found[instance] = [
                 self._judged(standing, standing.source)
-                for standing in self.grounder.standings(instance)
+                for standing in self.grounder.standings(instance, clauses=self.shortlist(instance).clauses)
                 if isinstance(standing.source, Clause)
                 and not (standing.rule and standing.rule.origin is Origin.GAP)
             ]

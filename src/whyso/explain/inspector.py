@@ -11,6 +11,7 @@ from whyso.ground.backward.pins import Pinned
 from whyso.ground.nodes import Node, Term
 from whyso.language.values import Instance
 from whyso.tables.batch import Batch
+from whyso.tables.columns import Column
 
 if TYPE_CHECKING:
     from whyso.evaluate.inference import Posterior
@@ -29,6 +30,9 @@ class Inspector(Protocol):
 
     def see(self, term: Term) -> Pinned:
         """The state and value of a certain term."""
+
+    def column(self, term: Term) -> Column:
+        """The same as a column of one row, with the value not rounded."""
 
     def is_open(self, term: Term) -> bool:
         """Whether a certain term waits for an input, even if the silence of a rule has given it a value."""

@@ -42,7 +42,8 @@ class Rules:
             if not proof.clause.is_default:
                 return
         live = derivations.live(instance)
-        for clause in self.grounder.program.definition(instance.name).clauses_for(instance.arguments):
+        clauses, notes = derivations.shortlist(instance)
+        for clause in clauses:
             own = [] if decided else [derivation for derivation in live if derivation.clause is clause]
             if clause.is_default:
                 # A default with a known value is no reason for an answer to be undecided.
@@ -56,6 +57,7 @@ class Rules:
             ):
                 because = partial(self._failure, clause, instance)
                 yield self.line(clause, {}, Role.FAILED, "{} does not apply", because)
+        yield from (Explanation(Role.NOTE, note) for note in notes)
         attribute = self.knowledge.attributes[instance.name]
         if attribute.asking and not decided and not any(d.holds for d in live):
             yield self.explainer.unanswered(attribute, instance, "", UNKNOWN)

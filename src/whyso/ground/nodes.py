@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Hashable, Iterable, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol, TypeAlias, TypeGuard
 
 from whyso.language.builtins.entry import Builtin
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    from whyso.ground.decision_tables import DecisionTable
+    from whyso.ground.fact_tables import FactTable
     from whyso.tables.batch import Batch
     from whyso.tables.columns import Column
 
@@ -236,6 +238,49 @@ class Verdict(_Node):
         return candidates_of(self.children)
 
 
+class TableVerdict(_Node):
+    """(otherwise, fires, beaten, value..., columns..., computed values...): a `Verdict` over a large table.
+
+    The rows of the decision table are further candidates. The contest has only the claims of other rules.
+    """
+
+    __slots__ = ("columns", "computed", "contest", "places", "rows")
+
+    def __init__(
+        self, children: Terms, contest: Contest, rows: DecisionTable, places: tuple[int, ...]
+    ) -> None:
+        super().__init__(children)
+        self.contest = contest
+        self.rows = rows
+        self.places = places
+        """For each of the other candidates, how many rows come before it."""
+        start = 1 + 3 * len(places)
+        self.columns = children[start : start + len(rows.columns)]
+        self.computed = children[start + len(rows.columns) :]
+        self.may_lack = may_lack(children[0]) and not any(fires is True for fires in children[1:start:3])
+
+    @property
+    def otherwise(self) -> Term:
+        return self.children[0]
+
+    @property
+    def candidates(self) -> list[Candidate]:
+        return candidates_of(self.children[: 1 + 3 * len(self.places)])
+
+
+class FactLookUp(_Node):
+    """(keys...): the value of the fact with these arguments."""
+
+    __slots__ = ("absent", "facts")
+
+    def __init__(self, children: Terms, facts: FactTable, absent: Value | None) -> None:
+        super().__init__(children)
+        self.facts = facts
+        self.absent = absent
+        """What it is where there is no such fact, or a key has no value."""
+        self.may_lack = absent is None
+
+
 class Undecided(_Node):
     """Stands for what cannot be grounded until its children are known."""
 
@@ -270,6 +315,20 @@ class TableGap(Fault):
         entries = zip(self.headings, values, strict=True)
         key = " and ".join(f"{heading} = {written(value)}" for heading, value in entries if value is not None)
         return self.problem._replace(cause=f"{self.problem.cause} {key or 'this case'}")
+
+
+class MissingKey(Fault):
+    """(keys...): a fact with these arguments is needed, and there is none."""
+
+    __slots__ = ("problem_for",)
+    own_lack = False
+
+    def __init__(self, children: Terms, problem_for: Callable[[Sequence[Value | None]], Problem]) -> None:
+        super().__init__(children, problem_for(()))
+        self.problem_for = problem_for
+
+    def problem_with(self, values: Sequence[Value | None]) -> Problem | None:
+        return None if None in values else self.problem_for(values)
 
 
 class Surely(_Node):
@@ -516,6 +575,8 @@ if TYPE_CHECKING:
         | When
         | FunctionCall
         | Verdict
+        | TableVerdict
+        | FactLookUp
         | Undecided
         | Fault
         | Surely

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from copy import copy
 from functools import cached_property
-from typing import Any, Final, Protocol
+from typing import TYPE_CHECKING, Any, Final, Protocol
 
+from whyso.ground.fact_tables import FactTable
 from whyso.ground.join_order import Body, Do, Listing, Scope, assigned_variables
 from whyso.ground.look_ups import LookUps
 from whyso.ground.nodes import Term
@@ -28,8 +29,13 @@ from whyso.language.repeats import kept_variables, row_sources
 from whyso.language.types import YES_NO, Ordered, Value
 from whyso.language.values import Instance
 
+if TYPE_CHECKING:
+    from whyso.ground.decision_tables import DecisionTable
+
 # Among fewer facts, backward chaining is done before forward chaining has been set up.
 MANY_FACTS = 200
+# Fewer rows of a decision table are as quick to try one by one as to find through an index.
+MANY_ROWS = 32
 ANYTHING: Final = ...
 """Stands in a call for an argument that is not bound."""
 Call = tuple[Any, ...]
@@ -215,6 +221,21 @@ class Clause:
         scope.recurses_in_conclusion = bool(in_head) or any(map(scope.recurses, self.wanted))
 
 
+def _heads(clauses: Sequence[Clause]) -> Index:
+    return Index(tuple(a.value if isinstance(a, Constant) else ANYTHING for a in c.head) for c in clauses)
+
+
+class Outline:
+    def __init__(self, clauses: list[Clause], tables: Sequence[DecisionTable]) -> None:
+        self.tables = {table.clauses[0]: table for table in tables}
+        later_rows = {row for table in tables for row in table.clauses[1:]}
+        self._clauses = [clause for clause in clauses if clause not in later_rows]
+        self._heads = _heads(self._clauses)
+
+    def clauses_for(self, call: Call) -> list[Clause]:
+        return [self._clauses[number] for number in self._heads.find(call)]
+
+
 class Definition:
     """The clauses and facts of one attribute."""
 
@@ -222,6 +243,7 @@ class Definition:
         self.attribute = attribute
         self.is_condition = attribute.type is YES_NO
         self.is_noisy_max = attribute.measure is Measure.CHANCE and isinstance(attribute.type, Ordered)
+        self._outlines: dict[int, Outline] = {}
         self.clauses = [Clause(program, table) for table in attribute.tables]
         overriders_first = sorted(attribute.rules, key=program.precedence.rank)
         for rule in (*overriders_first, *attribute.defaults):
@@ -236,9 +258,33 @@ class Definition:
 
     @cached_property
     def heads(self) -> Index:
-        return Index(
-            tuple(a.value if isinstance(a, Constant) else ANYTHING for a in c.head) for c in self.clauses
+        return _heads(self.clauses)
+
+    def outline(self, fewest: int) -> Outline:
+        """The clauses, where the first row stands for each decision table of at least so many rows."""
+        if fewest not in self._outlines:
+            tables: list[DecisionTable] = []
+            if len(self.clauses) >= fewest and self._is_plain:
+                from whyso.ground.decision_tables import tables_of
+
+                tables = tables_of(self, fewest)
+            self._outlines[fewest] = Outline(self.clauses, tables)
+        return self._outlines[fewest]
+
+    @property
+    def _is_plain(self) -> bool:
+        """Chance, the other measures and recursion need each row as a term of its own."""
+        attribute = self.attribute
+        return (
+            attribute.measure is Measure.CERTAIN
+            and not attribute.by_measure
+            and any(rule.origin is Origin.ROW for rule in attribute.rules)
+            and attribute.name not in self.clauses[0].program.dependencies.recursive
         )
+
+    @cached_property
+    def fact_table(self) -> FactTable:
+        return FactTable(self.attribute.facts)
 
     @cached_property
     def facts(self) -> Index:
@@ -284,7 +330,7 @@ class Definition:
         """The same clauses, beside other facts."""
         other = copy(self)
         other.attribute = attribute
-        for worked_out in ("facts", "repeats", "is_monotone", "breadth"):
+        for worked_out in ("facts", "fact_table", "repeats", "is_monotone", "breadth"):
             vars(other).pop(worked_out, None)
         return other
 
@@ -304,7 +350,24 @@ class Program:
         self.dependencies = DependencyGraph(knowledge)
         self.look_ups = LookUps(self.dependencies)
         self.store: ForwardResults | None = None
+        self.uses_indexes = True
         self._definitions: dict[str, Definition] = {}
+        self._is_read_plainly: dict[str, bool] = {}
+
+    def spelt_out(self) -> Program:
+        """The same, but each row of a table grounds to its own tests, for whoever must see those."""
+        other = copy(self)
+        other.uses_indexes = False
+        return other
+
+    def is_read_plainly(self, name: str) -> bool:
+        """Whether nothing under chance or a measure rests on the attribute. Those do best with constants."""
+        if name not in self._is_read_plainly:
+            users = map(self.knowledge.attributes.__getitem__, self.dependencies.resting_on([name]))
+            self._is_read_plainly[name] = all(
+                u.measure is Measure.CERTAIN and not u.by_measure for u in users
+            )
+        return self._is_read_plainly[name]
 
     def definition(self, name: str) -> Definition:
         if name not in self._definitions:

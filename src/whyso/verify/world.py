@@ -92,7 +92,7 @@ class World:
         goal_atoms = atoms_in(*(goal.expression for goal in self.knowledge.goals))
         logic = predicates_of(self.program, limits)
         self.grounder = OpenGrounder(
-            self.program, self.shape, limits, self._pin, goal_atoms, logic, calculus_of
+            self.program.spelt_out(), self.shape, limits, self._pin, goal_atoms, logic, calculus_of
         )
         self.grounder.leave_open(self.texts)
         self.graph = self.grounder.graph

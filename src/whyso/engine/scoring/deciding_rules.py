@@ -10,11 +10,12 @@ from whyso.engine.inspector import CaseInspector
 from whyso.engine.plans import Plan
 from whyso.engine.runs import Run
 from whyso.engine.scoring.assembly import NOTHING
-from whyso.engine.scoring.patterns import by_pattern, patterns, traits_of
+from whyso.engine.scoring.patterns import by_pattern, patterns, text_column, traits_of
 from whyso.evaluate import arithmetic, logic
 from whyso.explain.derivations import Derivations
 from whyso.explain.phrases import sentence
 from whyso.ground.backward.goals import GroundGoal, filled_in, goal_scope
+from whyso.ground.backward.indexed_rows import GroundRows
 from whyso.ground.nodes import Node, Term, is_uncertain
 from whyso.ground.program import Bindings, Clause
 from whyso.ground.standings import Standing
@@ -51,6 +52,8 @@ class DecidingRules:
         self._shown: dict[str, Term] = {}
         """The attributes that reasons name in braces."""
         self._rule_count = 0
+        self._rows: GroundRows | None = None
+        """A large table, whose rows are not among the standings."""
         atom, scope = goal.goal.expression, goal_scope(grounder, goal.goal)
         assert isinstance(atom, Atom)
         self._answer = derivations.term(atom, goal.bindings, scope)
@@ -64,7 +67,8 @@ class DecidingRules:
             term for standing in self._standings for term in (standing.fires, standing.beaten, standing.value)
         )
         tests = (term for tests in self._tests for _, term in tests)
-        return [self._answer, *standings, *tests, *self._shown.values()]
+        rows = (*self._rows.columns, *self._rows.computed) if self._rows else ()
+        return [self._answer, *rows, *standings, *tests, *self._shown.values()]
 
     def reasons(self, run: Run, wanted: Mask, plan: Plan) -> Iterator[tuple[Rows, Column, Column]]:
         """Some of the wanted rows, with their rule and reason. Those that are undecided have neither."""
@@ -91,16 +95,38 @@ class DecidingRules:
         ]
         if fact := attribute.facts.get(instance.arguments):
             yield take(left), logic.constant("fact"), logic.constant(f"the fact at {fact.span.place}")
+        matched = self._matching_rows(run)
         for standing, rows in self._deciders(run, unbeaten, left.copy(), plan):
+            if self._rows:
+                is_earlier = matched < self._rows.place(self._grounder.program.precedence, standing.rule)
+                rows = rows & ~is_earlier
             decided = take(rows)
             assert standing.rule is not None
             name = logic.constant(standing.rule.name or standing.span.place)
             yield decided, name, self._why(run, standing.rule, standing.bindings, decided)
+        if self._rows:
+            clauses = self._rows.table.clauses
+            decided = take(matched < len(clauses))
+            places, codes = np.unique(matched[decided], return_inverse=True)
+            rules = [rule for place in places if (rule := clauses[place].rule)]
+            names, whys = [rule.span.place for rule in rules], list(map(_row_text, rules))
+            if rules:
+                yield decided, text_column(codes, names), text_column(codes, whys)
         if attribute.concluded:
             by_default = take(logic.anywhere(r for standing, r in unbeaten if standing.is_default))
             yield by_default, logic.constant("default"), self._why_not(run, by_default, "by default, as ")
             unsupported = take(left)
             yield unsupported, NOTHING, self._why_not(run, unsupported, "")
+
+    def _matching_rows(self, run: Run) -> Rows:
+        """For each case, the place of the first row of the large table that fires, or else their count."""
+        if not self._rows:
+            return np.zeros(0, np.intp)
+        firsts = np.full(run.batch.size, len(self._rows.table.clauses))
+        for each in run.contenders(self._rows.alone(self._grounder.graph, None)):
+            assert each.rows is not None
+            np.minimum(firsts, each.rows, out=firsts, where=logic.holds(each.offer.fires))
+        return firsts
 
     def _deciders(
         self, run: Run, unbeaten: list[tuple[Standing, Mask]], left: Mask, plan: Plan
@@ -143,8 +169,18 @@ class DecidingRules:
 
     def _ground(self, instance: Instance) -> None:
         grounder = self._grounder
-        self._standings = [standing for standing in grounder.standings(instance) if standing.rule]
-        for clause in grounder.program.definition(instance.name).clauses_for(instance.arguments):
+        definition, clauses = grounder.program.definition(instance.name), list[Clause]()
+
+        def spell_out(clause: Clause) -> tuple[()]:
+            clauses.append(clause)
+            return ()
+
+        if grounder.has_index(definition):
+            self._rows = ground(grounder.ground_rows(definition, instance.arguments, spell_out))
+        else:
+            clauses += definition.clauses_for(instance.arguments)
+        self._standings = [each for each in grounder.standings(instance, clauses=clauses) if each.rule]
+        for clause in clauses:
             if clause.rule and (clause, instance.arguments) not in grounder.cut_short:
                 sentence(clause.rule.reason, self._ground_shown, grounder.program.knowledge.attributes)
                 if clause.rule.origin not in (Origin.DEFAULT, Origin.ROW):
@@ -173,11 +209,12 @@ class DecidingRules:
 
     def _why(self, run: Run, rule: Rule, bindings: Bindings, rows: Rows) -> Column:
         name = f"rule {rule.name}" if rule.name else rule.title
+        if rule.origin is Origin.ROW:
+            return logic.constant(_row_text(rule))
         if not rule.reason:
-            grounds = rule.condition or rule.conclusions[0].value
-            is_row = rule.origin is Origin.ROW
-            text = " ".join(rule.span.text.split()) if is_row else filled_in(grounds, bindings)
-            return logic.constant(f"{name}: {text}")
+            return logic.constant(
+                f"{name}: {filled_in(rule.condition or rule.conclusions[0].value, bindings)}"
+            )
         shown = {word: run.column(term) for word, term in self._shown.items() if f"{{{word}}}" in rule.reason}
 
         def reason(row: int) -> str:
@@ -197,6 +234,10 @@ class DecidingRules:
             return f"{opening}no rule applies" + (f" (not so: {'; '.join(unmet)}{more})" if unmet else "")
 
         return by_pattern((mask for own in failing for _, mask in own), rows, reason)
+
+
+def _row_text(row: Rule) -> str:
+    return f"{row.title}: {' '.join(row.span.text.split())}"
 
 
 def _plain(bindings: Bindings) -> Bindings:

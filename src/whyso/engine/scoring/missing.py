@@ -15,7 +15,7 @@ from whyso.engine.runs import Run
 from whyso.engine.scoring.assembly import assemble
 from whyso.engine.scoring.patterns import by_pattern, patterns, text_column, traits_of
 from whyso.evaluate import causes, logic
-from whyso.ground.nodes import Input, Node, Operation, Term, Verdict
+from whyso.ground.nodes import Input, Node, Operation, TableVerdict, Term, Verdict
 from whyso.language.values import Instance
 from whyso.tables.columns import UNKNOWN, Column, Mask
 from whyso.tables.rows import Rows
@@ -81,6 +81,11 @@ def _traits(plan: Plan, run: Run) -> Iterator[NDArray[Any]]:
             yield column.state
     for weights in run.batch.weights.values():
         yield np.isnan(weights[:, 0])
-    settling = [part for node in run.columns if isinstance(node, Verdict | Operation) for part in node.below]
+    settling = [
+        part
+        for node in run.columns
+        if isinstance(node, Verdict | TableVerdict | Operation)
+        for part in node.below
+    ]
     for node in {*settling, *(node for inference in plan.inferences for node in inference.conditions)}:
         yield from traits_of(run.columns[node])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from whyso.ground.graph import Graph
 from whyso.ground.nodes import Candidate, Contest, FreeVariable, Node, Site, Stated, Term
@@ -15,6 +15,9 @@ from whyso.language.source import Span
 from whyso.language.types import Ordered
 from whyso.language.values import Instance
 
+if TYPE_CHECKING:
+    from whyso.ground.backward.indexed_rows import GroundRows
+
 
 class AttributeTable(Table):
     """The answers to a call of an attribute, by their arguments.
@@ -22,7 +25,7 @@ class AttributeTable(Table):
     Where any one support suffices, a support is just its condition. Otherwise it is a Support.
     """
 
-    __slots__ = ("asked", "definition", "is_condition", "is_disjunction", "program", "stated")
+    __slots__ = ("asked", "definition", "is_condition", "is_disjunction", "program", "rows", "stated")
 
     def __init__(self, program: Program, definition: Definition) -> None:
         super().__init__()
@@ -36,6 +39,8 @@ class AttributeTable(Table):
         """The input that wins over the rules, for each answer that the case may state."""
         self.asked: dict[Call, Term] = {}
         """What holds when no rule applies to an answer that can be asked."""
+        self.rows: GroundRows | None = None
+        """A large decision table, whose rows are not among the supports. The call then has one answer."""
 
     @property
     def height(self) -> int:
@@ -51,7 +56,7 @@ class AttributeTable(Table):
         if self.is_disjunction:
             return graph.any_of(supports)
         attribute = self.definition.attribute
-        instance = Instance(attribute.name, key)
+        instance, rows = Instance(attribute.name, key), self.rows
         defaults = [support for support in supports if is_default(support.source)]
         claims = [support for support in supports if not is_default(support.source)]
         default = self._fallback(graph, instance, claims)
@@ -60,15 +65,24 @@ class AttributeTable(Table):
             default = graph.verdict(*self._contest(graph, instance, defaults), default)
         if self.definition.is_noisy_max and claims:
             term = self._highest(graph, instance, claims, default)
-        elif self.is_condition and default is False and all(claim.value is True for claim in claims):
+        elif self.is_condition and default is False and not rows and all(c.value is True for c in claims):
             term = graph.any_of(claim.condition for claim in claims)
         else:
             contest, offers = self._contest(graph, instance, claims)
-            term = graph.verdict(contest._replace(has_default=bool(defaults)), offers, default)
+            if rows:
+                places = (
+                    rows.place(self.program.precedence, rule_of(c.source))
+                    for c in self._ranked(graph, claims)
+                )
+                term = rows.verdict(graph, contest, list(zip(offers, places, strict=True)), default)
+            else:
+                term = graph.verdict(contest._replace(has_default=bool(defaults)), offers, default)
             if self.is_condition and default is False:
                 # An undecided denial changes nothing while no rule speaks for it.
-                supported = graph.any_of(claim.condition for claim in claims if claim.value is not False)
-                term = graph.all_of((supported, term))
+                supported = [claim.condition for claim in claims if claim.value is not False]
+                term = graph.all_of(
+                    (graph.any_of([*supported, rows.support(graph) if rows else False]), term)
+                )
         stated = self.stated.get(key)
         if stated is not None and stated is not term:
             term = graph.node(Stated, (stated, term), attribute.asking is not None)
@@ -90,11 +104,15 @@ class AttributeTable(Table):
     def _contest(
         self, graph: Graph, instance: Instance, supports: Sequence[Support]
     ) -> tuple[Contest, list[Candidate]]:
-        precedence = self.program.precedence
-        if len(supports) > 1:
-            supports = sorted(merged(graph, supports), key=lambda each: precedence.rank(rule_of(each.source)))
+        supports = self._ranked(graph, supports)
         claims = tuple([claim_of(support.source) for support in supports])
-        return Contest(instance, claims), candidates(graph, precedence, supports)
+        return Contest(instance, claims), candidates(graph, self.program.precedence, supports)
+
+    def _ranked(self, graph: Graph, supports: Sequence[Support]) -> Sequence[Support]:
+        if len(supports) < 2:
+            return supports
+        rank = self.program.precedence.rank
+        return sorted(merged(graph, supports), key=lambda each: rank(rule_of(each.source)))
 
     def _highest(self, graph: Graph, instance: Instance, supports: Sequence[Support], default: Term) -> Term:
         """Noisy-MAX: of the rules that stand, the one with the highest value."""

@@ -165,11 +165,11 @@ def ground_goal(grounder: Grounder, goal: Goal) -> list[GroundGoal]:
     scope = goal_scope(grounder, goal)
     if scope.variables:
         instances = _instances(grounder, scope, expression, declared is YES_NO)
-    elif isinstance(expression, Atom):
+    elif isinstance(expression, Atom) and expression.name in grounder.program.decisions:
         arguments = run(grounder.arguments(expression, {}, scope))
         instances = [({}, run(grounder.instance(expression.name, arguments)))]
     else:
-        instances = [({}, run(grounder.value(expression, {}, scope)))]
+        instances = [({}, run(grounder.value(expression, {}, scope, is_needed=False)))]
     return [
         GroundGoal(
             _key(goal, bindings),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from copy import copy
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol
@@ -17,11 +17,10 @@ from whyso.ground.backward.repeats import Repeats
 from whyso.ground.backward.solver import Conditions, Solver
 from whyso.ground.graph import Graph
 from whyso.ground.join_order import Body, Scope
-from whyso.ground.nodes import Node, Report, Site, Term, may_lack
-from whyso.ground.program import ANYTHING, Bindings, Call, Clause, Definition, Program
+from whyso.ground.nodes import Node, Report, Term, may_lack
+from whyso.ground.program import ANYTHING, MANY_ROWS, Bindings, Call, Clause, Definition, Program
 from whyso.ground.standings import Standing, Support, merged, rule_of, standings
 from whyso.ground.tabling import Consumer, Table, Tables, Task, in_order, run
-from whyso.language.builtins.values import fitting
 from whyso.language.expressions import READOUTS, Aggregate, Apply, Atom, Constant
 from whyso.language.limits import Limits
 from whyso.language.model import Attribute, Fact, Measure, Origin, Rule
@@ -30,6 +29,7 @@ from whyso.language.values import Instance
 from whyso.tables.batch import Shape
 
 if TYPE_CHECKING:
+    from whyso.ground.backward.indexed_rows import GroundRows
     from whyso.ground.forward.handover import Handover
     from whyso.ground.forward.relations import Relation
     from whyso.ground.prolog.predicates import Predicates
@@ -110,6 +110,12 @@ class Grounder(DomainSolver):
 
     def required(self, instance: Instance, term: Term, atom: Atom, scope: Scope) -> Task[Term]:
         return look_ups.required(self, instance, term, atom, scope)
+
+    def by_open_keys(self, atom: Atom, keys: Sequence[Term], scope: Scope, is_needed: bool) -> Task[Term]:
+        # What the case states of single instances wins over the facts, so it takes the plain key.
+        if not self.program.uses_indexes or atom.name in self.entries:
+            return None
+        return (yield from look_ups.by_open_keys(self, atom, keys, scope, is_needed))
 
     def named_terms(self) -> dict[Node, Instance]:
         """For each node that is the term of some instance, one such instance."""
@@ -237,11 +243,33 @@ class Grounder(DomainSolver):
                 support(key, fact, {}, True, fact.value)
         if attribute.asking and not (is_ground and (call in attribute.facts or listed)):
             yield from self._ask(table, call)
-        for clause in () if is_ground and listed else definition.clauses_for(call):
+        if is_ground and (listed or call in attribute.forced):
+            return
+        if is_ground and self.has_index(definition):
+            rows = yield from self.ground_rows(
+                definition, call, lambda each: self.derive(each, call, support)
+            )
+            if rows and table.is_disjunction:
+                support(call, rows.table.clauses[0], {}, rows.alone(graph, False), True)
+            else:
+                table.rows = rows
+            return
+        for clause in definition.clauses_for(call):
             if is_ground and self._is_base_case(clause, call, sure):
                 self.cut_short.add((clause, call))
             else:
                 yield from self.derive(clause, call, support)
+
+    def has_index(self, definition: Definition) -> bool:
+        is_large = self.program.uses_indexes and len(definition.clauses) >= MANY_ROWS
+        return is_large and bool(definition.outline(MANY_ROWS).tables)
+
+    def ground_rows(
+        self, definition: Definition, call: Call, spell_out: Callable[[Clause], Iterable[Any]]
+    ) -> Task[GroundRows | None]:
+        from whyso.ground.backward.indexed_rows import ground_rows
+
+        return ground_rows(self, definition, call, spell_out)
 
     def _is_base_case(self, clause: Clause, call: Call, sure: list[Rule | None]) -> bool:
         """Whether a recursion ends here, because what is `sure` to hold leaves the clause no say."""
@@ -340,9 +368,7 @@ class Grounder(DomainSolver):
                 value = yield from self._decided(clause, Instance(clause.atom.name, key), bindings)
             else:
                 conclusion = clause.rule.conclusions[clause.outcome]
-                value = yield from self.value(conclusion.value, bindings, clause.scope, is_needed=False)
-                if not isinstance(conclusion.value, Constant):
-                    value = self.fitted(value, clause)
+                value = yield from self.concluded(clause, bindings)
                 if conclusion.amount is not None:
                     outcome = Instance(clause.atom.name, key), value
                     conditions = (
@@ -359,12 +385,6 @@ class Grounder(DomainSolver):
             return self.supposed[decision]
         payoffs = self.payoffs[decision] = yield from payoffs_of(self.supposing, clause, decision, bindings)
         return best_option(self.graph, clause, decision, payoffs)
-
-    def fitted(self, value: Term, clause: Clause) -> Term:
-        declared = self.program.knowledge.attributes[clause.atom.name].type
-        if not declared.is_restricted:
-            return value
-        return self.graph.call(fitting(declared), (value,), Site(clause.owner, clause.source.span))
 
     def readout(self, name: str, term: Term) -> Term:
         return self.calculus_of(Measure(READOUTS[name])).readout(self.graph, name, term)
@@ -384,10 +404,11 @@ class Grounder(DomainSolver):
         reply = graph.any_of((graph.given(instance), graph.apply("has_value", (self.graph.input(instance),))))
         return graph.known(graph.when((yield from self.applies(attribute, instance.arguments)), reply))
 
-    def supports(self, instance: Instance) -> list[Support]:
+    def supports(self, instance: Instance, clauses: Sequence[Clause] | None = None) -> list[Support]:
         """The fact and the rule instances that bear on an instance, winners before what they override.
 
         Complete tables do not keep them, so they are derived again. The graph shares the nodes.
+        With `clauses`, no others are looked at.
         """
         run(self.instance(*instance))
         definition, key = self.program.definition(instance.name), instance.arguments
@@ -397,17 +418,20 @@ class Grounder(DomainSolver):
         def note(_: Call, clause: Clause, bindings: Bindings, condition: Term, value: Term) -> None:
             found.append(Support(clause, condition, value, bindings))
 
-        for clause in () if key in definition.attribute.forced else definition.clauses_for(key):
+        clauses = definition.clauses_for(key) if clauses is None else clauses
+        for clause in () if key in definition.attribute.forced else clauses:
             if (clause, key) not in self.cut_short:
                 run(self.derive(clause, key, note))
         return found
 
-    def standings(self, instance: Instance, by_binding: bool = True) -> list[Standing]:
+    def standings(
+        self, instance: Instance, by_binding: bool = True, clauses: Sequence[Clause] | None = None
+    ) -> list[Standing]:
         """How each rule instance fares; without `by_binding`, each pair of a rule and a value."""
         graph, measure = self.graph, self.program.knowledge.attributes[instance.name].by_measure
         if measure:
             return self.calculus_of(measure).standings(self, instance)
-        supports = self.supports(instance)
+        supports = self.supports(instance, clauses)
         return standings(
             graph, self.program.precedence, instance, supports if by_binding else merged(graph, supports)
         )

@@ -1,18 +1,80 @@
-"""The error for a look-up that is needed and has no value."""
+"""Facts that are looked up by keys from the case, and the error for a look-up that has no value."""
 
 from __future__ import annotations
 
-from functools import reduce
+from collections.abc import Sequence
+from functools import partial, reduce
 
 from whyso.ground.backward.solver import Conditions, Solver
 from whyso.ground.join_order import Scope
-from whyso.ground.nodes import Claim, Node, TableGap, Term, has_nodes, is_random, is_uncertain
-from whyso.ground.program import Bindings
+from whyso.ground.nodes import (
+    Claim,
+    FactLookUp,
+    MissingKey,
+    Node,
+    TableGap,
+    Term,
+    Undecided,
+    has_nodes,
+    is_random,
+    is_uncertain,
+)
+from whyso.ground.program import Bindings, Clause
 from whyso.ground.tabling import Task
 from whyso.language.errors import ErrorKind, Problem, listed
-from whyso.language.expressions import Atom, Variable
+from whyso.language.expressions import Atom, Variable, variables_in
+from whyso.language.functions import as_printed
 from whyso.language.model import Attribute, LookUp
+from whyso.language.types import Value
 from whyso.language.values import Instance
+
+
+def by_open_keys(
+    solver: Solver, atom: Atom, keys: Sequence[Term], scope: Scope, is_needed: bool
+) -> Task[Term]:
+    """One node for every key, if the attribute has only facts and perhaps a default for all the rest."""
+    graph, program = solver.graph, solver.program
+    definition = program.definition(atom.name)
+    attribute = definition.attribute
+    if not attribute.facts or attribute.asking or attribute.fuzziness or not all(map(_is_open_key, keys)):
+        return None
+    if attribute.concluded and not (len(definition.clauses) == 1 and _is_for_all(definition.clauses[0])):
+        return None
+    if not program.is_read_plainly(atom.name):
+        return None
+    terms = tuple([key if isinstance(key, Node) else solver.settle.value(key, scope) for key in keys])
+    found = graph.node(FactLookUp, terms, definition.fact_table, attribute.type.when_unstated)
+    if attribute.defaults:
+        otherwise = yield from solver.concluded(definition.clauses[0], {})
+    elif is_needed and found.may_lack and program.look_ups.must_exist(atom, scope):
+        otherwise = graph.fresh(MissingKey(terms, partial(_missing_keys, attribute, atom, scope)))
+    else:
+        return found
+    otherwise = graph.when(graph.all_of(map(graph.has_value, terms)), otherwise)
+    return graph.or_else(found, otherwise, Instance(atom.name), Claim(attribute.name, attribute.span))
+
+
+def _is_open_key(key: Term) -> bool:
+    if not isinstance(key, Node):
+        return key is not None
+    return not (key.pending or is_uncertain(key) or isinstance(key, Undecided))
+
+
+def _is_for_all(clause: Clause) -> bool:
+    """Whether it is a default with one value, whatever the arguments."""
+    program, name = clause.program, clause.atom.name
+    if not clause.is_default or clause.conditions or program.definition(name).is_condition:
+        return False
+    if name in program.look_ups.fallible or name in program.dependencies.recursive:
+        return False
+    assert clause.rule is not None
+    is_open = len(variables_in(*clause.head)) == len(clause.head)
+    return is_open and not variables_in(clause.rule.conclusions[0].value)
+
+
+def _missing_keys(attribute: Attribute, atom: Atom, scope: Scope, keys: Sequence[Value | None]) -> Problem:
+    instance = Instance(atom.name, tuple([as_printed(key) for key in keys if key is not None]))
+    return missing_key(attribute, instance, atom, scope)
 
 
 def required(solver: Solver, instance: Instance, term: Term, atom: Atom, scope: Scope) -> Task[Term]:

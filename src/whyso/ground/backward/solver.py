@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
 from whyso.ground.backward.answer_tables import Existence, Members
@@ -23,9 +23,10 @@ from whyso.ground.nodes import (
     is_uncertain,
     may_lack,
 )
-from whyso.ground.program import ANYTHING, Bindings, Call, Program
+from whyso.ground.program import ANYTHING, Bindings, Call, Clause, Program
 from whyso.ground.tabling import Consumer, Table, Tables, Task
 from whyso.language import functions
+from whyso.language.builtins.values import fitting
 from whyso.language.checks.mixtures import GRADED
 from whyso.language.errors import ModelError
 from whyso.language.expressions import (
@@ -67,6 +68,10 @@ class Solver(ABC):
     @abstractmethod
     def required(self, instance: Instance, term: Term, atom: Atom, scope: Scope) -> Task[Term]:
         """The term of a look-up, with a fault where it has no value."""
+
+    @abstractmethod
+    def by_open_keys(self, atom: Atom, keys: Sequence[Term], scope: Scope, is_needed: bool) -> Task[Term]:
+        """The term of an atom whose arguments depend on the case. None if they must be pinned."""
 
     @abstractmethod
     def answers(self, name: str, call: Call, consumer: Consumer) -> Task[None]:
@@ -259,9 +264,14 @@ class Solver(ABC):
         if type(expression) is Atom:
             if id(expression) in bindings:
                 return bindings[id(expression)]
-            arguments = (
-                (yield from self.arguments(expression, bindings, scope)) if expression.arguments else ()
-            )
+            keys: list[Term] = []
+            for argument in expression.arguments:
+                keys.append((yield from self.value(argument, bindings, scope)))
+            if has_nodes(keys) and (
+                term := (yield from self.by_open_keys(expression, keys, scope, is_needed))
+            ):
+                return term
+            arguments = tuple([self.settle.value(key, scope) for key in keys])
             term = yield from self.used(expression, arguments, scope)
             if is_needed and may_lack(term) and self.program.look_ups.must_exist(expression, scope):
                 return (
@@ -294,6 +304,19 @@ class Solver(ABC):
                     return term
             operands.append(term)
         return self._apply(operator, operands, Site(scope.owner, expression.span))
+
+    def concluded(self, clause: Clause, bindings: Bindings) -> Task[Term]:
+        """The value that a rule proposes."""
+        assert clause.rule is not None
+        expression = clause.rule.conclusions[clause.outcome].value
+        value = yield from self.value(expression, bindings, clause.scope, is_needed=False)
+        return value if isinstance(expression, Constant) else self.fitted(value, clause)
+
+    def fitted(self, value: Term, clause: Clause) -> Term:
+        declared = self.program.knowledge.attributes[clause.atom.name].type
+        if not declared.is_restricted:
+            return value
+        return self.graph.call(fitting(declared), (value,), Site(clause.owner, clause.source.span))
 
     def arguments(self, atom: Atom, bindings: Bindings, scope: Scope) -> Task[Call]:
         arguments = []

@@ -25,6 +25,7 @@ from whyso.ground.nodes import (
     DeferredRead,
     Distribution,
     Expected,
+    FactLookUp,
     Fault,
     FreeVariable,
     FunctionCall,
@@ -43,6 +44,7 @@ from whyso.ground.nodes import (
     Stated,
     Surely,
     TableDraw,
+    TableVerdict,
     Term,
     Undecided,
     Verdict,
@@ -182,6 +184,8 @@ class Encoder:
                 return values.after(parts, values.one_of(_outcomes(node)))
             case Input() | Given() | Fault() | Undecided() | Distribution() | Placeholder() | DeferredRead():
                 raise Inexpressible
+            case TableVerdict() | FactLookUp():
+                raise TypeError("`check` spells tables out")
         assert_never(node)
 
     def _definite(self, node: Node, value: Symbolic, otherwise: Symbolic = NO_VALUE) -> Symbolic:

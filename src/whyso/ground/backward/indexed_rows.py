@@ -1,0 +1,131 @@
+"""Grounds a large decision table to one node over its columns."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from whyso.ground.graph import Graph
+from whyso.ground.nodes import Candidate, Contest, Node, TableVerdict, Term, Terms, has_nodes, is_uncertain
+from whyso.ground.precedence import Precedence
+from whyso.ground.program import MANY_ROWS, Bindings, Call, Clause, Definition
+from whyso.ground.tabling import Task
+from whyso.language.model import Rule
+from whyso.language.values import Instance
+
+if TYPE_CHECKING:
+    from whyso.ground.backward.solver import Solver
+    from whyso.ground.decision_tables import DecisionTable
+
+UNDECIDED = -1
+
+
+class GroundRows(NamedTuple):
+    """The rows of a table for one instance."""
+
+    table: DecisionTable
+    instance: Instance
+    columns: Terms
+    computed: Terms
+
+    def verdict(
+        self, graph: Graph, contest: Contest, rivals: Sequence[tuple[Candidate, int]], otherwise: Term
+    ) -> TableVerdict:
+        """Each rival is the candidate of another rule or a fact, with its `place` among the rows."""
+        kept = [place for place, (rival, _) in enumerate(rivals) if rival.fires is not False]
+        contest = contest._replace(claims=tuple([contest.claims[place] for place in kept]))
+        others = (term for place in kept for term in rivals[place][0])
+        children = (otherwise, *others, *self.columns, *self.computed)
+        return graph.node(TableVerdict, children, contest, self.table, tuple([rivals[p][1] for p in kept]))
+
+    def alone(self, graph: Graph, otherwise: Term) -> TableVerdict:
+        return self.verdict(graph, Contest(self.instance, ()), (), otherwise)
+
+    def support(self, graph: Graph) -> Term:
+        """Of a yes/no table: whether a row holds that does not say no."""
+        return self._replace(computed=tuple([None if v is False else True for v in self.computed])).alone(
+            graph, False
+        )
+
+    def place(self, precedence: Precedence, rule: Rule | None) -> int:
+        """How many of the rows come before a rule or a fact in a verdict."""
+        numbers = self.table.numbers
+        if rule is None:
+            return 0
+        return (
+            len(numbers)
+            if precedence.rank(rule) > precedence.rank(None)
+            else bisect_left(numbers, rule.number)
+        )
+
+
+def ground_rows(
+    solver: Solver, definition: Definition, call: Call, spell_out: Callable[[Clause], Iterable[Any]]
+) -> Task[GroundRows | None]:
+    """Ground one large table of a call through its index. Other clauses that count go to `spell_out`."""
+    found = None
+    outline = definition.outline(MANY_ROWS)
+    for clause in outline.clauses_for(call):
+        table = outline.tables.get(clause)
+        rows: GroundRows | Sequence[Clause] = table.clauses if table else [clause]
+        if table and found is None and (bindings := clause.bind(call)) is not None:
+            rows = yield from _ground(solver, table, Instance(clause.atom.name, call), bindings)
+        if isinstance(rows, GroundRows):
+            found = rows
+        else:
+            for row in rows:
+                yield from spell_out(row)
+    return found
+
+
+def _ground(
+    solver: Solver, table: DecisionTable, instance: Instance, bindings: Bindings
+) -> Task[GroundRows | Sequence[Clause]]:
+    """Gives the rows to spell out instead, if the index cannot serve or constant columns leave only a few."""
+    computed: dict[int, Term] = {}
+    columns: list[Term] = [None] * len(table.columns)
+
+    def compute(place: int) -> Task[None]:
+        clause = table.clauses[table.computed[place].row]
+        computed[place] = yield from solver.concluded(clause, bindings)
+
+    # Inputs are listed as missing in the order of grounding, so that follows the order of writing.
+    for axis in sorted(range(len(columns)), key=lambda axis: table.columns[axis].row):
+        row, expression = table.columns[axis]
+        while len(computed) < len(table.computed) and table.computed[len(computed)].row < row:
+            yield from compute(len(computed))
+        if row >= 0:
+            columns[axis] = yield from solver.value(expression, bindings, table.clauses[row].scope)
+    if not fit_the_index(table, columns):
+        return table.clauses
+    needed: Iterable[int] = range(len(table.computed))
+    if not all(isinstance(column, Node) for column in columns):
+        classes = [
+            UNDECIDED if isinstance(column, Node) else axis.class_of(column)
+            for axis, column in zip(table.index.axes, columns, strict=True)
+        ]
+        left = np.flatnonzero(~table.index.failures(classes).any(axis=1))
+        if len(left) < MANY_ROWS or not has_nodes(columns):
+            return [table.clauses[row] for row in left]
+        needed = (np.unique(table.index.outcomes[left]) - len(table.constants)).tolist()
+    for place in needed:
+        if place >= 0 and place not in computed:
+            yield from compute(place)
+    if not all(map(_is_certain, computed.values())):
+        return table.clauses
+    return GroundRows(table, instance, tuple(columns), tuple(map(computed.get, range(len(table.computed)))))
+
+
+def fit_the_index(table: DecisionTable, columns: Sequence[Term]) -> bool:
+    return all(
+        _is_certain(column) and table.can_place(axis, None if isinstance(column, Node) else column)
+        for axis, column in enumerate(columns)
+        if column is not None
+    )
+
+
+def _is_certain(term: Term) -> bool:
+    return not (is_uncertain(term) or (isinstance(term, Node) and term.pending))

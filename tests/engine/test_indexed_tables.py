@@ -1,0 +1,191 @@
+"""Large decision tables and tables of facts, judged by the same model with every row spelt out."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Callable
+from typing import Any
+
+import pytest
+
+import whyso
+from whyso.ground.nodes import TableVerdict
+
+INPUTS = """
+ask zone: whole number
+ask weight: number
+ask parts: whole number
+ask day: date
+ask town: text
+ask colour: one of red, green, blue, grey
+ask size: ordered small, medium, large
+ask urgent: yes/no
+ask extra: number only if urgent
+ask note: text only if urgent
+fact band(1) = 1, band(2) = 2, band(3) = 2, band(4) = 5
+"""
+TOWNS = ["Leeds", "York", "Bath", "Hull", "Ely"]
+COLOURS = ["red", "green", "blue", "grey"]
+SIZES = ["small", "medium", "large"]
+
+
+def on_line(point: Callable[[random.Random], str]) -> Callable[[random.Random], str]:
+    def cell(rng: random.Random) -> str:
+        a, b, c = sorted(point(rng) for _ in range(3))
+        narrow = [a, b, c, f"{a} to {b}", f">= {b} and < {c}", f"> {a} and <= {b}", f"{{{a}, {c}}}"]
+        wide = [
+            f"< {a}",
+            f">= {c}",
+            f"not {b}",
+            f"<= {a} or > {c}",
+            f"not in {{{a}, {b}}}",
+            f"> {c} and < {a}",
+        ]
+        return rng.choice(narrow if rng.random() < 0.8 else wide)
+
+    return cell
+
+
+def among(words: list[str]) -> Callable[[random.Random], str]:
+    def cell(rng: random.Random) -> str:
+        a, b = rng.sample(words, 2)
+        return rng.choice([a, a, a, a, f"not {a}", f"{a} or {b}", f"{{{a}, {b}}}"])
+
+    return cell
+
+
+WHOLE = on_line(lambda rng: str(rng.randrange(10)))
+TENTHS = on_line(lambda rng: str(rng.randrange(1, 20) / 10))
+COLUMNS = {
+    "zone": WHOLE,
+    "weight": TENTHS,
+    "weight + 0.2": TENTHS,
+    "zone / parts": TENTHS,
+    "sqrt(weight * weight)": TENTHS,
+    "band(parts)": WHOLE,
+    "extra": TENTHS,
+    "day": on_line(lambda rng: f"2026-01-1{rng.randrange(10)}"),
+    "town": among([f'"{town}"' for town in TOWNS]),
+    "note": among([f'"{town}"' for town in TOWNS]),
+    "colour": among(COLOURS),
+    "size": lambda rng: rng.choice(["", "", ">= ", "<= "]) + rng.choice(SIZES),
+    "urgent": lambda rng: rng.choice(["yes", "no"]),
+}
+
+
+def random_table(rng: random.Random) -> tuple[str, str]:
+    """A model and its goal."""
+    columns = rng.sample(list(COLUMNS), rng.choice([1, 2, 3, 4, 4, 5, 5]))
+    is_condition, has_argument = rng.random() < 0.25, rng.random() < 0.25
+    values = ["yes"] * 9 + rng.choice([[], ["no"], ["no", "weight > 1"]])
+    if not is_condition:
+        values = rng.choice([["1"] * 20 + ["2"], list(map(str, range(30)))])
+        values += rng.choice([[], ["6 + weight", "1 + 4 / parts", "extra", "1 / 3", "2 * band(zone)"]])
+    head = "result(Kind)" if has_argument else "result"
+    rows, wild = [], rng.choice([0, 0.1, 0.3])
+    for _ in range(rng.randrange(45, 90)):
+        cells = ["any" if rng.random() < wild else COLUMNS[column](rng) for column in columns]
+        if columns[0] in ("zone", "weight") and rng.random() < 0.04:
+            cells[0] = "> parts"
+        rows.append(f"  {', '.join([*cells, *[WHOLE(rng)] * has_argument])} -> {rng.choice(values)}\n")
+    some, other = ("yes", "no") if is_condition else ("1", "7")
+    one = "result(3)" if has_argument else "result"
+    optional = [
+        f"if parts = 2 then {one} = {some}\n",
+        f"rule a if parts > 2 then {one} = {other}\nrule b overrides a if zone > 4 then {one} = {some}\n",
+        f"default {head} = {some}\n",
+    ]
+    parts = [f"table {head} given {', '.join([*columns, *['Kind'] * has_argument])}\n{''.join(rows)}"]
+    parts += [line for line in optional if rng.random() < 0.25]
+    rng.shuffle(parts)
+    used = f"let used = {one} {'or zone = 1' if is_condition else '+ 1'}\n"
+    return INPUTS + "".join(parts) + used, rng.choice([one, one, "used"])
+
+
+def random_case(rng: random.Random) -> dict[str, Any]:
+    beside = rng.choice([0, 0, 0, 1e-15, -1e-15, 0.05])
+    case = {
+        "zone": rng.randrange(-1, 11),
+        "weight": rng.randrange(21) / 10 + beside,
+        "parts": rng.randrange(6),
+        "day": f"2026-01-{rng.randrange(9, 21):02}",
+        "town": rng.choice([*TOWNS, "LEEDS", "Paris"]),
+        "colour": rng.choice(COLOURS),
+        "size": rng.choice(SIZES),
+        "urgent": rng.random() < 0.7,
+        "extra": rng.randrange(21) / 10,
+        "note": rng.choice(TOWNS),
+    }
+    unknown = rng.choice([0, 0, 0.15, 0.5])
+    return {name: value for name, value in case.items() if rng.random() >= unknown}
+
+
+def both(text: str) -> tuple[whyso.KnowledgeBase, whyso.KnowledgeBase]:
+    indexed, spelt = whyso.loads(text), whyso.loads(text)
+    spelt._engine.program.uses_indexes = False
+    return indexed, spelt
+
+
+def outcome(kb: whyso.KnowledgeBase, goal: str, case: dict[str, Any]) -> object:
+    try:
+        (answer,) = kb.query(goal, given=case).values()
+    except whyso.Error as error:
+        return str(error)
+    return answer.value, answer.is_settled, answer.missing
+
+
+def scored(kb: whyso.KnowledgeBase, goal: str, cases: list[dict[str, Any]]) -> Any:
+    pl = pytest.importorskip("polars")
+    frame = pl.DataFrame(cases, infer_schema_length=None)
+    return kb.score(frame, goal, add=["rule", "why", "missing"], errors="column").to_dicts()
+
+
+def steps(kb: whyso.KnowledgeBase) -> list[type]:
+    return [type(step) for plan in kb._engine.planner._plans.values() for step in plan.steps]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_an_indexed_table_answers_as_its_rows_do(seed: int) -> None:
+    rng = random.Random(seed)
+    text, goal = random_table(rng)
+    indexed, spelt = both(text)
+    cases = [random_case(rng) for _ in range(25)]
+    for case in cases:
+        assert outcome(indexed, goal, case) == outcome(spelt, goal, case), case
+    assert scored(indexed, goal, cases) == scored(spelt, goal, cases)
+    assert TableVerdict not in steps(spelt)
+    assert TableVerdict in steps(indexed) or "Kind" in text
+
+
+def random_facts(rng: random.Random) -> tuple[str, str]:
+    keys = {
+        "zone": lambda: str(rng.randrange(10)),
+        "weight + 0.2": lambda: str(rng.randrange(1, 8) / 10),
+        "sqrt(weight * weight)": lambda: str(rng.randrange(1, 8) / 10),
+        "4 / parts": lambda: rng.choice(["1", "2", "4", "0.8"]),
+        "band(parts)": lambda: str(rng.randrange(6)),
+        "day": lambda: f"2026-01-1{rng.randrange(10)}",
+        "town": lambda: f'"{rng.choice(TOWNS)}"',
+        "note": lambda: f'"{rng.choice(TOWNS)}"',
+        "colour": lambda: rng.choice(COLOURS),
+        "3": lambda: rng.choice("34"),
+    }
+    used = rng.sample(list(keys), rng.choice([1, 2]))
+    stated = dict.fromkeys(", ".join(keys[key]() for key in used) for _ in range(rng.choice([3, 40])))
+    text = INPUTS + "".join(f"fact listed({key}), rate({key}) = {rng.randrange(99) / 10}\n" for key in stated)
+    if rng.random() < 0.3:
+        text += f"default rate({', '.join('AB'[: len(used)])}) = {rng.choice(['7', 'extra'])}\n"
+    rate, listed = (f"{name}({', '.join(used)})" for name in ("rate", "listed"))
+    text += f"let copy = {rate}\nlet cost = copy * 2\nif known({rate}) and {rate} > 4 then dear\n"
+    return text, rng.choice([rate, listed, f"not {listed} or urgent", f"{rate} + 1", "copy", "cost", "dear"])
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_indexed_facts_answer_as_pinned_keys_do(seed: int) -> None:
+    rng = random.Random(seed)
+    text, goal = random_facts(rng)
+    indexed, pinned = both(text)
+    cases = [random_case(rng) for _ in range(20)]
+    for case in cases:
+        assert outcome(indexed, goal, case) == outcome(pinned, goal, case), case
+    assert FactLookUp not in steps(pinned)
