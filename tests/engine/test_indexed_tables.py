@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -134,6 +135,25 @@ def outcome(kb: whyso.KnowledgeBase, goal: str, case: dict[str, Any]) -> object:
     return answer.value, answer.is_settled, answer.missing
 
 
+def alone(text: str, error: str) -> str:
+    """The model without the rows that an error does not name."""
+    named = {int(line) for line in re.findall(r"row at model.kb:(\d+)", error)}
+    lines = enumerate(text.split("\n"), 1)
+    return "\n".join(line if number in named or not line.startswith("  ") else "" for number, line in lines)
+
+
+def agreed(text: str, goal: str, models: tuple[Any, Any], case: dict[str, Any]) -> bool:
+    """Where several rows meet a fault, the index may name another of them. That row must then have the fault."""
+    ours, theirs = (outcome(kb, goal, case) for kb in models)
+    if isinstance(ours, str) and ours != theirs:
+        assert isinstance(theirs, str), (case, ours, theirs)
+        assert " makes " not in ours, (case, ours, theirs)
+        assert ours == outcome(whyso.loads(alone(text, ours)), goal, case), (case, ours, theirs)
+        return False
+    assert ours == theirs, (case, ours, theirs)
+    return True
+
+
 def scored(kb: whyso.KnowledgeBase, goal: str, cases: list[dict[str, Any]]) -> Any:
     pl = pytest.importorskip("polars")
     frame = pl.DataFrame(cases, infer_schema_length=None)
@@ -149,9 +169,7 @@ def test_an_indexed_table_answers_as_its_rows_do(seed: int) -> None:
     rng = random.Random(seed)
     text, goal = random_table(rng)
     indexed, spelt = both(text)
-    cases = [random_case(rng) for _ in range(25)]
-    for case in cases:
-        assert outcome(indexed, goal, case) == outcome(spelt, goal, case), case
+    cases = [case for _ in range(25) if agreed(text, goal, (indexed, spelt), case := random_case(rng))]
     assert scored(indexed, goal, cases) == scored(spelt, goal, cases)
     assert TableVerdict not in steps(spelt)
     assert TableVerdict in steps(indexed) or "Kind" in text
@@ -174,7 +192,7 @@ def random_facts(rng: random.Random) -> tuple[str, str]:
     stated = dict.fromkeys(", ".join(keys[key]() for key in used) for _ in range(rng.choice([3, 40])))
     text = INPUTS + "".join(f"fact listed({key}), rate({key}) = {rng.randrange(99) / 10}\n" for key in stated)
     if rng.random() < 0.3:
-        text += f"default rate({', '.join('AB'[: len(used)])}) = {rng.choice(['7', 'extra'])}\n"
+        text += f"default rate({', '.join('AB'[: len(used)])}) = {rng.choice(['7', 'zone * 2'])}\n"
     rate, listed = (f"{name}({', '.join(used)})" for name in ("rate", "listed"))
     text += f"let copy = {rate}\nlet cost = copy * 2\nif known({rate}) and {rate} > 4 then dear\n"
     return text, rng.choice([rate, listed, f"not {listed} or urgent", f"{rate} + 1", "copy", "cost", "dear"])

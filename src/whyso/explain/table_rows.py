@@ -42,8 +42,7 @@ def shortlist(inspector: Inspector, instance: Instance) -> Shortlist:
             found.clauses.extend(table.clauses[row] for row in rows)
             found.notes.extend(filter(None, [note]))
     if outline.tables:
-        rank = inspector.grounder.program.precedence.rank
-        found.clauses.sort(key=lambda each: (rank(each.rule), each.rule.number if each.rule else 0))
+        found.clauses.sort(key=lambda clause: clause.order)
     return found
 
 

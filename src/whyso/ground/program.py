@@ -106,6 +106,11 @@ class Clause:
         return self.rule is not None and self.rule.origin is Origin.DEFAULT
 
     @property
+    def order(self) -> tuple[tuple[int, int], int]:
+        """A sort key that puts clauses in the order in which they are tried."""
+        return self.program.precedence.rank(self.rule), self.rule.number if self.rule else -1
+
+    @property
     def value(self) -> Value | None:
         """The value that it concludes, if that is a constant."""
         value = self.rule and self.rule.conclusions[self.outcome].value

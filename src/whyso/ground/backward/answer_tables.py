@@ -70,19 +70,17 @@ class AttributeTable(Table):
         else:
             contest, offers = self._contest(graph, instance, claims)
             if rows:
-                places = (
-                    rows.place(self.program.precedence, rule_of(c.source))
-                    for c in self._ranked(graph, claims)
-                )
+                places = self._places(rows, self._ranked(graph, claims))
                 term = rows.verdict(graph, contest, list(zip(offers, places, strict=True)), default)
             else:
                 term = graph.verdict(contest._replace(has_default=bool(defaults)), offers, default)
             if self.is_condition and default is False:
                 # An undecided denial changes nothing while no rule speaks for it.
-                supported = [claim.condition for claim in claims if claim.value is not False]
-                term = graph.all_of(
-                    (graph.any_of([*supported, rows.support(graph) if rows else False]), term)
-                )
+                supports = [claim for claim in claims if claim.value is not False]
+                supported = [claim.condition for claim in supports]
+                if rows:
+                    supported.insert(self._places(rows, supports).count(0), rows.support(graph))
+                term = graph.all_of((graph.any_of(supported), term))
         stated = self.stated.get(key)
         if stated is not None and stated is not term:
             term = graph.node(Stated, (stated, term), attribute.asking is not None)
@@ -107,6 +105,9 @@ class AttributeTable(Table):
         supports = self._ranked(graph, supports)
         claims = tuple([claim_of(support.source) for support in supports])
         return Contest(instance, claims), candidates(graph, self.program.precedence, supports)
+
+    def _places(self, rows: GroundRows, supports: Sequence[Support]) -> list[int]:
+        return [rows.place(self.program.precedence, rule_of(support.source)) for support in supports]
 
     def _ranked(self, graph: Graph, supports: Sequence[Support]) -> Sequence[Support]:
         if len(supports) < 2:

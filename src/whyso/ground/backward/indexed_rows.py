@@ -66,18 +66,21 @@ def ground_rows(
     solver: Solver, definition: Definition, call: Call, spell_out: Callable[[Clause], Iterable[Any]]
 ) -> Task[GroundRows | None]:
     """Ground one large table of a call through its index. Other clauses that count go to `spell_out`."""
-    found = None
+    found: GroundRows | None = None
     outline = definition.outline(MANY_ROWS)
-    for clause in outline.clauses_for(call):
-        table = outline.tables.get(clause)
-        rows: GroundRows | Sequence[Clause] = table.clauses if table else [clause]
-        if table and found is None and (bindings := clause.bind(call)) is not None:
-            rows = yield from _ground(solver, table, Instance(clause.atom.name, call), bindings)
-        if isinstance(rows, GroundRows):
-            found = rows
-        else:
-            for row in rows:
-                yield from spell_out(row)
+    waiting = [(clause, outline.tables.get(clause)) for clause in reversed(outline.clauses_for(call))]
+    while waiting:
+        clause, table = waiting.pop()
+        if table is None:
+            yield from spell_out(clause)
+        elif (bindings := clause.bind(call)) is not None:
+            instance = Instance(clause.atom.name, call)
+            rows = table.clauses if found else (yield from _ground(solver, table, instance, bindings))
+            if isinstance(rows, GroundRows):
+                found = rows
+            else:
+                waiting += [(row, None) for row in rows]
+                waiting.sort(key=lambda each: each[0].order, reverse=True)
     return found
 
 
