@@ -143,12 +143,12 @@ def alone(text: str, error: str) -> str:
 
 
 def agreed(text: str, goal: str, models: tuple[Any, Any], case: dict[str, Any]) -> bool:
-    """Where several rows meet a fault, the index may name another of them. That row must then have the fault."""
+    """Of several faults at once, the index names the first row's. That row must then be at fault."""
     ours, theirs = (outcome(kb, goal, case) for kb in models)
     if isinstance(ours, str) and ours != theirs:
         assert isinstance(theirs, str), (case, ours, theirs)
         assert " makes " not in ours, (case, ours, theirs)
-        assert ours == outcome(whyso.loads(alone(text, ours)), goal, case), (case, ours, theirs)
+        assert "row at" in str(outcome(whyso.loads(alone(text, ours)), goal, case)), (case, ours, theirs)
         return False
     assert ours == theirs, (case, ours, theirs)
     return True

@@ -11,7 +11,7 @@ from whyso.evaluate import arithmetic, logic
 from whyso.evaluate.verdicts import NO, Contender, Offer
 from whyso.ground.nodes import FactLookUp, TableVerdict, Term, may_lack
 from whyso.language.builtins import BUILTINS
-from whyso.tables.columns import FAULT, KNOWN, NO_VALUE, UNKNOWN, Column, Form
+from whyso.tables.columns import FAULT, KNOWN, NO_VALUE, UNKNOWN, Column, Form, Mask
 
 if TYPE_CHECKING:
     from whyso.ground.row_index import Axis, Numbers, RowIndex
@@ -70,7 +70,7 @@ def classes(axis: Axis, column: Column) -> Numbers:
     if axis.bounds is not None and column.form is (Form.NUMBER if axis.kind == "number" else Form.DATE):
         data, margin = column.data, NEAR * np.abs(column.data) * (axis.kind == "number")
         below = axis.bounds.searchsorted(data - margin)
-        found = 2 * below + 1
+        found: Numbers = 2 * below + 1
         if len(near := np.flatnonzero(below < axis.bounds.searchsorted(data + margin, "right"))):
             found[near] = _by_label(axis, column.take(near))
     else:
@@ -107,7 +107,7 @@ def _representatives(index: RowIndex, patterns: Numbers, constants: int) -> Iter
         yield found[:, is_first | np.roll(is_first, 1)]
 
 
-def _starts(*keys: Numbers) -> logic.Mask:
+def _starts(*keys: Numbers) -> Mask:
     """Where a run of equal keys starts."""
     starts = np.ones(len(keys[0]), np.bool_)
     starts[1:] = logic.anywhere(key[1:] != key[:-1] for key in keys)

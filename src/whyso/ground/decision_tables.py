@@ -201,7 +201,7 @@ class DecisionTable:
 
 def tables_of(definition: Definition, fewest: int) -> list[DecisionTable]:
     """One for each head that has at least so many rows that an index can hold."""
-    heads: dict[tuple[Hashable, ...], list[Clause]] = {}
+    heads: dict[tuple[object, ...], list[Clause]] = {}
     for clause in definition.clauses:
         if clause.rule and clause.rule.origin is Origin.ROW:
             heads.setdefault(tuple([(type(each), each[0]) for each in clause.head]), []).append(clause)

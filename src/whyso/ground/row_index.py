@@ -107,7 +107,7 @@ class RowIndex:
     def admits(self, cells: Numbers, classes: Numbers) -> NDArray[np.bool_]:
         """For each cell, whether it admits its class or may yet."""
         passed = self._keys.searchsorted(cells << 32 | classes.clip(0), "right")
-        return (passed & 1).astype(np.bool_) | (classes < 0)
+        return np.where(classes < 0, True, passed % 2 == 1)
 
     def failures(self, classes: Sequence[int]) -> NDArray[np.bool_]:
         """For each row and axis, whether the cell rules out this one case."""
@@ -167,7 +167,7 @@ class RowIndex:
             return np.concatenate(levels[::-1])
 
         def agree(entries: Numbers) -> NDArray[np.bool_]:
-            return np.equal(tree(entries, np.minimum, 2**62), tree(entries, np.maximum, -1))
+            return np.asarray(tree(entries, np.minimum, 2**62) == tree(entries, np.maximum, -1))
 
         low, high = boxes.astype(np.int32).transpose(2, 0, 1)
         self._boxes = np.stack([tree(low, np.minimum, PAST_ALL), tree(high, np.maximum, 0)], axis=2)
@@ -217,4 +217,4 @@ class RowIndex:
 
 def _within(boxes: NDArray[Any], classes: Numbers) -> NDArray[np.bool_]:
     inside = (boxes[..., 0] <= classes) & (classes < boxes[..., 1])
-    return np.logical_and.reduce(inside | (classes < 0), axis=1)  # type: ignore[no-any-return]
+    return np.asarray((inside | (classes < 0)).all(axis=1))

@@ -271,7 +271,7 @@ class Solver(ABC):
                 term := (yield from self.by_open_keys(expression, keys, scope, is_needed))
             ):
                 return term
-            arguments = tuple([self.settle.value(key, scope) for key in keys])
+            arguments: Call = tuple([self.settle.value(key, scope) for key in keys])
             term = yield from self.used(expression, arguments, scope)
             if is_needed and may_lack(term) and self.program.look_ups.must_exist(expression, scope):
                 return (
