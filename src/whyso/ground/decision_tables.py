@@ -25,11 +25,12 @@ from whyso.ground.row_index import (
 )
 from whyso.language.checks.constants import constant
 from whyso.language.errors import ModelError, Problem
-from whyso.language.expressions import Apply, Expression, Variable, atoms_in, is_apply
+from whyso.language.expressions import Apply, Constant, Expression, Variable, atoms_in, is_apply
 from whyso.language.model import Origin, type_of
 from whyso.language.rewriting import SHORTHAND, in_core
 from whyso.language.source import Span
 from whyso.language.types import ANY, YES_NO, Value
+from whyso.language.types.exact import Approximate
 
 if TYPE_CHECKING:
     from whyso.ground.program import Clause, Definition
@@ -122,8 +123,7 @@ class DecisionTable:
         return self._numbers.get(value.span.text)
 
     def _is_plain(self, value: Value) -> bool:
-        is_exact = type(value) is float or not isinstance(value, float)
-        return is_exact and (not self._type.is_restricted or self._type.admits(value))
+        return type(value) is not Approximate and (not self._type.is_restricted or self._type.admits(value))
 
     def _cell(self, expression: Expression, lenient: Hashable) -> Cell | None:
         column = _column_of(expression)
@@ -173,8 +173,9 @@ class DecisionTable:
         axes = [Axis(kind, points) for (_, kind, _), points in zip(self._axes, self._points, strict=True)]
         edges = [ANY_CELL]
         numbers: dict[tuple[int, ...], int] = {}
-        cells = [[0] * len(axes) for _ in self._cells]
-        for own, read in zip(cells, self._cells, strict=True):
+        cells: list[int] = []
+        for read in self._cells:
+            own = [0] * len(axes)
             for cell in read:
                 # A lone cell such as `> 1 and < 5` reads as two, which are joined here.
                 key = own[cell.axis], id(cell)
@@ -183,9 +184,10 @@ class DecisionTable:
                     admitted = _edges(cell.test, axes[cell.axis])
                     edges.append(_overlap([edges[key[0]], admitted], 2) if key[0] else admitted)
                 own[cell.axis] = numbers[key]
+            cells += own
         outcomes = np.array(self._outcomes)
         outcomes = np.where(outcomes < 0, len(self.constants) - 1 - outcomes, outcomes)
-        return RowIndex(axes, edges, np.array(cells), outcomes)
+        return RowIndex(axes, edges, np.array(cells).reshape(-1, len(axes)), outcomes)
 
     @cached_property
     def numbers(self) -> list[int]:
@@ -199,17 +201,18 @@ class DecisionTable:
         return Column.of(self.constants)
 
 
-def tables_of(definition: Definition, fewest: int) -> list[DecisionTable]:
-    """One for each head that has at least so many rows that an index can hold."""
+def tables_of(definition: Definition) -> list[DecisionTable]:
+    """One for each head."""
     heads: dict[tuple[object, ...], list[Clause]] = {}
     for clause in definition.clauses:
         if clause.rule and clause.rule.origin is Origin.ROW:
             heads.setdefault(tuple([(type(each), each[0]) for each in clause.head]), []).append(clause)
-    tables = (DecisionTable(definition, rows) for rows in heads.values() if len(rows) >= fewest)
-    return [table for table in tables if len(table.clauses) >= fewest]
+    return [DecisionTable(definition, rows) for rows in heads.values()]
 
 
 def _fixed(expression: Expression) -> Value | None:
+    if type(expression) is Constant:
+        return expression.value
     with suppress(ModelError):
         return constant(expression)
     return None
@@ -232,8 +235,7 @@ def _test(cell: Expression, column: Expression) -> Test | None:
     if cell.operator not in (*ORDERINGS, "=", "!=", "same_text") or cell.operands[0] != column:
         return None
     value = _fixed(cell.operands[1])
-    is_inexact = isinstance(value, float) and type(value) is not float
-    return None if value is None or is_inexact else Test(cell.operator, value)
+    return None if value is None or type(value) is Approximate else Test(cell.operator, value)
 
 
 def _comparisons(test: Test) -> Iterator[tuple[str, Value]]:

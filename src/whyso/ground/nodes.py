@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Hashable, Iterable, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol, TypeAlias, TypeGuard
 
 from whyso.language.builtins.entry import Builtin
 from whyso.language.errors import Problem, Undefined
 from whyso.language.graphs import reachable
-from whyso.language.model import Measure
+from whyso.language.model import Fact, Measure
 from whyso.language.source import Span
 from whyso.language.types import Value, written
 from whyso.language.values import Instance
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from whyso.ground.decision_tables import DecisionTable
-    from whyso.ground.fact_tables import FactTable
     from whyso.tables.batch import Batch
     from whyso.tables.columns import Column
 
@@ -266,6 +265,15 @@ class TableVerdict(_Node):
     @property
     def candidates(self) -> list[Candidate]:
         return candidates_of(self.children[: 1 + 3 * len(self.places)])
+
+
+class FactTable:
+    """The facts of an attribute. Unlike their mapping it is hashable, so that look-ups can be shared."""
+
+    __slots__ = ("by_key",)
+
+    def __init__(self, by_key: Mapping[tuple[Value, ...], Fact]) -> None:
+        self.by_key = by_key
 
 
 class FactLookUp(_Node):

@@ -7,10 +7,9 @@ from copy import copy
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Final, Protocol
 
-from whyso.ground.fact_tables import FactTable
 from whyso.ground.join_order import Body, Do, Listing, Scope, assigned_variables
 from whyso.ground.look_ups import LookUps
-from whyso.ground.nodes import Term
+from whyso.ground.nodes import FactTable, Term
 from whyso.ground.precedence import Precedence
 from whyso.language.dependencies import DependencyGraph
 from whyso.language.expressions import (
@@ -268,24 +267,23 @@ class Definition:
     def outline(self, fewest: int) -> Outline:
         """The clauses, where the first row stands for each decision table of at least so many rows."""
         if fewest not in self._outlines:
-            tables: list[DecisionTable] = []
-            if len(self.clauses) >= fewest and self._is_plain:
-                from whyso.ground.decision_tables import tables_of
-
-                tables = tables_of(self, fewest)
-            self._outlines[fewest] = Outline(self.clauses, tables)
+            tables = self._tables if len(self.clauses) >= fewest else []
+            self._outlines[fewest] = Outline(self.clauses, [t for t in tables if len(t.clauses) >= fewest])
         return self._outlines[fewest]
 
-    @property
-    def _is_plain(self) -> bool:
-        """Chance, the other measures and recursion need each row as a term of its own."""
+    @cached_property
+    def _tables(self) -> list[DecisionTable]:
         attribute = self.attribute
-        return (
-            attribute.measure is Measure.CERTAIN
-            and not attribute.by_measure
-            and any(rule.origin is Origin.ROW for rule in attribute.rules)
-            and attribute.name not in self.clauses[0].program.dependencies.recursive
-        )
+        if not any(rule.origin is Origin.ROW for rule in attribute.rules):
+            return []
+        # Chance, the other measures and recursion need each row as a term of its own.
+        if attribute.measure is not Measure.CERTAIN or attribute.by_measure:
+            return []
+        if attribute.name in self.clauses[0].program.dependencies.recursive:
+            return []
+        from whyso.ground.decision_tables import tables_of
+
+        return tables_of(self)
 
     @cached_property
     def fact_table(self) -> FactTable:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from whyso.language.expressions import Atom, Expression, atoms_in
+from whyso.language.expressions import Atom, Expression, atoms_in, is_apply
 from whyso.language.graphs import components, reachable
 from whyso.language.model import Attribute, Knowledge, Rule
 
@@ -105,4 +105,8 @@ class DependencyGraph:
         read += read_by_terms(attribute)
         if attribute.asking and attribute.asking.only_if:
             read.append(attribute.asking.only_if)
-        return [atom.name for atom in atoms_in(*read)]
+        # The rows of a large table share their cells, and each is read once.
+        parts = {
+            id(part): part for each in read for part in (each.operands if is_apply(each, "and") else (each,))
+        }
+        return [atom.name for atom in atoms_in(*parts.values())]

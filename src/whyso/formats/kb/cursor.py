@@ -98,6 +98,9 @@ class Cursor:
         self.last_end = token.end
         return token
 
+    def skip_to(self, index: int) -> None:
+        self.index, self.token, self.last_end = index, self.tokens[index], self.tokens[index - 1].end
+
     def peek(self, ahead: int = 1) -> Token:
         return self.tokens[min(self.index + ahead, len(self.tokens) - 1)]
 

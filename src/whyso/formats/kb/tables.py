@@ -33,6 +33,12 @@ from whyso.language.source import Span
 
 UNFINISHED = frozenset({",", "given", "and", "or", "+", "-", "*", "/", "(", "{"})
 CONTINUING = frozenset({"given", "and", "or", "->", ")", "}"})
+COMPUTING = frozenset({"(", "+", "*", "/", "^", "mod", ""})
+# In a shorter table each cell keeps its own place, so that a slip is reported wherever it is repeated.
+MANY_ROWS = 100
+
+SharedCells = dict[tuple[int, str], Expression | None]
+"""By column and text. Rows that repeat a cell share its expression, so later stages deal with it once."""
 
 
 def table(cursor: Cursor) -> list[Statement]:
@@ -42,14 +48,17 @@ def table(cursor: Cursor) -> list[Statement]:
     columns = heading.separated(expression)
     span = _finish_heading(heading, rows)
     variables = set(variables_in(atom, *columns))
-    read = [(_cells(row, columns, variables), expression(row), _finish_row(row)) for row in rows]
+    seen: SharedCells | None = {} if len(rows) >= MANY_ROWS else None
+    read = [(_cells(row, columns, variables, seen), expression(row), _finish_row(row)) for row in rows]
     tested = [column for at, column in enumerate(columns) if any(cells[at] for cells, _, _ in read)]
     shared = Heading(atom, tuple(tested), span)
     rules: list[Statement] = []
     for cells, value, row_span in read:
         conclusions = (Conclusion(atom, value, None, value.span),)
         rules.append(
-            DraftRule(Origin.ROW, _all_of(cells), conclusions, Measure.CERTAIN, row_span, heading=shared)
+            DraftRule(
+                Origin.ROW, _all_of(cells, row_span), conclusions, Measure.CERTAIN, row_span, heading=shared
+            )
         )
     return rules
 
@@ -150,18 +159,42 @@ def _finish_row(row: Cursor) -> Span:
     return row.span_from(row.tokens[0].start)
 
 
-def _cells(row: Cursor, columns: tuple[Expression, ...], variables: set[str]) -> Cells:
+def _cells(
+    row: Cursor, columns: tuple[Expression, ...], variables: set[str], seen: SharedCells | None = None
+) -> Cells:
     start = row.token.start
-    cells = [_cell(row, columns[0], variables)]
-    while row.accept(","):
-        cells.append(_cell(row, columns[min(len(cells), len(columns) - 1)], variables))
-    span = row.span_from(start)
+    cells: list[Expression | None] = []
+    while not cells or row.accept(","):
+        place = min(len(cells), len(columns) - 1)
+        if seen is None or not (last := _end_of_plain_cell(row)):
+            cells.append(_cell(row, columns[place], variables))
+        elif (key := (place, row.source.text[row.token.start : row.tokens[last].end])) in seen:
+            cells.append(seen[key])
+            row.skip_to(last)
+        else:
+            cells.append(seen.setdefault(key, _cell(row, columns[place], variables)))
+    end = row.last_end
     row.expect("->", 'a row is its cells, with commas between, then "->" and its result')
     if len(cells) != len(columns):
         cause = f"this row has {len(cells)} cell{'s' * (len(cells) > 1)}, but the table has {len(columns)}"
         hint = 'write "any" where a column does not matter, and numbers without thousands separators'
-        raise ModelError(f"{cause} column{'s' * (len(columns) > 1)}", span, hint)
+        raise ModelError(f"{cause} column{'s' * (len(columns) > 1)}", Span(row.source, start, end), hint)
     return tuple(cells)
+
+
+def _end_of_plain_cell(row: Cursor) -> int:
+    """The index of the sign after the cell. It is 0 if the cell's own place may be needed for an error."""
+    in_set = False
+    for index in range(row.index, len(row.tokens)):
+        token = row.tokens[index]
+        if token.text in COMPUTING:
+            break
+        if token.text in ("{", "}"):
+            in_set = token.text == "{"
+        elif token.text in (",", "->") and not in_set:
+            # In 1,000 the comma may be a separator of thousands, which only reading the cell finds out.
+            return 0 if row.source.text[token.end : token.end + 1].isdigit() else index
+    return 0
 
 
 def _cell(row: Cursor, column: Expression, variables: set[str]) -> Expression | None:
@@ -219,6 +252,6 @@ def _joined(operator: str, operands: list[Expression]) -> Expression:
     return Apply(operator, tuple(operands), operands[0].span.through(operands[-1].span))
 
 
-def _all_of(cells: Cells) -> Expression | None:
+def _all_of(cells: Cells, row: Span) -> Expression | None:
     conditions = [cell for cell in cells if cell is not None]
-    return _joined("and", conditions) if conditions else None
+    return Apply("and", tuple(conditions), row) if len(conditions) > 1 else next(iter(conditions), None)

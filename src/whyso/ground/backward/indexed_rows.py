@@ -104,16 +104,17 @@ def _ground(
             columns[axis] = yield from solver.value(expression, bindings, table.clauses[row].scope)
     if not fit_the_index(table, columns):
         return table.clauses
+    index = table.index
     needed: Iterable[int] = range(len(table.computed))
     if not all(isinstance(column, Node) for column in columns):
         classes = [
             UNDECIDED if isinstance(column, Node) else axis.class_of(column)
-            for axis, column in zip(table.index.axes, columns, strict=True)
+            for axis, column in zip(index.axes, columns, strict=True)
         ]
-        left = np.flatnonzero(~table.index.failures(classes).any(axis=1))
+        left = np.flatnonzero(~index.failures(classes).any(axis=1))
         if len(left) < MANY_ROWS or not has_nodes(columns):
             return [table.clauses[row] for row in left]
-        needed = (np.unique(table.index.outcomes[left]) - len(table.constants)).tolist()
+        needed = (np.unique(index.outcomes[left]) - len(table.constants)).tolist()
     for place in needed:
         if place >= 0 and place not in computed:
             yield from compute(place)

@@ -18,12 +18,12 @@ from whyso.language.checks.overrides import resolve_overrides
 from whyso.language.checks.placeholders import checked_text
 from whyso.language.checks.problems import Problems
 from whyso.language.checks.resolver import Resolver
-from whyso.language.checks.variables import check_variables
+from whyso.language.checks.variables import check_variables, has_variables
 from whyso.language.checks.vocabulary import GrowingVocabulary, Vocabulary
 from whyso.language.checks.words import is_truth, is_word
 from whyso.language.draft import ChanceTable, DraftRule, FactorTable, Statement
 from whyso.language.errors import ModelError
-from whyso.language.expressions import Atom, Constant, Expression, is_apply, variables_in
+from whyso.language.expressions import Apply, Atom, Constant, Expression, is_apply, parts, variables_in
 from whyso.language.limits import Limits
 from whyso.language.model import Conclusion, Factor, Measure, Origin, Rule, Table
 from whyso.language.types import NUMBER, YES_NO
@@ -37,10 +37,14 @@ def check_rules(
     numbered: list[tuple[DraftRule, int | None]] = []
     tables: list[Table] = []
     factors: list[Factor] = []
+    cells: dict[int, Expression] = {}
     for statement in statements:
         with problems:
             if isinstance(statement, DraftRule):
-                rule = _rule(statement, len(rules), vocabulary, problems)
+                if statement.heading and statement.condition:
+                    rule = _row(statement, len(rules), vocabulary, problems, cells)
+                else:
+                    rule = _rule(statement, len(rules), vocabulary, problems)
                 if statement.name:
                     numbered.append((statement, rule.number if rule else None))
                 rules += [rule] if rule else []
@@ -59,6 +63,31 @@ def check_rules(
     resolve_overrides(numbered, rules, vocabulary, problems)
     _file(rules, tables, factors, vocabulary)
     return tuple(factors)
+
+
+def _row(
+    draft: DraftRule,
+    number: int,
+    vocabulary: GrowingVocabulary,
+    problems: Problems,
+    known: dict[int, Expression],
+) -> Rule | None:
+    """A cell without variables means the same in every row. `known` has those that are resolved, by `id`."""
+    whole = draft.condition
+    assert whole is not None
+    cells = whole.operands if is_apply(whole, "and") else (whole,)
+    new = tuple([cell for cell in cells if id(cell) not in known])
+    rule = _rule(
+        draft._replace(condition=Apply("and", new, whole.span) if new else None), number, vocabulary, problems
+    )
+    if rule is None:
+        return None
+    own = dict(zip(map(id, new), parts(rule.condition), strict=True)) if rule.condition else {}
+    known.update((key, cell) for key, cell in own.items() if not has_variables([cell]))
+    resolved = tuple([own.get(id(cell)) or known[id(cell)] for cell in cells])
+    return rule._replace(
+        condition=Apply("and", resolved, whole.span, YES_NO) if len(cells) > 1 else resolved[0]
+    )
 
 
 def _rule(draft: DraftRule, number: int, vocabulary: GrowingVocabulary, problems: Problems) -> Rule | None:
@@ -95,8 +124,10 @@ def _rule(draft: DraftRule, number: int, vocabulary: GrowingVocabulary, problems
         reason = draft.reason.text if draft.reason else ""
         if draft.reason and "{" in reason:
             reason = checked_text(draft.reason, variables_in(*expressions), vocabulary)
-        rule = Rule(number, draft.origin, condition, conclusions, measure, draft.span, name, reason)
-        return rule._replace(operators=draft.operators, discount=discount)
+        origin, span, operators = draft.origin, draft.span, draft.operators
+        return Rule(
+            number, origin, condition, conclusions, measure, span, name, reason, (), operators, discount
+        )
     return None
 
 

@@ -6,15 +6,25 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 
 from whyso.language.checks.vocabulary import Vocabulary
 from whyso.language.errors import ModelError, Problem
-from whyso.language.expressions import Aggregate, Apply, Atom, Expression, Variable, parts
+from whyso.language.expressions import Aggregate, Apply, Atom, Constant, Expression, Variable, parts
 
 
 def check_variables(
     expressions: Sequence[Expression], vocabulary: Vocabulary, given: Set[str] = frozenset()
 ) -> None:
     """The expressions of one statement. A conclusion binds like any atom, since the goal can fill it in."""
-    if faults := list(_faults(expressions, given, vocabulary)):
+    if has_variables(expressions) and (faults := list(_faults(expressions, given, vocabulary))):
         raise ModelError.of(faults)
+
+
+def has_variables(expressions: Iterable[Expression]) -> bool:
+    pending = list(expressions)
+    for part in pending:
+        if type(part) is Variable:
+            return True
+        if type(part) is not Constant:
+            pending += parts(part)
+    return False
 
 
 def _faults(expressions: Sequence[Expression], given: Set[str], vocabulary: Vocabulary) -> Iterator[Problem]:
