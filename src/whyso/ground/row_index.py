@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 
 from whyso.language.functions import equal, less
 from whyso.language.types import LARGEST_EXACT_FLOAT, Value, shown
+from whyso.language.types.exact import Approximate
 
 Numbers: TypeAlias = NDArray[np.intp]
 Kind: TypeAlias = Literal["number", "date", "label", "text"]
@@ -70,6 +71,8 @@ class Axis:
             return LACKING
         if found := self._classes.get(self._key(value)):
             return found
+        if self.kind == "label" and type(value) is Approximate:
+            return next((found for (_, label), found in self._classes.items() if equal(label, value)), OTHER)
         if not self.is_on_line(value):
             return OTHER
         place = bisect_left(self.points, True, key=lambda point: not less(point, value))
