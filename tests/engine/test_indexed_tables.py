@@ -10,7 +10,7 @@ from typing import Any
 import pytest
 
 import whyso
-from whyso.ground.nodes import TableVerdict
+from whyso.ground.nodes import FactLookUp, TableVerdict
 
 INPUTS = """
 ask zone: whole number
@@ -136,10 +136,12 @@ def outcome(kb: whyso.KnowledgeBase, goal: str, case: dict[str, Any]) -> object:
 
 
 def alone(text: str, error: str) -> str:
-    """The model without the rows that an error does not name."""
+    """The model without the rows and rules that an error does not name."""
     named = {int(line) for line in re.findall(r"row at model.kb:(\d+)", error)}
     lines = enumerate(text.split("\n"), 1)
-    return "\n".join(line if number in named or not line.startswith("  ") else "" for number, line in lines)
+    return "\n".join(
+        line if number in named or not line.startswith(("  ", "if", "rule")) else "" for number, line in lines
+    )
 
 
 def agreed(text: str, goal: str, models: tuple[Any, Any], case: dict[str, Any]) -> bool:
@@ -172,7 +174,8 @@ def test_an_indexed_table_answers_as_its_rows_do(seed: int) -> None:
     cases = [case for _ in range(25) if agreed(text, goal, (indexed, spelt), case := random_case(rng))]
     assert scored(indexed, goal, cases) == scored(spelt, goal, cases)
     assert TableVerdict not in steps(spelt)
-    assert TableVerdict in steps(indexed) or "Kind" in text
+    # A row that holds for any case, or an argument, may leave nothing for the index to do.
+    assert TableVerdict in steps(indexed) or "Kind" in text or not steps(spelt)
 
 
 def random_facts(rng: random.Random) -> tuple[str, str]:

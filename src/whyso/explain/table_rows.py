@@ -46,7 +46,9 @@ def shortlist(inspector: Inspector, instance: Instance) -> Shortlist:
     return found
 
 
-def _telling_rows(inspector: Inspector, table: DecisionTable, bindings: Bindings) -> tuple[Numbers, str]:
+def _telling_rows(
+    inspector: Inspector, table: DecisionTable[Clause], bindings: Bindings
+) -> tuple[Numbers, str]:
     terms = [
         run(inspector.grounder.value(expression, bindings, table.clauses[row].scope)) if row >= 0 else None
         for row, expression in table.columns

@@ -7,11 +7,12 @@ from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
 from whyso.ground.join_order import exposed_variables
+from whyso.ground.look_ups import LookUps
 from whyso.ground.row_index import (
     ANY_CELL,
     LACKING,
@@ -25,18 +26,30 @@ from whyso.ground.row_index import (
 )
 from whyso.language.checks.constants import constant
 from whyso.language.errors import ModelError, Problem
-from whyso.language.expressions import Apply, Constant, Expression, Variable, atoms_in, is_apply
-from whyso.language.model import Origin, type_of
+from whyso.language.expressions import Apply, Atom, Constant, Expression, Variable, atoms_in, is_apply
+from whyso.language.model import Knowledge, Origin, Rule, type_of
 from whyso.language.rewriting import SHORTHAND, in_core
 from whyso.language.source import Span
 from whyso.language.types import ANY, YES_NO, Value
 from whyso.language.types.exact import Approximate
 
 if TYPE_CHECKING:
-    from whyso.ground.program import Clause, Definition
     from whyso.tables.columns import Column
 
 ORDERINGS = frozenset({"<", "<=", ">", ">="})
+
+
+class Row(Protocol):
+    """What is read here of a `program.Clause`."""
+
+    rule: Rule | None
+    atom: Atom
+    head: list[Variable | Constant]
+    conditions: list[Expression]
+    written_conditions: list[Expression]
+
+
+R = TypeVar("R", bound=Row)
 
 
 class Part(NamedTuple):
@@ -58,11 +71,11 @@ class Cell(NamedTuple):
     test: Test
 
 
-class DecisionTable:
+class DecisionTable(Generic[R]):
     """The rows that share one head. Those that an index cannot hold are left out, and stay ordinary rules."""
 
-    def __init__(self, definition: Definition, rows: Sequence[Clause]) -> None:
-        self.clauses: list[Clause] = []
+    def __init__(self, rows: Sequence[R], knowledge: Knowledge, look_ups: LookUps) -> None:
+        self.clauses: list[R] = []
         self.columns: list[Part] = []
         """One for each axis."""
         self.constants: list[Value] = []
@@ -70,8 +83,9 @@ class DecisionTable:
         """The outcomes are the constants, and then these."""
         self.ordered: set[int] = set()
         """The axes with a test that is an error for a value of another type."""
-        self._program = rows[0].program
-        self._type = definition.attribute.type
+        self._knowledge = knowledge
+        self._look_ups = look_ups
+        self._type = knowledge.attributes[rows[0].atom.name].type
         self._variables = {each.name for each in rows[0].head if isinstance(each, Variable)}
         self._axes: dict[tuple[Expression, Kind, Hashable], int] = {}
         self._points: list[list[Value]] = []
@@ -83,7 +97,7 @@ class DecisionTable:
         for clause in rows:
             self._add(clause)
 
-    def _add(self, clause: Clause) -> None:
+    def _add(self, clause: R) -> None:
         assert clause.rule is not None
         condition, value = clause.rule.condition, clause.rule.conclusions[0].value
         if condition is None or len(clause.conditions) > len(clause.written_conditions):
@@ -104,9 +118,9 @@ class DecisionTable:
             self._outcomes.append(outcome)
             self.clauses.append(clause)
 
-    def _lenient(self, clause: Clause) -> frozenset[Span]:
+    def _lenient(self, clause: R) -> frozenset[Span]:
         """The look-ups whose missing key is no error. That depends on which other columns a row tests."""
-        generators = self._program.look_ups.generators(clause.conditions)
+        generators = self._look_ups.generators(clause.conditions)
         atoms = atoms_in(*clause.conditions) if generators else []
         return frozenset(atom.span for atom in atoms if id(atom) in generators)
 
@@ -152,20 +166,21 @@ class DecisionTable:
         if axis not in self.ordered:
             return True
         if value is None:
-            return type_of(self.columns[axis].expression, self._program.knowledge).base is not ANY
+            return type_of(self.columns[axis].expression, self._knowledge).base is not ANY
         return self.index.axes[axis].is_on_line(value)
 
     def moved(self, problem: Problem, part: Part, row: int) -> Problem:
         """The problem of a column or a value, as it would be in another row that has the same."""
-        first, other = self.clauses[part.row], self.clauses[row]
-        assert other.rule is not None
-        cause, is_own = re.subn(rf"{re.escape(first.owner)}\b", lambda _: other.owner, problem.cause)
+        first, other = self.clauses[part.row].rule, self.clauses[row].rule
+        assert first is not None
+        assert other is not None
+        cause, is_own = re.subn(rf"{re.escape(first.title)}\b", lambda _: other.title, problem.cause)
         span = problem.span
-        if is_own and span == first.source.span:
-            span = other.source.span
-        elif is_own and span and span.start > first.source.span.start:
-            shift = other.rule.conclusions[0].value.span.start - part.expression.span.start
-            span = Span(other.source.span.source, span.start + shift, span.end + shift)
+        if is_own and span == first.span:
+            span = other.span
+        elif is_own and span and span.start > first.span.start:
+            shift = other.conclusions[0].value.span.start - part.expression.span.start
+            span = Span(other.span.source, span.start + shift, span.end + shift)
         return problem._replace(cause=cause, span=span)
 
     @cached_property
@@ -201,13 +216,13 @@ class DecisionTable:
         return Column.of(self.constants)
 
 
-def tables_of(definition: Definition) -> list[DecisionTable]:
+def tables_of(clauses: Sequence[R], knowledge: Knowledge, look_ups: LookUps) -> list[DecisionTable[R]]:
     """One for each head."""
-    heads: dict[tuple[object, ...], list[Clause]] = {}
-    for clause in definition.clauses:
+    heads: dict[tuple[object, ...], list[R]] = {}
+    for clause in clauses:
         if clause.rule and clause.rule.origin is Origin.ROW:
             heads.setdefault(tuple([(type(each), each[0]) for each in clause.head]), []).append(clause)
-    return [DecisionTable(definition, rows) for rows in heads.values()]
+    return [DecisionTable(rows, knowledge, look_ups) for rows in heads.values()]
 
 
 def _fixed(expression: Expression) -> Value | None:

@@ -246,7 +246,7 @@ class TableVerdict(_Node):
     __slots__ = ("columns", "computed", "contest", "places", "rows")
 
     def __init__(
-        self, children: Terms, contest: Contest, rows: DecisionTable, places: tuple[int, ...]
+        self, children: Terms, contest: Contest, rows: DecisionTable[Any], places: tuple[int, ...]
     ) -> None:
         super().__init__(children)
         self.contest = contest

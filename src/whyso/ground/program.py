@@ -230,7 +230,7 @@ def _heads(clauses: Sequence[Clause]) -> Index:
 
 
 class Outline:
-    def __init__(self, clauses: list[Clause], tables: Sequence[DecisionTable]) -> None:
+    def __init__(self, clauses: list[Clause], tables: Sequence[DecisionTable[Clause]]) -> None:
         self.tables = {table.clauses[0]: table for table in tables}
         later_rows = {row for table in tables for row in table.clauses[1:]}
         self._clauses = [clause for clause in clauses if clause not in later_rows]
@@ -272,18 +272,19 @@ class Definition:
         return self._outlines[fewest]
 
     @cached_property
-    def _tables(self) -> list[DecisionTable]:
+    def _tables(self) -> list[DecisionTable[Clause]]:
         attribute = self.attribute
         if not any(rule.origin is Origin.ROW for rule in attribute.rules):
             return []
         # Chance, the other measures and recursion need each row as a term of its own.
         if attribute.measure is not Measure.CERTAIN or attribute.by_measure:
             return []
-        if attribute.name in self.clauses[0].program.dependencies.recursive:
+        program = self.clauses[0].program
+        if attribute.name in program.dependencies.recursive:
             return []
         from whyso.ground.decision_tables import tables_of
 
-        return tables_of(self)
+        return tables_of(self.clauses, program.knowledge, program.look_ups)
 
     @cached_property
     def fact_table(self) -> FactTable:

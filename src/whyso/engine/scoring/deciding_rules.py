@@ -15,7 +15,7 @@ from whyso.evaluate import arithmetic, logic
 from whyso.explain.derivations import Derivations
 from whyso.explain.phrases import sentence
 from whyso.ground.backward.goals import GroundGoal, filled_in, goal_scope
-from whyso.ground.backward.indexed_rows import GroundRows
+from whyso.ground.ground_rows import GroundRows
 from whyso.ground.nodes import Node, Term, is_uncertain
 from whyso.ground.program import Bindings, Clause
 from whyso.ground.standings import Standing

@@ -16,7 +16,7 @@ from whyso.language.types import Ordered
 from whyso.language.values import Instance
 
 if TYPE_CHECKING:
-    from whyso.ground.backward.indexed_rows import GroundRows
+    from whyso.ground.ground_rows import GroundRows
 
 
 class AttributeTable(Table):

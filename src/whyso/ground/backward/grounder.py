@@ -29,9 +29,9 @@ from whyso.language.values import Instance
 from whyso.tables.batch import Shape
 
 if TYPE_CHECKING:
-    from whyso.ground.backward.indexed_rows import GroundRows
     from whyso.ground.forward.handover import Handover
     from whyso.ground.forward.relations import Relation
+    from whyso.ground.ground_rows import GroundRows
     from whyso.ground.prolog.predicates import Predicates
 
 # A search this long may have grown large from few facts.

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from whyso.ground.graph import Graph
-from whyso.ground.nodes import Candidate, Contest, Node, TableVerdict, Term, Terms, has_nodes, is_uncertain
-from whyso.ground.precedence import Precedence
+from whyso.ground.ground_rows import GroundRows
+from whyso.ground.nodes import Node, Term, has_nodes, is_uncertain
 from whyso.ground.program import MANY_ROWS, Bindings, Call, Clause, Definition
 from whyso.ground.tabling import Task
-from whyso.language.model import Rule
 from whyso.language.values import Instance
 
 if TYPE_CHECKING:
@@ -21,45 +18,6 @@ if TYPE_CHECKING:
     from whyso.ground.decision_tables import DecisionTable
 
 UNDECIDED = -1
-
-
-class GroundRows(NamedTuple):
-    """The rows of a table for one instance."""
-
-    table: DecisionTable
-    instance: Instance
-    columns: Terms
-    computed: Terms
-
-    def verdict(
-        self, graph: Graph, contest: Contest, rivals: Sequence[tuple[Candidate, int]], otherwise: Term
-    ) -> TableVerdict:
-        """Each rival is the candidate of another rule or a fact, with its `place` among the rows."""
-        kept = [place for place, (rival, _) in enumerate(rivals) if rival.fires is not False]
-        contest = contest._replace(claims=tuple([contest.claims[place] for place in kept]))
-        others = (term for place in kept for term in rivals[place][0])
-        children = (otherwise, *others, *self.columns, *self.computed)
-        return graph.node(TableVerdict, children, contest, self.table, tuple([rivals[p][1] for p in kept]))
-
-    def alone(self, graph: Graph, otherwise: Term) -> TableVerdict:
-        return self.verdict(graph, Contest(self.instance, ()), (), otherwise)
-
-    def support(self, graph: Graph) -> Term:
-        """Of a yes/no table: whether a row holds that does not say no."""
-        return self._replace(computed=tuple([None if v is False else True for v in self.computed])).alone(
-            graph, False
-        )
-
-    def place(self, precedence: Precedence, rule: Rule | None) -> int:
-        """How many of the rows come before a rule or a fact in a verdict."""
-        numbers = self.table.numbers
-        if rule is None:
-            return 0
-        return (
-            len(numbers)
-            if precedence.rank(rule) > precedence.rank(None)
-            else bisect_left(numbers, rule.number)
-        )
 
 
 def ground_rows(
@@ -85,7 +43,7 @@ def ground_rows(
 
 
 def _ground(
-    solver: Solver, table: DecisionTable, instance: Instance, bindings: Bindings
+    solver: Solver, table: DecisionTable[Clause], instance: Instance, bindings: Bindings
 ) -> Task[GroundRows | Sequence[Clause]]:
     """Gives the rows to spell out instead, if the index cannot serve or constant columns leave only a few."""
     computed: dict[int, Term] = {}
@@ -123,7 +81,7 @@ def _ground(
     return GroundRows(table, instance, tuple(columns), tuple(map(computed.get, range(len(table.computed)))))
 
 
-def fit_the_index(table: DecisionTable, columns: Sequence[Term]) -> bool:
+def fit_the_index(table: DecisionTable[Clause], columns: Sequence[Term]) -> bool:
     return all(
         _is_certain(column) and table.can_place(axis, None if isinstance(column, Node) else column)
         for axis, column in enumerate(columns)
