@@ -54,8 +54,8 @@ def _ground(
         computed[place] = yield from solver.concluded(clause, bindings)
 
     # Inputs are listed as missing in the order of grounding, so that follows the order of writing.
-    for axis in sorted(range(len(columns)), key=lambda axis: table.columns[axis].row):
-        row, expression = table.columns[axis]
+    in_order = sorted(enumerate(table.columns), key=lambda each: (each[1].row, each[1].expression.span.start))
+    for axis, (row, expression) in in_order:
         while len(computed) < len(table.computed) and table.computed[len(computed)].row < row:
             yield from compute(len(computed))
         if row >= 0:
