@@ -247,3 +247,15 @@ def test_a_range_admits_the_values_of_derived_datatypes(datatype, inside, outsid
 def test_a_datatype_of_the_authors_own_is_no_contradiction():
     with pytest.warns(UserWarning, match="the range of p is string"):
         assert len(turtle(':p rdfs:range xsd:string . :x :p "a"^^:code .').query("p")) == 1
+
+
+def test_a_consultation_waits_for_what_could_contradict_the_ontology(tmp_path):
+    (tmp_path / "pets.ttl").write_text(f"{HEADER}:Cat owl:disjointWith :Dog . :tom a :Cat .")
+    rules = 'use "pets.ttl"\nask all dog(X)\nask pay: number\nlet approve = pay > 100\ngoal approve'
+    (tmp_path / "m.kb").write_text(rules)
+    talk = whyso.load(tmp_path / "m.kb").consult().answer(500)
+    assert talk.question.name == "dog"
+    assert str(talk.question.why).startswith("whether the facts contradict the ontology is not checked yet")
+    assert talk.answer(["rex"]).answers["approve"].missing == []
+    with pytest.raises(whyso.CaseError, match="contradict"):
+        talk.answer(["tom"])
