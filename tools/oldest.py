@@ -25,7 +25,7 @@ TORCH = "torch==2.13.0"
 
 
 def oldest(requirement):
-    """`polars>=1.30` becomes `polars==1.30`, so a bound must name a release. With no bound it is left free."""
+    """`polars>=1.30` becomes `polars==1.30`, so a bound must name a release. Others are left free."""
     return TORCH if re.match(r"torch\b", requirement) else requirement.replace(">=", "==")
 
 
