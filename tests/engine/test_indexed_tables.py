@@ -159,7 +159,9 @@ def agreed(text: str, goal: str, models: tuple[Any, Any], case: dict[str, Any]) 
 def scored(kb: whyso.KnowledgeBase, goal: str, cases: list[dict[str, Any]]) -> Any:
     pl = pytest.importorskip("polars")
     frame = pl.DataFrame(cases, infer_schema_length=None)
-    return kb.score(frame, goal, add=["rule", "why", "missing"], errors="column").to_dicts()
+    rows = kb.score(frame, goal, add=["rule", "why", "missing"], errors="column").to_dicts()
+    # A pinned key rules some rows out while grounding, which changes the order in which inputs are met.
+    return [[sorted(re.split("; |waits for ", str(cell))) for cell in row.values()] for row in rows]
 
 
 def steps(kb: whyso.KnowledgeBase) -> list[type]:
