@@ -1,4 +1,4 @@
-"""Decimals pass through with their digits. Polars 1.30 wrote 1.10 to JSON as "110.00"."""
+"""Decimals pass through with their digits. Polars before 1.37 wrote 1.10 to JSON as "110.00"."""
 
 from decimal import Decimal
 
