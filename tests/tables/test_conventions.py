@@ -105,6 +105,8 @@ def test_a_column_of_codes_is_text_throughout(answer):
         ("10,N/A", "count(I where price(I) != 10)", 0),
         ("10,-", "sum(price(I) where price(I) > 0)", 10),
         ("007,.5,2", "sum(price(I) where price(I) > 0)", 9.5),
+        ("１２．５,2", "count(I where price(I) = 12.5)", 1),
+        ("yes,none,no", "count(I where price(I) = none)", 1),
         ("yes,n/a,no", "count(I where price(I))", 1),
     ],
 )
@@ -120,6 +122,14 @@ def test_a_column_of_amounts_has_no_text(answer, cells, rule, value):
 def test_a_slip_in_a_column_is_located(answer, cells, rule):
     with pytest.raises(Error, match=r't\.csv:3, column "Price"'):
         answer("Item,Price\ni,{}\nj,{}\n".format(*cells.split(",")), f"{PRICES}let a = {rule}")
+
+
+def test_a_few_texts_among_numbers_are_noted(tmp_path):
+    (tmp_path / "t.csv").write_text("Code,y\n" + "1,a\n2,b\n3,a\nabout 4,b\n" * 5)
+    (tmp_path / "a.kb").write_text(PARTS)
+    (finding,) = whyso.load(tmp_path / "a.kb").check().findings
+    assert 't.csv:5, column "Code": "about 4" is not a number' in finding.message
+    assert any('"about 4" is text' in note for note in learn.rules(tmp_path / "t.csv", target="y").notes)
 
 
 def test_a_learner_keeps_codes_apart(tmp_path):

@@ -320,6 +320,11 @@ def _doubtful_values(features: Sequence[Feature]) -> list[str]:
     columns: dict[str, list[str]] = {}
     notes = []
     for feature in features:
+        texts = [value for value in feature.values if isinstance(value, str)]
+        if 0 < 2 * len(texts) < len(feature.values):
+            notes.append(
+                f"The values of {feature.name} are taken as mere labels, as {quoted(texts[0])} is text."
+            )
         outlines: dict[str, Value] = {}
         for value in feature.values:
             if isinstance(value, str) and value.casefold() in NOTHING - {"none"}:

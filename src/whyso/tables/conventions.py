@@ -37,6 +37,7 @@ NO_RESULT = "#NO_RESULT!"
 
 MAY_BE_NUMBER_OR_DATE = rf"\d[-/.,'’\s]+\w|(?:−|{CURRENCY})\d"
 MAY_BE_THOUSANDS = r"[.,]\d{3}(?!\d)"
+FULL_WIDTH = str.maketrans("０１２３４５６７８９．－", "0123456789.-")
 ESCAPED_FORMULA = r"'\s*[-=+@]"
 USUAL_MARKS = {",": ".", ";": ","}
 """The decimal mark that usually goes with a delimiter."""
@@ -197,6 +198,12 @@ class ColumnParser:
             raise CaseError(
                 f"{text} is a spreadsheet's error, not a value", hint="mend the formula or empty the cell"
             )
+        if (
+            self._untyped
+            and not text.isascii()
+            and plain_number(narrow := text.translate(FULL_WIDTH)) is not None
+        ):
+            text = narrow
         if self._untyped and pattern(MAY_BE_NUMBER_OR_DATE).search(text):
             evident = self._evident_type(text)
             if evident is not type:

@@ -20,7 +20,7 @@ from whyso.language.limits import Limits
 from whyso.language.model import Attribute, Fact
 from whyso.language.source import Span
 from whyso.language.table_rows import Row, TableRows
-from whyso.language.types import ANY, Type, Value, written
+from whyso.language.types import ANY, Text, Type, Value, written
 from whyso.language.values import Instance
 
 Rows: TypeAlias = list[tuple[FactFile, TableRows]]
@@ -54,12 +54,26 @@ def read_fact_files(
                 columns[name] = quantities.get((attribute.name, position), columns[name])
             if columns != read_as:
                 # A column's type is settled only now, and only the file still has the zeros of its codes.
+                notes = _notes_on_text(table, read_as, columns)
                 table = _read_again(file, columns, read_rows, limits)
+                table = table._replace(notes=(*table.notes, *notes))
             table = table._replace(rows=_respelt(table.rows, list(columns.values()), vocabulary))
             _note_blanks(file, table, vocabulary)
             rows[file] = table
     vocabulary.doubtful.update(file.atom.name.casefold() for file in files if file not in rows)
     return list(rows.items())
+
+
+def _notes_on_text(table: TableRows, read_as: dict[str, Type], columns: dict[str, Type]) -> list[str]:
+    """A few texts that turn a column of numbers into text may be slips."""
+    notes = []
+    for position, (name, settled) in enumerate(columns.items()):
+        if read_as[name] is ANY and isinstance(settled, Text):
+            texts = [number for number, row in enumerate(table.rows) if isinstance(row[position], str)]
+            if 0 < 2 * len(texts) < len(table.rows):
+                cell, place = written(table.rows[texts[0]][position] or ""), table.place(texts[0], position)
+                notes.append(f"{place}: {cell} is not a number, so the whole column was read as text.")
+    return notes
 
 
 def _read_again(file: FactFile, columns: dict[str, Type], read_rows: RowReader, limits: Limits) -> TableRows:

@@ -79,7 +79,9 @@ def _gaps(values: set[Value | None]) -> set[str]:
     if not all(text.casefold() in NOTHING or text.casefold() in TRUTH_WORDS for text in texts):
         return set()
     gaps = {text for text in texts if text.casefold() in NOTHING}
-    return gaps if values - gaps - {None} else set()
+    # Beside yes and no, none is more likely a third answer.
+    is_third_answer = len(gaps) < len(texts) and "none" in map(str.casefold, gaps)
+    return gaps if values - gaps - {None} and not is_third_answer else set()
 
 
 class Table:
