@@ -21,6 +21,7 @@ def test_a_merged_cell_is_the_value_of_each_row_and_column_under_it(tmp_path):
         sheet.merge_range("C6:D6", 5)
         for cells, value in [("B7:B8", "tall"), ("C7:C8", 1), ("D7:D8", 2)]:
             sheet.merge_range(cells, value)
+        sheet.write_row("B9", ["Total", 76])
     rows = read_rows(tmp_path / "t.xlsx", dict.fromkeys(["id", "low", "high"], ANY), Limits()).rows
     assert rows == [("a", 70, None), ("b", 70, None), ("c", 5, 5), ("tall", 1, 2)]
 

@@ -26,7 +26,10 @@ MOST_PLACES = 5
 
 
 class Body:
-    """The rows of data. `below` gives afresh the rows under the header that are not empty, at its width."""
+    """The rows of data. `below` gives afresh the rows under the header that are not empty, at its width.
+
+    `summed` gives the same rows as a spreadsheet adds them up, where that differs.
+    """
 
     def __init__(
         self,
@@ -35,9 +38,11 @@ class Body:
         below: Callable[[], Iterator[Numbered]],
         wanted: Collection[str],
         place: str,
+        summed: Callable[[], Iterator[Numbered]] | None = None,
     ) -> None:
         self._header = header[1]
         self._below = below
+        self._summed = summed or below
         self._place = place
         self._names = [folded(cell_text(cell)) for cell in self._header]
         headings = (cell for cell in self._header if isinstance(cell, str) and not is_blank(cell))
@@ -52,7 +57,7 @@ class Body:
 
     def rows(self) -> Iterator[Numbered]:
         is_ordinary = self._markers.isdisjoint
-        sums = _Sums(self._below())
+        sums = _Sums(self._summed())
         above: Row | None = None
         # A row labelled as a total waits until the next one shows whether it ends a block of rows.
         held: Numbered | None = None

@@ -59,11 +59,12 @@ def open_grid(path: Path, wanted: Wanted, reading: Reading, limits: Limits | Non
     named = [column for column, cell in enumerate(header, _first_column(sheet)) if not is_blank(cell)]
     merges = [_over_columns(merge, named) for merge in markup.merges]
 
-    def below() -> Iterator[Numbered]:
+    def below(merges: list[Merge] = merges) -> Iterator[Numbered]:
         return (each for each in _rows(sheet, markup._replace(merges=merges)) if each[0] > header_line)
 
     place = f'{path}: sheet "{sheet.name}", row '
-    body = Body(top[:start], top[start], below, wanted, place)
+    # A spreadsheet counts a merged cell only once.
+    body = Body(top[:start], top[start], below, wanted, place, summed=lambda: below([]))
     empty = {each.name for each in sheets if each.start is None}
     others = [f'"{name}"' for name in book.sheet_names if name != sheet.name and name not in empty]
     notes = [f'{path}: only the sheet "{sheet.name}" was read, and not {listed(others)}.']
