@@ -45,7 +45,7 @@ def open_grid(path: Path, wanted: Wanted, reading: Reading, limits: Limits | Non
         _check_size(content, path, limits)
         book = CalamineWorkbook.from_filelike(content)
         titles = _sheet_names(book, path, reading.sheet)
-        sheets = [book.get_sheet_by_name(title) for title in titles]
+        sheets = [book.get_sheet_by_name(title, load_merged_cells=True) for title in titles]
         sheet = _only_sheet(sheets, wanted, path)
         markup = read_markup(content, sheet)
     except (CalamineError, BadZipFile, SyntaxError, ValueError, LookupError) as error:
