@@ -38,15 +38,19 @@ class Markup(NamedTuple):
     """By row and column, the text that takes the place of a cell's value."""
 
 
+def is_opendocument(content: BytesIO) -> bool:
+    return _has_part(content, "content.xml")
+
+
 def read_markup(content: BytesIO, sheet: CalamineSheet) -> Markup:
-    shown = {}
-    if is_zipfile(content):
-        with ZipFile(content) as archive:
-            if "content.xml" in archive.namelist():
-                return _ods_markup(archive, sheet)
-            if "xl/workbook.xml" in archive.namelist():
-                shown = _xlsx_shown(archive, sheet.name)
+    if is_opendocument(content):
+        return _ods_markup(ZipFile(content), sheet)
+    shown = _xlsx_shown(ZipFile(content), sheet.name) if _has_part(content, "xl/workbook.xml") else {}
     return Markup([Merge(*start, *end) for start, end in sheet.merged_cell_ranges], shown)
+
+
+def _has_part(content: BytesIO, part: str) -> bool:
+    return is_zipfile(content) and part in ZipFile(content).namelist()
 
 
 def _xlsx_shown(archive: ZipFile, title: str) -> dict[int, dict[int, str]]:

@@ -30,7 +30,7 @@ from whyso.tables.readers.grid import (
     is_blank,
     names_in,
 )
-from whyso.tables.readers.markup import Markup, Merge, read_markup
+from whyso.tables.readers.markup import Markup, Merge, is_opendocument, read_markup
 
 
 class Candidate(NamedTuple):
@@ -45,7 +45,8 @@ def open_grid(path: Path, wanted: Wanted, reading: Reading, limits: Limits | Non
         _check_size(content, path, limits)
         book = CalamineWorkbook.from_filelike(content)
         titles = _sheet_names(book, path, reading.sheet)
-        sheets = [book.get_sheet_by_name(title, load_merged_cells=True) for title in titles]
+        knows_merges = not is_opendocument(content)
+        sheets = [book.get_sheet_by_name(title, load_merged_cells=knows_merges) for title in titles]
         sheet = _only_sheet(sheets, wanted, path)
         markup = read_markup(content, sheet)
     except (CalamineError, BadZipFile, SyntaxError, ValueError, LookupError) as error:
