@@ -1,22 +1,29 @@
 """A knowledge base as tools of the Model Context Protocol. Each call brings its whole case."""
 
-from collections.abc import Callable, Mapping, Sequence
+import re
+import sys
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from functools import wraps
 from importlib.metadata import version
 from typing import Annotated, Any
 
+import anyio
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import Tool, ToolAnnotations
+from mcp.server.stdio import stdio_server
+from mcp.types import CallToolResult, TextContent, Tool, ToolAnnotations
 from pydantic import BaseModel, Field
 
 import whyso
+from whyso.language.types import Ratio
+from whyso.tables import json_text
 
 INSTRUCTIONS = """These tools decide by written rules. Do not work out or estimate an outcome yourself.
 Call describe to learn the inputs. Put what the user has told you in `given`, call next_question, ask the \
 user that question, and repeat with the whole case until there is none. Leave out what you have not been \
 told, and give null for what the user does not know. Have the user confirm the facts, then report the \
 answers exactly, with the reasons from explain."""
+TEXT_OR_NUMBER = re.compile(r'"(?:[^"\\]|\\.)*+"?|(?P<number>-?[0-9]++(?:\.[0-9]++)?(?:[eE][-+]?[0-9]++)?)')
 READ_ONLY = ToolAnnotations(read_only_hint=True, idempotent_hint=True, open_world_hint=False)
 
 Given = Annotated[dict[str, Any] | None, Field(description='The facts so far. null is "don\'t know".')]
@@ -123,21 +130,42 @@ class KnowledgeServer(MCPServer[None]):
             )
         return await super().call_tool(name, arguments, *more, **options)
 
+    async def run_stdio_async(self) -> None:
+        lines: Any = _lines_with_every_digit()
+        async with stdio_server(lines) as (calls, replies):
+            await self._lowlevel_server.run(
+                calls, replies, self._lowlevel_server.create_initialization_options()
+            )
+
     def _consult(self, given: Given, goals: Goals) -> whyso.Consultation:
         """As answers in a consultation, a call's facts can set neither a conclusion nor what is on record."""
         start = self._kb.consult(*goals, given=self._start.supplied) if goals else self._start
         return start.update(given or {})
 
 
-def _reporting(tool: Callable[..., BaseModel]) -> Callable[..., BaseModel]:
+async def _lines_with_every_digit() -> AsyncIterator[str]:
+    """The SDK reads every fraction as a float, so one with more digits is handed to it as text."""
+
+    def quoted(token: re.Match[str]) -> str:
+        number = token["number"] and json_text.number_in_json(token["number"])
+        return f'"{number}"' if type(number) is Ratio else token[0]
+
+    async for line in anyio.wrap_file(sys.stdin.buffer):
+        yield TEXT_OR_NUMBER.sub(quoted, line.decode(errors="replace"))
+
+
+def _reporting(tool: Callable[..., BaseModel]) -> Callable[..., CallToolResult]:
     """Only the text of a `ToolError` reaches the assistant."""
 
     @wraps(tool)
-    def call(**arguments: Any) -> BaseModel:
+    def call(**arguments: Any) -> CallToolResult:
         try:
-            return tool(**arguments)
+            reply = tool(**arguments).model_dump()
         except whyso.Error as error:
             raise ToolError(str(error)) from None
+        # The SDK writes structured content with floats, so only the text can have every digit.
+        text = json_text.dumps(reply, ensure_ascii=False, indent=2)
+        return CallToolResult(content=[TextContent(type="text", text=text)], structured_content=reply)
 
     return call
 

@@ -6,10 +6,9 @@ import csv
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from whyso.engine.answers import as_json
 from whyso.language.errors import CaseError
 from whyso.language.model import Attribute
-from whyso.language.types import YES_NO, shown
+from whyso.language.types import YES_NO, Value, shown, type_of_value
 from whyso.language.values import Instance, Spellings
 from whyso.tables.cells import parse_value
 from whyso.tables.given import CaseReader
@@ -53,7 +52,7 @@ def _plain(cases: CaseReader, instance: Instance, attribute: Attribute, raw: obj
             raw = read_list(raw, attribute) if raw.strip() else None
         if raw is None:
             return None
-        members = [list(map(as_json, member)) for member in cases.members(attribute, raw, Spellings())]
+        members = [list(map(_entry, member)) for member in cases.members(attribute, raw, Spellings())]
         return [member[0] if len(member) == 1 else member for member in members]
     values = attribute.type.values
     if (certainties := cases.certainties(attribute, raw)) is not None:
@@ -62,7 +61,11 @@ def _plain(cases: CaseReader, instance: Instance, attribute: Attribute, raw: obj
         return {shown(v): c for v, c in zip(values, certainties.tolist(), strict=True) if c}
     if isinstance(raw, Mapping):
         return dict(zip(map(shown, values), cases.weights(attribute, raw).tolist(), strict=True))
-    return as_json(parse_value(raw, attribute.type))
+    return _entry(parse_value(raw, attribute.type))
+
+
+def _entry(value: Value | None) -> Any:
+    return type_of_value(value).to_entry(value)
 
 
 def in_words(value: Any, attribute: Attribute) -> str:

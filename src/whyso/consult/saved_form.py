@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import json
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -12,16 +11,19 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-from whyso.engine.answers import Answers, as_json
+from whyso.engine.answers import Answer, Answers, as_json
 from whyso.engine.engine import Engine
 from whyso.formats.output import write_text
 from whyso.language.errors import CaseError, Error, ErrorKind, Problem
+from whyso.language.functions import LARGEST
 from whyso.language.limits import Limits
 from whyso.language.model import Attribute, Knowledge
 from whyso.language.source import Span
-from whyso.language.types import ANY, written
+from whyso.language.types import ANY, NUMBER_CLASSES, Value, written
+from whyso.language.types.notation import plain_number
 from whyso.language.types.text import Code
-from whyso.language.values import Instance
+from whyso.language.values import written_argument
+from whyso.tables import json_text
 from whyso.tables.files import read_text
 from whyso.tables.json_case import parse_case
 
@@ -44,12 +46,12 @@ class Saved(NamedTuple):
 
     def to_dict(self) -> dict[str, Any]:
         # The round trip through JSON makes a deep copy.
-        return {"format": FORMAT, "version": VERSION, **json.loads(json.dumps(self._asdict()))}
+        return {"format": FORMAT, "version": VERSION, **json_text.loads(json_text.dumps(self._asdict()))}
 
     def lines(self) -> Iterator[str]:
         """The answers and the conclusions as they were recorded. No knowledge is needed to show them."""
         for name, value in self.supplied.items():
-            yield f"supplied: {name} = {json.dumps(value, ensure_ascii=False)}"
+            yield f"supplied: {name} = {json_text.dumps(value, ensure_ascii=False)}"
         for number, reply in enumerate(self.history, 1):
             yield f"{number}. {reply['text']} {reply.get('shown', reply['value'])}  ({reply['name']})"
         for goal, conclusion in self.conclusions.items():
@@ -80,7 +82,7 @@ def write(path: str | os.PathLike[str], saved: Mapping[str, Any]) -> None:
     if _holds_something_else(Path(path)):
         cause = f'"{os.fspath(path)}" is not a saved consultation, and would be overwritten'
         raise CaseError(cause, hint="choose another name, such as visit.json")
-    write_text(path, json.dumps(saved, ensure_ascii=False, indent=2) + "\n")
+    write_text(path, json_text.dumps(saved, ensure_ascii=False, indent=2) + "\n")
 
 
 def _holds_something_else(path: Path) -> bool:
@@ -89,7 +91,7 @@ def _holds_something_else(path: Path) -> bool:
         text = read_text(path, Limits()) if path.is_file() else ""
     except Error:
         return True
-    return bool(text.strip()) and json.dumps(FORMAT) not in text
+    return bool(text.strip()) and json_text.dumps(FORMAT) not in text
 
 
 def load(path: str | os.PathLike[str], limits: Limits) -> dict[str, Any]:
@@ -130,27 +132,45 @@ def _is_list_of(items: object, kind: type) -> bool:
 
 
 def conclusions(answers: Answers) -> dict[str, Any]:
-    return {
-        key: {field: as_json(getattr(answer, field)) for field in answer.fields} | {"text": str(answer)}
-        for key, answer in answers.items()
-    }
+    return {key: _conclusion(answer) for key, answer in answers.items()}
+
+
+def _conclusion(answer: Answer) -> dict[str, Any]:
+    recorded = {field: as_json(getattr(answer, field)) for field in answer.fields}
+    if isinstance(recorded.get("value"), float) and (exact := answer.exact) is not None:
+        recorded["exact"] = str(exact)
+    return recorded | {"text": str(answer)}
 
 
 def differences(then: Mapping[str, Any], answers: Answers) -> Iterator[str]:
     now = conclusions(answers)
     for key in {**then, **now}:
         old, new = then.get(key, {}), now.get(key, {})
-        if not _agree({**old, "text": ""}, {**new, "text": ""}):
+        # Where no fraction was recorded, the number may have been cut to twelve digits.
+        exact = new.get("exact") if "exact" in old else None
+        if not _agree({"exact": None, **old, "text": ""}, {**new, "exact": exact, "text": ""}):
             nothing = f"no answer for {key}"
             yield f"it concluded {old.get('text', nothing)}, and now concludes {new.get('text', nothing)}"
 
 
 def _agree(old: Any, new: Any) -> bool:
     if isinstance(old, dict) and isinstance(new, dict):
+        if old.keys() != new.keys():
+            old, new = ({_short_key(key): entry for key, entry in side.items()} for side in (old, new))
         return old.keys() == new.keys() and all(_agree(old[key], new[key]) for key in old)
-    if isinstance(old, float) and isinstance(new, float):
-        return isclose(old, new, rel_tol=1e-9)
+    if {type(old), type(new)} <= NUMBER_CLASSES and not type(old) is type(new) is int:
+        tolerance = 1e-9 if isinstance(old, float) else 1e-11
+        return max(abs(old), abs(new)) < LARGEST and isclose(old, new, rel_tol=tolerance)
     return bool(old == new)
+
+
+def _short_key(key: str) -> str:
+    """A value of a distribution, to twelve digits if it is a number."""
+    return key if (number := plain_number(key)) is None else _short(number)
+
+
+def _short(value: Value) -> str:
+    return f"{value:.12g}" if isinstance(value, float) else written_argument(value)
 
 
 def fingerprint(engine: Engine) -> str:
@@ -170,14 +190,16 @@ def _contents(knowledge: Knowledge) -> Iterator[str]:
 
 
 def _facts(attribute: Attribute) -> Iterator[str]:
-    """Codes such as 90210 are written as numbers, as they are in the digests that have been saved."""
+    """As in the saved digests, codes such as 90210 are numbers, and fractions have 12 digits."""
     types = (*attribute.parameter_types, attribute.type)
     codes = [position for position, declared in enumerate(types) if isinstance(declared, Code)]
     for arguments, fact in attribute.facts.items():
         row = [*arguments, fact.value]
         for position in codes:
             row[position] = ANY.parse(row[position])
-        yield f"{Instance(attribute.name, tuple(row[:-1]))}={written(row[-1])}"
+        *keys, value = row
+        brackets = f"({', '.join(map(_short, keys))})" if keys else ""
+        yield f"{attribute.name}{brackets}={_short(value) if isinstance(value, float) else written(value)}"
 
 
 def _spans(knowledge: Knowledge) -> Iterator[Span]:

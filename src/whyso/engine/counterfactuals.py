@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations, product
-from math import ceil, floor
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +16,7 @@ from whyso.evaluate import logic
 from whyso.ground.backward.goals import GroundGoal
 from whyso.ground.nodes import Input, Node, cone, is_comparison
 from whyso.ground.program import Program
-from whyso.language.functions import equal
+from whyso.language.functions import ceil, divide, equal, floor, multiply, round_half_away
 from whyso.language.limits import Limits
 from whyso.language.types import Ordered, Quantity, Type, Value, type_of_value
 from whyso.language.values import Instance
@@ -174,11 +173,11 @@ class Scale:
         self._type = declared
         self._per_unit = 1 if declared.is_discrete else 10**decimals
         named = [value for value in (held, *constants) if type_of_value(value) is declared.base]
-        marks = [round(declared.position(value) * self._per_unit) for value in named]
+        marks = [round_half_away(multiply(declared.position(value), self._per_unit)) for value in named]
         low, high = declared.limits
         start = marks[0] if marks else round(declared.origin * self._per_unit)
-        self._low = start - FARTHEST_STEPS if low is None else ceil(low * self._per_unit)
-        self._high = start + FARTHEST_STEPS if high is None else floor(high * self._per_unit)
+        self._low = start - FARTHEST_STEPS if low is None else ceil(multiply(low, self._per_unit))
+        self._high = start + FARTHEST_STEPS if high is None else floor(multiply(high, self._per_unit))
         self.origin = min(max(start, self._low), self._high)
         self.neighbours = [self.origin - 1, self.origin + 1]
         ends = [
@@ -197,4 +196,4 @@ class Scale:
 
     def values(self, points: Sequence[int]) -> list[Value]:
         inside = (point for point in points if self._low <= point <= self._high)
-        return [self._type.at(point if self._per_unit == 1 else point / self._per_unit) for point in inside]
+        return [self._type.at(divide(point, self._per_unit)) for point in inside]

@@ -6,22 +6,27 @@ import inspect
 from collections.abc import Callable
 from copy import copy
 from datetime import date, datetime
+from decimal import Decimal
+from fractions import Fraction
+from itertools import chain, repeat
 from math import isfinite
 from numbers import Integral
 from typing import Any, SupportsFloat
 
 from whyso.language.errors import Undefined
-from whyso.language.functions import as_printed
+from whyso.language.functions import LARGEST, as_printed
 from whyso.language.types import ANY, DATE, NUMBER, TEXT, YES_NO, Number, Type, Value, tidy, written
+from whyso.language.types.exact import exact_number, quotient, ratio_of
 from whyso.language.values import Spellings
 
 RESULTS = {
     "bool": YES_NO,
     "int": Number(whole=True),
     "float": NUMBER,
+    "Decimal": NUMBER,
+    "Fraction": NUMBER,
     "str": TEXT,
     "date": DATE,
-    "datetime.date": DATE,
 }
 
 
@@ -34,7 +39,9 @@ class PythonFunction:
         self.symbols = symbols
         signature = self._signature()
         annotation = signature and signature.return_annotation
-        self.result = RESULTS.get(getattr(annotation, "__name__", None) or str(annotation), ANY)
+        self.result = RESULTS.get(_name_of(annotation), ANY)
+        parameters = signature.parameters.values() if signature else ()
+        self._annotations = [_name_of(parameter.annotation) for parameter in parameters]
 
     def giving(self, result: Type) -> PythonFunction:
         """The same function, where its result must be of this type."""
@@ -53,7 +60,7 @@ class PythonFunction:
 
     def __call__(self, *values: Value) -> Value:
         try:
-            result = self.function(*map(as_printed, values))
+            result = self.function(*map(self._argument, values, chain(self._annotations, repeat(""))))
         except Exception as error:
             said = f" ({error})" if str(error) else ""
             raise Undefined(f"{self._call_text(values)} raised {type(error).__name__}{said}") from error
@@ -62,6 +69,18 @@ class PythonFunction:
             wanted = "yes/no, a number, text or a date" if self.result is ANY else self.result
             raise Undefined(f"{self._call_text(values)} returned {result!r:.60} instead of {wanted}")
         return self.symbols.respell(value) if isinstance(value, str) else value
+
+    @staticmethod
+    def _argument(value: Value, annotation: str) -> object:
+        """A number as an int or the nearest float, unless the parameter asks for an exact class."""
+        value = as_printed(value)
+        if isinstance(value, bool) or not isinstance(value, int | float):
+            return value
+        if annotation == "Fraction":
+            return Fraction(*ratio_of(value))
+        if annotation == "Decimal":
+            return Decimal(repr(value))
+        return float(value) if isinstance(value, float) else value
 
     def _call_text(self, values: tuple[Value, ...]) -> str:
         return f"the Python function {self.name}({', '.join(map(written, values))})"
@@ -73,6 +92,10 @@ class PythonFunction:
             return None
 
 
+def _name_of(annotation: object) -> str:
+    return str(getattr(annotation, "__name__", annotation)).rpartition(".")[2]
+
+
 def _as_value(result: Any) -> Value | None:
     if getattr(result, "ndim", None) == 0:
         result = result.item()
@@ -82,6 +105,10 @@ def _as_value(result: Any) -> Value | None:
         return str.__str__(result)
     if isinstance(result, Integral):
         return int(result)
+    if isinstance(result, Decimal):
+        return exact_number(str(result)) if result.is_finite() else None
+    if isinstance(result, Fraction):
+        return quotient(result.numerator, result.denominator) if abs(result) < LARGEST else None
     is_number = (
         isinstance(result, SupportsFloat) and not hasattr(result, "ndim") and not isinstance(result, complex)
     )

@@ -98,8 +98,7 @@ def tally(column: Column) -> tuple[Codes, list[Value]]:
     if column.form is Form.CODED:
         codes, values = column.data.astype(np.intp), list(column.labels)
     else:
-        entries, codes = np.unique(column.data, return_inverse=True)
-        values = list(map(column.decode, entries.tolist()))
+        codes, values = column.distinct()
     return codes if column.state is None else np.where(column.state == KNOWN, codes, MISSING), values
 
 

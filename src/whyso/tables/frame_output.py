@@ -13,8 +13,8 @@ from narwhals import Implementation
 from numpy.typing import NDArray
 
 from whyso.language.functions import LARGEST
-from whyso.language.types import LARGEST_EXACT_FLOAT, Dtype, Form, Type, Value, shown, tidy
-from whyso.tables.columns import KNOWN, Column, Mask
+from whyso.language.types import LARGEST_EXACT_FLOAT, Dtype, Form, Ratio, Type, Value, shown, tidy
+from whyso.tables.columns import KNOWN, Column, Fractions, Mask
 
 EPOCH = date(1970, 1, 1).toordinal()
 DECIMAL_DIGITS = 38
@@ -29,6 +29,8 @@ class Output(NamedTuple):
     data: NDArray[Any]
     null: Mask | None
     labels: Sequence[Any] = ()
+    source: Column | None = None
+    """For floats, the column that has the exact numbers."""
 
 
 def output_of(column: Column, type: Type, size: int, samples: Sequence[Value] | None = None) -> Output:
@@ -36,7 +38,8 @@ def output_of(column: Column, type: Type, size: int, samples: Sequence[Value] | 
     samples = samples_of(column, type) if samples is None else samples
     dtype = _dtype_holding(type.values or samples, type.dtype)
     if column.fractions is not None and dtype != "float64":
-        column = _coded(column)
+        if dtype != "int64" or (np.abs(column.data) >= LARGEST_EXACT_FLOAT).any():
+            column = _coded(column)
     data = np.broadcast_to(column.data, size)
     null = None if column.state is None else np.broadcast_to(column.state != KNOWN, size).copy()
     if null is not None and not null.any():
@@ -45,14 +48,17 @@ def output_of(column: Column, type: Type, size: int, samples: Sequence[Value] | 
         data = np.where(null, 0.0, data)
     if column.form is Form.NUMBER and dtype == "int64":
         return Output(dtype, data.astype(np.int64), null)
+    source = column if dtype == "float64" else None
     if dtype == BY_FORM.get(column.form):
-        return Output(dtype, (data - EPOCH if column.form is Form.DATE else data).astype(dtype), null)
+        return Output(
+            dtype, (data - EPOCH if column.form is Form.DATE else data).astype(dtype), null, (), source
+        )
     codes, values = _by_labels(column, data, null)
     if dtype == "text":
         return Output(dtype, codes, null, [v if isinstance(v, str) else _exactly(v) for v in values] or [""])
     if dtype == "huge":
         return Output(dtype, codes, null, [*values, *samples])
-    return Output(dtype, np.array(values or [0], dtype)[codes], null)
+    return Output(dtype, np.array(values or [0], dtype)[codes], null, (), source)
 
 
 def samples_of(column: Column, type: Type) -> list[Value]:
@@ -60,13 +66,12 @@ def samples_of(column: Column, type: Type) -> list[Value]:
     known = column.where(KNOWN)
     if type.values or type.dtype not in (None, "int64", "float64") or not known.any():
         return []
-    if column.form is Form.NUMBER and column.fractions is not None:
-        # Only these rows can hold a number that a float would round, and others are costly to decode.
+    if column.fractions is not None:
         known, data = np.broadcast_arrays(known, column.data)
-        is_whole = data == np.floor(data)
-        has_fraction = bool((known & ~is_whole).any())
-        rows = np.flatnonzero(known & (np.abs(data) >= LARGEST_EXACT_FLOAT) if has_fraction else known)
-        return widest([0.5] * has_fraction + (column.take(rows).distinct()[1] if len(rows) else []))
+        is_large = known & (np.abs(data) >= LARGEST_EXACT_FLOAT)
+        if is_large.any():
+            large = column.take(np.flatnonzero(is_large)).distinct()[1]
+            return widest([0.5, *large] if (data[known] % 1).any() else large)
     data, known = np.broadcast_arrays(column.data, known)
     data = data if known.all() else data[known]
     if column.form is Form.CODED:
@@ -74,6 +79,37 @@ def samples_of(column: Column, type: Type) -> list[Value]:
     if column.form is Form.NUMBER:
         return [0] if type.dtype != "float64" and _are_exact_integers(data) else [0.5]
     return [column.decode(data[0].item())]
+
+
+def long_decimals(column: Column, size: int) -> dict[int, Value]:
+    """By row, the decimals that end but have more digits than their float shows."""
+    if column.form is Form.CODED:
+        may_be_long = np.array([type(label) is Ratio for label in column.labels], np.bool_)[column.data]
+    elif column.fractions is None:
+        return {}
+    else:
+        may_be_long = _may_be_long(column.data, column.fractions)
+    rows = np.flatnonzero(np.broadcast_to(may_be_long & column.where(KNOWN), size))
+    if not len(rows):
+        return {}
+    codes, values = column.take(rows).distinct()
+    is_long = [type(value) is Ratio and value.ends for value in values]
+    pairs = zip(rows.tolist(), np.broadcast_to(codes, len(rows)).tolist(), strict=True)
+    return {row: values[code] for row, code in pairs if is_long[code]}
+
+
+def _may_be_long(data: NDArray[np.float64], fractions: Fractions) -> Mask:
+    """Rules out, without decoding them, the fractions of 64 bits that are short or never end."""
+    numerators, high, denominators, high_below = fractions.T
+    is_narrow = (high == numerators >> 63) & (high_below == 0) & (denominators > 0)
+    reduced = np.where(is_narrow, denominators, 1)
+    rest = reduced = reduced // np.gcd(numerators, reduced)
+    for _ in range(4):
+        rest = rest // np.gcd(rest, 10**18)
+    places = 15 - np.searchsorted(10.0 ** np.arange(15), np.abs(data), "right")
+    is_short = 10**places % reduced == 0
+    is_wide = ~is_narrow & (high_below >= 0) & ((high_below | denominators) != 0)
+    return np.asarray(is_wide | is_narrow & (rest == 1) & ~is_short)
 
 
 def widest(values: Sequence[Value]) -> list[Value]:
@@ -152,7 +188,7 @@ def polars_frame(outputs: Mapping[str, Output], original: Any = None) -> Any:
     import polars as pl
 
     columns = {}
-    for name, (dtype, data, null, labels) in outputs.items():
+    for name, (dtype, data, null, labels, _) in outputs.items():
         series = pl.Series(data)
         if null is not None:
             series = series.scatter(np.flatnonzero(null), None)
@@ -164,10 +200,19 @@ def polars_frame(outputs: Mapping[str, Output], original: Any = None) -> Any:
     return pl.DataFrame(columns)
 
 
+def cells_in_full(outputs: Mapping[str, Output]) -> list[Any]:
+    """The columns for a format that holds every digit: Polars series, or lists where floats fall short."""
+    columns: list[Any] = polars_frame(outputs).get_columns()
+    for place, output in enumerate(outputs.values()):
+        if output.source and (long := long_decimals(output.source, len(output.data))):
+            columns[place] = [long.get(row, cell) for row, cell in enumerate(columns[place].to_list())]
+    return columns
+
+
 def _pandas_frame(outputs: Mapping[str, Output], original: Any) -> Any:
     pd = import_module("pandas")
     columns = {}
-    for name, (dtype, data, null, labels) in outputs.items():
+    for name, (dtype, data, null, labels, _) in outputs.items():
         mask = np.zeros(len(data), np.bool_) if null is None else null
         if dtype == "bool":
             array = pd.arrays.BooleanArray(data, mask)
@@ -190,7 +235,7 @@ def _pandas_frame(outputs: Mapping[str, Output], original: Any) -> Any:
 def _arrow_table(outputs: Mapping[str, Output], original: Any) -> Any:
     pa = import_module("pyarrow")
     columns = {}
-    for name, (dtype, data, null, labels) in outputs.items():
+    for name, (dtype, data, null, labels, _) in outputs.items():
         array = pa.array(data, mask=null)
         if labels:
             cells = _decimals_or_texts(labels) if dtype == "huge" else labels

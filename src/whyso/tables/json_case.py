@@ -14,6 +14,8 @@ def parse_case(text: str, name: str = "case") -> dict[str, object]:
     """Read a case from JSON text. `name` is what errors call it."""
     import json
 
+    from whyso.tables import json_text
+
     def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         entries: dict[str, Any] = {}
         for key, value in pairs:
@@ -24,7 +26,7 @@ def parse_case(text: str, name: str = "case") -> dict[str, object]:
         return entries
 
     try:
-        case = json.loads(text, object_pairs_hook=without_repeats)
+        case = json_text.loads(text, object_pairs_hook=without_repeats)
     except json.JSONDecodeError as error:
         span = Span(Source(name, text), error.pos, error.pos + 1)
         raise CaseError(f"this is not JSON: {error.msg.lower()}", span, USAGE) from None

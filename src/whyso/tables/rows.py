@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple, Protocol
@@ -15,6 +14,7 @@ from whyso.language.model import Attribute, Measure
 from whyso.language.types import ANY, TEXT, YES_NO, Form, Type, Value
 from whyso.language.types.base import quoted
 from whyso.language.values import Instance, Spellings
+from whyso.tables import json_text
 from whyso.tables.batch import Batch, Members, Shape
 from whyso.tables.cells import parse_value
 from whyso.tables.columns import KNOWN, Column
@@ -218,7 +218,7 @@ def _decoded(cell: object) -> object:
     if not (isinstance(cell, str) and cell.lstrip().startswith(("[", "{"))):
         return cell
     try:
-        return json.loads(cell)
+        return json_text.loads(cell)
     except (ValueError, RecursionError):
         raise CaseError(f"{quoted(cell)} is not JSON", hint='write ["ann", "bob"] or {"wet": 0.8}') from None
 

@@ -115,7 +115,7 @@ def location(span: Span) -> dict[str, Any]:
 def as_json(entry: object) -> Any:
     if isinstance(entry, list):
         return [as_json(part) for part in entry]
-    return type_of_value(entry).to_json(entry) if isinstance(entry, Value) else entry
+    return type_of_value(entry).to_entry(entry) if isinstance(entry, Value) else entry
 
 
 def entry_text(entry: Entry) -> str:

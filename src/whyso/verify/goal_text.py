@@ -5,7 +5,7 @@ from __future__ import annotations
 from whyso.formats.kb_text import Speller, quoted
 from whyso.language.checks.vocabulary import TRUTHS
 from whyso.language.model import Knowledge
-from whyso.language.types import Value, shown
+from whyso.language.types import Ratio, Value, shown
 from whyso.language.values import Instance
 
 
@@ -21,6 +21,8 @@ class Spelling:
         return self.word(instance.name) + arguments
 
     def value(self, value: Value) -> str:
+        if type(value) is Ratio and not value.ends:
+            return f"{value.numerator} / {value.denominator}"
         if not isinstance(value, str):
             return repr(value) if isinstance(value, float) else shown(value)
         return quoted(value) if value in (*TRUTHS, "unknown") else self._speller.value(value)

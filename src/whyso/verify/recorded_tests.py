@@ -27,6 +27,7 @@ from whyso.language.functions import round_half_away
 from whyso.language.limits import Limits
 from whyso.language.source import Source
 from whyso.language.types import YES_NO, Value, tidy
+from whyso.language.types.exact import quotient
 from whyso.language.values import Instance
 from whyso.tables import files
 from whyso.tables.given import takes_certainties
@@ -171,7 +172,9 @@ def _absence(expression: Expression, engine: Engine, spelling: Spelling) -> Iter
 
 def _expectations(subject: str, answer: Answer, spelling: Spelling) -> Iterator[str]:
     if answer.fields == ("value",):
-        if isinstance(answer.value, float):
+        if isinstance(answer.value, float) and (exact := answer.exact) is not None:
+            yield _statement(subject, quotient(exact.numerator, exact.denominator), spelling)
+        elif isinstance(answer.value, float):
             yield _figure(subject, answer.value, VALUE_DIGITS)
         else:
             yield (

@@ -17,6 +17,7 @@ from whyso.ground.nodes import Probability, Term, has_nodes, is_random, is_uncer
 from whyso.ground.standings import Standing
 from whyso.language.errors import Error
 from whyso.language.expressions import Apply, Constant, Expression, atoms_in, variables_in
+from whyso.language.functions import floor
 from whyso.language.model import Goal, Measure, Origin, Rule, Test
 from whyso.language.source import Span
 from whyso.language.types import TOLERANCE, shown
@@ -184,7 +185,7 @@ def _hint(condition: Expression, whole: Answer | None, parts: Sequence[Answer]) 
         wanted = next((part.value for part in condition.operands if isinstance(part, Constant)), None)
         came = parts[0].value
         if isinstance(came, float) and isinstance(wanted, float) and isclose(came, wanted, rel_tol=NEAR):
-            decimals = len(f"{wanted:.12f}".rstrip("0").partition(".")[2])
+            decimals = next((places for places in range(36) if floor(wanted, places) == wanted), 36)
             return f'to allow for rounding, expect "round({parts[0].goal}, {decimals}) = {shown(wanted)}"'
     return ""
 

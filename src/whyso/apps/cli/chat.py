@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 from argparse import ArgumentParser, Namespace
@@ -15,6 +14,7 @@ from whyso.apps.cli.display import BOLD, CYAN, DIM, print_answers, print_explana
 from whyso.apps.cli.inputs import load_case, load_model, read_limits
 from whyso.apps.cli.serve import WEB_MODULES
 from whyso.language.extras import require_extra
+from whyso.tables import json_text
 
 if TYPE_CHECKING:
     from whyso.apps.chat.dialogue import Turn
@@ -107,7 +107,7 @@ def _extract(extractor: Extractor, talk: whyso.Consultation, messages: list[str]
     status = 0
     for number, message in enumerate(messages, 1):
         case, trouble = case_in(extractor, talk, message)
-        print(json.dumps(case, ensure_ascii=False), flush=True)
+        print(json_text.dumps(case, ensure_ascii=False), flush=True)
         if trouble:
             print(f"line {number} was not read: {trouble}", file=sys.stderr)
             status = 2

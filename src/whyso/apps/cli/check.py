@@ -9,6 +9,7 @@ from collections import Counter
 import whyso
 from whyso.apps.cli.display import BOLD, CYAN, DIM, GREEN, RED, YELLOW, print_json, styled
 from whyso.apps.cli.inputs import load_model
+from whyso.tables import json_text
 
 STYLES = {"fault": RED, "note": CYAN, "undecided": YELLOW}
 WIDEST_COLUMN = 40
@@ -46,7 +47,6 @@ def _print_finding(finding: whyso.Finding, model: list[str]) -> None:
 
 
 def _query(finding: whyso.Finding, model: list[str]) -> list[str]:
-    import json
 
     command = "query" if finding.kind not in ("overridden", "subsumed") else "explain"
     words = ["whyso", command, *model, finding.goal or ""]
@@ -54,7 +54,7 @@ def _query(finding: whyso.Finding, model: list[str]) -> list[str]:
         text = ("yes" if entry else "no") if isinstance(entry, bool) else entry
         words += [
             "--given",
-            f"{name}={text if isinstance(text, str) else json.dumps(text, ensure_ascii=False)}",
+            f"{name}={text if isinstance(text, str) else json_text.dumps(text, ensure_ascii=False)}",
         ]
     return words
 

@@ -50,9 +50,9 @@ def _bar_against(share: float) -> str:
 
 
 def print_json(content: Any) -> None:
-    import json
+    from whyso.tables import json_text
 
-    print(json.dumps(content, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None))
+    print(json_text.dumps(content, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None))
 
 
 def print_answers(answers: Mapping[str, whyso.Answer]) -> None:

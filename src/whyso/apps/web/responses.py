@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import json
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -17,6 +16,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from whyso.apps.web.jobs.display import MOST_CONCLUSIONS
 from whyso.apps.web.refusals import Refusal
 from whyso.apps.web.site import site_of
+from whyso.tables import json_text
 
 
 class Page(NamedTuple):
@@ -42,7 +42,7 @@ def sentence(text: str) -> str:
 def _plain(value: object) -> str:
     if value is None or isinstance(value, bool):
         return {None: "don't know", True: "yes", False: "no"}[value]
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return value if isinstance(value, str) else json_text.dumps(value, ensure_ascii=False)
 
 
 TEMPLATES = Environment(
@@ -86,7 +86,7 @@ def render_refusal(request: Request, refusal: Refusal) -> Response:
 
 
 def json_response(content: object, status: int = 200) -> Response:
-    return Response(json.dumps(content), status, media_type="application/json")
+    return Response(json_text.dumps(content), status, media_type="application/json")
 
 
 def as_download(response: Response, name: str) -> Response:

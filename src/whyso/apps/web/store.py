@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import secrets
 import sqlite3
@@ -15,6 +14,7 @@ from typing import Any, NamedTuple
 
 import whyso
 from whyso.apps.web.refusals import Refusal, no_consultation
+from whyso.tables import json_text
 
 APPLICATION_ID = int.from_bytes(b"WHYS")
 MIGRATIONS = (
@@ -81,7 +81,8 @@ class Store:
                 for name, content in bundle.contents.items():
                     execute("INSERT INTO files VALUES (?, ?, ?)", (digest, os.fsencode(name), content))
             execute(
-                "INSERT INTO consultations VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (*record[:-1], json.dumps(saved))
+                "INSERT INTO consultations VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                (*record[:-1], json_text.dumps(saved)),
             )
         return record
 
@@ -94,7 +95,7 @@ class Store:
             done = execute(
                 "UPDATE consultations SET revision = ?, changed = ?, is_finished = ?, saved = ?"
                 " WHERE id = ? AND revision = ?",
-                (new.revision, new.changed, is_finished, json.dumps(saved), record.id, record.revision),
+                (new.revision, new.changed, is_finished, json_text.dumps(saved), record.id, record.revision),
             )
         return new if done.rowcount else None
 
@@ -171,7 +172,7 @@ def not_stored(error: sqlite3.Error) -> Refusal:
 
 def _record(row: tuple[Any, ...]) -> Record:
     record = Record._make(row)
-    return record._replace(is_finished=bool(record.is_finished), saved=json.loads(row[-1]))
+    return record._replace(is_finished=bool(record.is_finished), saved=json_text.loads(row[-1]))
 
 
 def _now() -> str:

@@ -20,7 +20,7 @@ from whyso.engine.scoring.layout import Layout
 from whyso.formats.output import atomic_output, unwritable
 from whyso.language.errors import CaseError, Error, listed
 from whyso.language.types import ANY, Number
-from whyso.tables.frame_output import polars_frame
+from whyso.tables.frame_output import cells_in_full, polars_frame
 from whyso.tables.readers import Table
 from whyso.tables.readers.bulk import BulkChunk, Cells, bulk_chunks
 from whyso.tables.readers.grid import folded
@@ -78,7 +78,8 @@ class FileScoring:
             for note in (*table.notes, *self._renamings()):
                 warnings.warn(note, stacklevel=3)
             fields = [field._replace(escapes_formulas=escape_formulas) for field in self._fields(spool.types)]
-            writer_for(path, table.path, table.dialect).write(stream, fields, self._parts(spool, rows))
+            writer = writer_for(path, table.path, table.dialect)
+            writer.write(stream, fields, self._parts(spool, rows, writer.holds_every_digit))
         tally = Tally(rows, errors)
         tally.added = self._layout.names
         return tally
@@ -179,9 +180,10 @@ class FileScoring:
             names.append(name)
         return names
 
-    def _parts(self, spool: Spool[Answered], rows: int) -> Iterator[Sequence[Cells]]:
+    def _parts(self, spool: Spool[Answered], rows: int, in_full: bool) -> Iterator[Sequence[Cells]]:
         done = 0
         for originals, part in spool:
-            yield [*originals, *polars_frame(self._layout.outputs(part)).get_columns()]
+            outputs = self._layout.outputs(part)
+            yield [*originals, *(cells_in_full(outputs) if in_full else polars_frame(outputs).get_columns())]
             done += part.size
             self._progress("writing", done, done / max(rows, 1))

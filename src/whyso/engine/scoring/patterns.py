@@ -46,6 +46,8 @@ def text_column(codes: Rows, texts: list[str]) -> Column:
 
 def traits_of(column: Column) -> Iterator[NDArray[Any]]:
     """All that tells one row of the column from another."""
+    if column.fractions is not None and len(column.fractions) > 1:
+        yield from column.fractions.T
     if column.state is None:
         yield column.data
     else:

@@ -125,6 +125,10 @@ class Type:
     def to_json(self, value: Any) -> Any:
         return value
 
+    def to_entry(self, value: Any) -> Any:
+        """As JSON that a case reads back as the very same value."""
+        return self.to_json(value)
+
     # Describing the type
 
     def __str__(self) -> str:

@@ -7,13 +7,24 @@ from typing import Any
 
 from whyso.language.errors import CaseError
 from whyso.language.types.base import Dtype, Form, Quantity, Type, Value, quoted
-from whyso.language.types.exact import DIGITS, LARGEST_EXACT_FLOAT, Approximate, Ratio, as_printed, tidy
-from whyso.language.types.notation import Reading, is_for_people, number_readings, plain_number
+from whyso.language.types.exact import (
+    DIGITS,
+    LARGEST_EXACT_FLOAT,
+    Approximate,
+    Ratio,
+    as_printed,
+    quotient,
+    ratio_of,
+    tidy,
+)
+from whyso.language.types.notation import Reading, is_for_people, number_readings, pattern, plain_number
 
 TOLERANCE = 1e-12
 """An approximate number equals any that differs from it by less than this share of their size."""
 LEAST_PLACES = 4
 """The fewest decimals shown of a fraction whose decimal does not end."""
+# Not with a slash, since 120/80 and 2024/25 are seldom meant as quotients.
+FRACTION = r"(-?[0-9]{1,40})÷([1-9][0-9]{0,39})"
 SMALL_NUMBER = 3
 ROUND_NUMBERS = (0, 1, 2, 3, 5, 10, 20, 50, 100, 1000, 10_000, 100_000, -1, -10)
 
@@ -33,8 +44,7 @@ class Number(Quantity):
     def admits(self, value: Value) -> bool:
         if isinstance(value, bool) or not isinstance(value, int | float):
             return False
-        inside = (self.low is None or value >= self.low) and (self.high is None or value <= self.high)
-        return inside and (isinstance(value, int) or not self.whole)
+        return self._is_inside(value) and (isinstance(value, int) or not self.whole)
 
     def parse(self, value: Value, reading: Reading | None = None) -> Value:
         if isinstance(value, str):
@@ -62,6 +72,14 @@ class Number(Quantity):
 
     def at(self, position: float) -> Value:
         return tidy(position)
+
+    def around(self, value: float) -> list[Value]:
+        numerator, denominator = ratio_of(as_printed(value))
+        near = (quotient(numerator + step, denominator) for step in (denominator, -denominator))
+        return [value, *filter(self._is_inside, near)]
+
+    def _is_inside(self, value: float) -> bool:
+        return (self.low is None or value >= self.low) and (self.high is None or value <= self.high)
 
     @property
     def typical(self) -> Value:
@@ -105,6 +123,11 @@ class Number(Quantity):
         """A `Ratio` whose decimal ends stays one, so that `json_text` can write all its digits."""
         return float(value) if type(value) is Ratio and not value.ends else value
 
+    def to_entry(self, value: float) -> Value:
+        if type(value) is Ratio and not value.ends:
+            return f"{value.numerator}÷{value.denominator}"
+        return value
+
     def __str__(self) -> str:
         low = "" if self.low is None else f" from {self.show(self.low)}"
         high = "" if self.high is None else f" to {self.show(self.high)}"
@@ -135,6 +158,8 @@ def number_in(text: str, reading: Reading | None, type: Type = NUMBER) -> int | 
     mark = reading.decimal if reading else None
     if mark != "," and (number := plain_number(text)) is not None:
         return number
+    if found := pattern(FRACTION).fullmatch(text):
+        return quotient(int(found[1]), int(found[2]))
     readings = number_readings(text)
     if not readings:
         if text.endswith("%"):

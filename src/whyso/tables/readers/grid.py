@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
@@ -12,6 +11,7 @@ from unicodedata import normalize
 
 from whyso.language.errors import CaseError
 from whyso.language.types import tidy
+from whyso.tables import json_text
 
 if TYPE_CHECKING:
     import polars as pl
@@ -93,7 +93,7 @@ def is_blank(cell: object) -> bool:
 def cell_text(cell: object) -> str:
     """A cell of a typed format as a CSV file would hold it."""
     if isinstance(cell, bool | list | dict):
-        return json.dumps(cell, ensure_ascii=False, default=str)
+        return json_text.dumps(cell, ensure_ascii=False, default=str)
     return "" if cell is None else str(tidy(cell) if isinstance(cell, float) else cell)
 
 

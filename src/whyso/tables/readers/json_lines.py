@@ -9,6 +9,7 @@ from pathlib import Path
 from whyso.language.errors import Error
 from whyso.language.limits import Limits
 from whyso.language.types.notation import Reading
+from whyso.tables import json_text
 from whyso.tables.readers.grid import Grid, Row, Wanted, in_blocks
 from whyso.tables.readers.text import TextFile
 
@@ -36,7 +37,7 @@ def _records(file: TextFile) -> Iterator[tuple[int, dict[str, object]]]:
         if not text.strip():
             continue
         try:
-            record = json.loads(text)
+            record = json_text.loads(text)
             if "\\u" in text:
                 json.dumps(record, ensure_ascii=False).encode()
         except json.JSONDecodeError as error:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Sequence
+from functools import partial
 from typing import IO
 
 import polars as pl
 
+from whyso.tables import json_text
 from whyso.tables.readers.bulk import Cells
 from whyso.tables.writers.fields import Field, Parts, Writer, check_names
 
-encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str).encode
+encode = partial(json_text.dumps, ensure_ascii=False, separators=(",", ":"), default=str)
 
 
 def _write(stream: IO[bytes], fields: Sequence[Field], parts: Parts) -> None:
@@ -32,4 +33,4 @@ def _members(name: str, cells: Cells) -> pl.Series:
     return objects.str.strip_prefix("{").str.strip_suffix("}")
 
 
-JSON_LINES = Writer(_write, check_names)
+JSON_LINES = Writer(_write, check_names, holds_every_digit=True)

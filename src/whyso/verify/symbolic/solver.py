@@ -15,7 +15,7 @@ from whyso.evaluate.symbolic.formulas import FALSE, Formula, Formulas
 from whyso.evaluate.symbolic.values import Symbolic
 from whyso.evaluate.threads import awaited
 from whyso.language.types import DATE, Value
-from whyso.language.types.exact import tidy
+from whyso.language.types.exact import Approximate, quotient, tidy
 
 
 class Solution(NamedTuple):
@@ -89,6 +89,16 @@ class Solver:
         if digits is None:
             return None
         number = Fraction(digits[2]) * (-1 if digits[1] else 1)
+        if "?" in text:
+            # Any but an irrational number has a numerator and a denominator.
+            self._send("(set-option :pp.decimal false)")
+            text = self._evaluated(value.amount)
+            self._send("(set-option :pp.decimal true)")
+            if "root-obj" in text:
+                return float(number)
+            above, below = map(Fraction, re.findall(r"[\d.]+", text))
+            number = above / below * (-1 if digits[1] else 1)
         if value.base is DATE:
             return date_of(int(number))
-        return int(number) if number.denominator == 1 else tidy(float(number))
+        exact = quotient(number.numerator, number.denominator)
+        return tidy(float(exact)) if type(exact) is Approximate else exact

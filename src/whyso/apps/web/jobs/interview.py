@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -12,6 +11,7 @@ from whyso.apps.web.jobs import display
 from whyso.apps.web.refusals import RulesRefused
 from whyso.apps.web.settings import Settings
 from whyso.language.errors import ErrorKind
+from whyso.tables import json_text
 
 Saved = dict[str, Any]
 MOST_RECENT = 16
@@ -115,12 +115,12 @@ def _result(live: _Live, full: bool = False) -> View:
 
 
 def _resumed(kb: whyso.KnowledgeBase, saved: Saved) -> _Live:
-    return _recent.get(kb, {}).get(json.dumps(saved)) or _live(resume_whole(kb, saved))
+    return _recent.get(kb, {}).get(json_text.dumps(saved)) or _live(resume_whole(kb, saved))
 
 
 def _kept(kb: whyso.KnowledgeBase, talk: whyso.Consultation) -> State:
     live, recent = _live(talk), _recent.setdefault(kb, {})
-    recent[json.dumps(live.state.saved)] = live
+    recent[json_text.dumps(live.state.saved)] = live
     if len(recent) > MOST_RECENT:
         del recent[next(iter(recent))]
     return live.state

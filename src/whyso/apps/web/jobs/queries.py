@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import whyso
 from whyso.apps.web.refusals import Refusal
+from whyso.tables import json_text
 
 Case = Mapping[str, Any]
 
@@ -28,4 +28,4 @@ def each_row(kb: whyso.KnowledgeBase, goals: Sequence[str], given: Case, rows: S
     """JSON with the answers for each row, or its error if the row is at fault."""
     found = kb.query_many(({**given, **row} for row in rows), *goals)
     replies = [Refusal.of(each).to_dict() if isinstance(each, whyso.Error) else each for each in found]
-    return json.dumps({"rows": replies}).encode()
+    return json_text.dumps({"rows": replies}).encode()

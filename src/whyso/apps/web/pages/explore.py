@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping
 
 from fastapi import APIRouter, Request
@@ -15,6 +14,7 @@ from whyso.apps.web.pages.forms import Entry, entries_in, read_form, values_of
 from whyso.apps.web.refusals import Refusal
 from whyso.apps.web.responses import render
 from whyso.apps.web.site import Site, site_of
+from whyso.tables import json_text
 
 router = APIRouter()
 
@@ -24,7 +24,7 @@ async def explore(request: Request) -> Response:
     site, form = site_of(request), await read_form(request)
     entries, goal = entries_in(form), form.get("goal", "").strip()
     values = values_of(entries)
-    pinned = {"pin": json.dumps(values), "unpin": ""}.get(form.get("action", ""), form.get("pinned", ""))
+    pinned = {"pin": json_text.dumps(values), "unpin": ""}.get(form.get("action", ""), form.get("pinned", ""))
     goals = checked_goals([goal]) if goal else []
     earlier = whyso.parse_case(pinned, "the pinned case") if pinned else None
     found, refusal, pictures, no_picture = None, None, list[str](), None
