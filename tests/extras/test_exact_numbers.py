@@ -41,8 +41,9 @@ def test_mcp_keeps_every_digit(tmp_path):
 @pytest.mark.parametrize(
     "convert", [lambda t: t, pa.Table.to_pandas, lambda t: t.to_pandas(types_mapper=pd.ArrowDtype)]
 )
-def test_decimal_and_float32_columns(convert):
-    kb = whyso.loads("ask x: number\nask z: number\nlet ok = x - 1234 = 1e-18 and z * 3 = 0.3")
-    long = pa.array([Decimal("1234.000000000000000001"), Decimal(1234)], pa.decimal128(38, 18))
+@pytest.mark.parametrize("places", [2, 18])
+def test_decimal_and_float32_columns(convert, places):
+    kb = whyso.loads(f"ask x: number\nask z: number\nlet ok = x - 1234 = 1e-{places} and z * 3 = 0.3")
+    long = pa.array([1234 + Decimal(f"1e-{places}"), Decimal(1234)], pa.decimal128(38, places))
     scored = kb.score(convert(pa.table({"x": long, "z": pa.array([0.1, 0.1], pa.float32())})), "ok")
     assert pa.table(scored)["ok"].to_pylist() == [True, False]

@@ -157,10 +157,10 @@ def test_a_fraction_that_never_ends_is_saved_and_tested_whole(tmp_path):
 def test_a_penny_is_a_change_in_a_saved_consultation_and_last_digits_are_not():
     model = "ask x: number\nlet y = x + 0.01\nlet third = x / 3"
     saved = whyso.loads(model).consult("y", "third").update({"x": 200_000_000}).to_dict()
-    with pytest.raises(whyso.Error, match=r"200000000\.01.*200000000\.02"):
-        whyso.loads(model.replace("0.01", "0.02")).resume(saved)
+    changed = whyso.loads(model.replace("0.01", "0.02")).resume(saved, replay=True)
+    assert list(changed.changes) == ["it concluded y = 200000000.01, and now concludes y = 200000000.02"]
     saved["conclusions"] = {"y": {"value": 200000000.01}, "third": {"value": 66666666.6667}}
-    assert whyso.loads(model).resume(saved).answers["third"].exact == Fraction(200_000_000, 3)
+    assert not whyso.loads(f"{model}\n").resume(saved, replay=True).changes
 
 
 @pytest.mark.parametrize("library", ["polars", "parquet"])
@@ -175,6 +175,13 @@ def test_decimal_and_float32_columns(library, tmp_path):
     else:
         scored = kb.score(frame, "ok")
     assert scored["ok"].to_list() == [True, None]
+
+
+def test_short_decimal_columns():
+    amounts = [Decimal(pence) / 100 for pence in Random(0).sample(range(10**14), 200)]
+    frame = pl.DataFrame({"x": pl.Series([*amounts, None], dtype=pl.Decimal(20, 2))})
+    scored = whyso.loads("ask x: number\nlet pence = x * 100").score(frame, "pence")
+    assert scored["pence"].to_list() == [*(int(amount * 100) for amount in amounts), None]
 
 
 def test_approximate_numbers():

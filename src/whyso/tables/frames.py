@@ -56,6 +56,11 @@ class Frame:
             and (type.form is Form.NUMBER or type is ANY)
         ):
             column = _numbers(series, type)
+        elif self.size and dtype == nw.Decimal and type.form is Form.NUMBER and not self._library.is_pandas():
+            # A direct cast need not give the nearest float. Fifteen digits and a point always fit one.
+            texts = series.cast(nw.String)
+            if (texts.str.len_chars().max() or 0) <= 16:
+                column = _numbers(texts.cast(nw.Float64), type)
         elif self.size and type.form is Form.DATE and dtype in (nw.Date, nw.Datetime):
             column = _dates(series)
         if column is not None:

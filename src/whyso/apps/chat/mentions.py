@@ -13,6 +13,7 @@ from whyso.apps.chat import statements
 from whyso.apps.chat.quantities import Quantity, quantities
 from whyso.apps.chat.slots import Slot, stems
 from whyso.apps.chat.units import CURRENCIES, converted, wanted_period, wanted_unit
+from whyso.language.types.exact import quotient
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 MONTH, DAY = rf"(?P<month>{'|'.join(MONTHS)})[a-z]*\.?", r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
@@ -64,7 +65,9 @@ def _numbers(text: str, slot: Slot) -> Iterator[Mention]:
         if PART_OF_A_DATE.match(text, quantity.end) or any(d.overlaps(*quantity[:2]) for d in dates):
             continue
         if (amount := _in_unit(text, quantity, slot)) is not None:
-            value = int(amount) if amount.denominator == 1 else float(f"{float(amount):.12g}")
+            value = quotient(amount.numerator, amount.denominator)
+            if type(value) not in (int, float):
+                value = float(f"{value:.12g}")
             yield Mention(quantity.start, quantity.end, value, quantity.unit is not None)
 
 

@@ -22,7 +22,8 @@ Cells: TypeAlias = pl.Series | list[object]
 
 CHUNK_CELLS = 400_000
 CHUNK_BYTES = 16 * MEGABYTE
-# Fifteen digits always fit a float.
+# Fifteen digits and a point always fit a float. A longer cell fits if the float prints the same.
+FLOAT_WIDTH = 16
 PLAIN_DIGITS = r"^-?[0-9]{1,15}(\.[0-9]+)?$"
 
 
@@ -89,6 +90,9 @@ class BulkChunk:
             return False
         if not texts.str.contains(".", literal=True).any():
             return True
+        long = texts.filter(texts.str.len_bytes() > FLOAT_WIDTH).str.strip_chars_end("0")
+        if (long.cast(pl.Float64).cast(pl.String).str.strip_chars_end("0") != long).any():
+            return False
         doubtful = texts.filter(texts.str.contains(r"\.[0-9]{3}$")).head(1)
         fraction = texts.filter(texts.str.contains(".", literal=True)).head(1)
         return self._table.parser(name, [*doubtful, *fraction]).trusts_points
