@@ -63,6 +63,12 @@ def test_rows_that_leave_a_doubt(saved, text, says):
         read_rows(saved(text), COLUMNS, Limits())
 
 
+def test_headings_that_are_also_values(saved):
+    table = read_rows(saved("A,B\nA,B\nB,A\nB,B\n"), {"A": TEXT, "B": TEXT}, Limits())
+    assert (table.rows, table.notes) == ([("A", "B"), ("B", "A"), ("B", "B")], ())
+    assert read_rows(saved("A,B\n1,2\nA,B\n3,4\n"), {"A": NUMBER}, Limits()).rows == [(1,), (3,)]
+
+
 def test_a_total_adds_up_with_a_decimal_comma(tmp_path):
     (tmp_path / "t.csv").write_text("name;amount\na;1.000,50 €\nb;2,25 €\nSumme;1.002,75 €\n", "utf-8")
     assert read_rows(tmp_path / "t.csv", COLUMNS, Limits()).rows == [("a", 1000.5), ("b", 2.25)]

@@ -95,10 +95,10 @@ class ColumnParser:
         """Whether the rest of the column could change what any of these cells means."""
         return any(self._doubts(cells))
 
-    def is_open(self, cells: Iterable[object]) -> bool:
-        """Whether one of these cells is ambiguous, and the column itself says nothing about it."""
+    def is_open(self, cells: Iterable[object], evidence: Evidence) -> bool:
+        """Whether one of these cells is ambiguous, and the evidence says nothing about it."""
         mark, separators = self._doubts(cells)
-        return (mark and not self.evidence.marks) or not all(map(self.evidence.orders_for, separators))
+        return (mark and not evidence.marks) or not all(map(evidence.orders_for, separators))
 
     def survey(self, cells: Iterable[object]) -> None:
         numbers, dates = self._numbers_and_dates(cells)

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from decimal import Decimal
-from itertools import chain
+from itertools import chain, islice
 
 from whyso.language.errors import Error, listed
 from whyso.language.types.base import quoted
 from whyso.language.types.notation import date_readings, number_readings, pattern
-from whyso.tables.readers.grid import Numbered, Row, cell_text, folded, is_blank, names_in
+from whyso.tables.readers.grid import HEADER_WITHIN, Numbered, Row, cell_text, folded, is_blank, names_in
 
 TOTAL_WORDS = (
     *("total", "totals", "grand total", "subtotal", "sub-total", "sum"),
@@ -44,8 +44,15 @@ class Body:
         self._below = below
         self._summed = summed or below
         self._place = place
-        self._names = [folded(cell_text(cell)) for cell in self._header]
-        headings = (cell for cell in self._header if isinstance(cell, str) and not is_blank(cell))
+        self._names = _names(self._header)
+        self._values: set[str] = set()
+        headings = [cell for cell in self._header if isinstance(cell, str) and not is_blank(cell)]
+        # Headings such as A, B or 0, 1 may also be values, and then they are no sign of a header.
+        short = {name for name in self._names if len(name) == 1 or name.isdecimal()}
+        top = (_names(row) for _, row in islice(below(), HEADER_WITHIN)) if short else ()
+        if any(not short.isdisjoint(names) and sorted(names) != sorted(self._names) for names in top):
+            headings = [cell for cell in headings if folded(cell) not in short]
+            self._values = short
         self._markers = TOTALS.union(*((cell, cell.strip(), "\ufeff" + cell) for cell in headings))
         self._titles = [(line, row) for line, row in above if any(map(_is_worded, row))]
         self._repeats: dict[int, None] = {}
@@ -97,9 +104,9 @@ class Body:
 
     def _is_header(self, line: int, row: Row) -> bool:
         """Files that were joined end to end repeat their header, or else bring another."""
-        names = [folded(cell_text(cell)) for cell in row]
-        shared = set(names).intersection(self._names) - {""}
-        if len(shared) < 2 or 2 * len(shared) <= sum(map(bool, names)):
+        names = _names(row)
+        shared = set(names).intersection(self._names) - {"", *self._values}
+        if len(shared) < 2 or 2 * len(shared) <= sum(name not in self._values for name in names if name):
             return False
         if names != self._names:
             raise self._second_header(line, "the one above")
@@ -169,6 +176,10 @@ class _Sums:
                 if min(abs(whole - number), abs(part - number)) <= max(slack, abs(number) / 10**12):
                     return True
         return False
+
+
+def _names(row: Row) -> list[str]:
+    return [folded(cell_text(cell)) for cell in row]
 
 
 def _readings(cell: object) -> dict[str, Decimal]:

@@ -177,7 +177,7 @@ class Table:
             self._marks = scout.evidence.marks
         if self._read is None and parser.is_ambiguous(cells):
             self._survey()
-        if self._read is not None and self._unread is None and parser.is_open(cells):
+        if self._read is not None and self._unread is None and parser.is_open(cells, self._read):
             self._unread = self._unread_evidence(self.grid.blocks(CHUNK_ROWS))
             for each in self._parsers.values():
                 each.settle(self._read, self._unread)
