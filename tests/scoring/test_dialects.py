@@ -112,6 +112,13 @@ def test_a_workbook_keeps_the_seventeenth_digit(score):
     assert b"<v>0.30000000000000004</v>" in ZipFile(io.BytesIO(book)).read("xl/worksheets/sheet1.xml")
 
 
+def test_a_long_decimal_keeps_every_digit(score):
+    data = b"id;amount\na;1234567890123456,789\nb;0,1\n"
+    assert score(data)[0] == b"id;amount;twice\na;1234567890123456,789;2469135780246913,578\nb;0,1;0,2\n"
+    book = CalamineWorkbook.from_filelike(io.BytesIO(score(data, target="o.xlsx")[0]))
+    assert [row[2] for row in book.get_sheet_by_index(0).to_python()[1:]] == ["2469135780246913.578", 0.2]
+
+
 def test_a_ragged_row_is_an_error_row(score):
     data = b"id,amount\na,1\nb,2\nSmith, John,3\nd,4\n"
     table = pl.read_csv(score(data, errors="column")[0])

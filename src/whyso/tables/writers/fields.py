@@ -33,7 +33,7 @@ class Writer(NamedTuple):
     check: Callable[[Sequence[str], int], None] = lambda names, rows: None
     """Refuses names or a number of rows that the format cannot hold. It is asked as the rows come in."""
     holds_every_digit: bool = False
-    """Whether numbers are written as text, which a float does not limit."""
+    """Whether a number can be written as text, which a float does not limit."""
 
 
 def check_names(names: Sequence[str], rows: int) -> None:

@@ -15,6 +15,7 @@ from xlsxwriter import Workbook  # type: ignore[import-untyped]
 from xlsxwriter.exceptions import FileCreateError  # type: ignore[import-untyped]
 
 from whyso.language.errors import Error
+from whyso.language.types import Ratio
 from whyso.tables.readers.grid import cell_text
 from whyso.tables.writers.fields import Field, Parts, Writer
 
@@ -116,6 +117,8 @@ class _Sheet:
 
 
 def _is_exact_number(cell: object) -> bool:
+    if isinstance(cell, Ratio):
+        return not cell.ends
     if isinstance(cell, Decimal):
         return len(cell.as_tuple().digits) <= MOST_DIGITS
     return (
@@ -127,4 +130,4 @@ def _is_exact_time(cell: object) -> bool:
     return getattr(cell, "tzinfo", None) is None and getattr(cell, "year", FIRST_SAFE_YEAR) >= FIRST_SAFE_YEAR
 
 
-XLSX = Writer(_write, _check)
+XLSX = Writer(_write, _check, holds_every_digit=True)
