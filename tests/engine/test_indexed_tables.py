@@ -5,6 +5,7 @@ from __future__ import annotations
 import random
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import pytest
@@ -212,3 +213,112 @@ def test_indexed_facts_answer_as_pinned_keys_do(seed: int) -> None:
     for case in cases:
         assert outcome(indexed, goal, case) == outcome(pinned, goal, case), case
     assert FactLookUp not in steps(pinned)
+
+
+def tariff(rng: random.Random, size: int, values: list[str], more: str = "") -> str:
+    """Rows that do not overlap, with 20 bands of weight for each zone. The first is on line 14."""
+    rows = (
+        f"  {row // 20}, >= {row % 20 / 10} and < {(row % 20 + 1) / 10} -> "
+        + rng.choice(values).format(rng.randrange(1, 999) / 10, rng.randrange(3))
+        for row in range(size)
+    )
+    return f"{INPUTS}table result given zone, weight\n" + "\n".join(rows) + f"\n{more}"
+
+
+FORMULAS = ["{} * weight", "round({} + 4 / (parts - {}), 2)", "max({}, extra)", "{} * band(parts)", "{}"]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_rows_that_share_a_formula_answer_as_they_do_apart(seed: int) -> None:
+    rng = random.Random(seed)
+    more = ["", "default result = 5", "  3, < 0.5 -> 7 * weight", "if weight = 0 then result = 0"][seed % 4]
+    text = tariff(rng, 160, rng.sample(FORMULAS, 3), more)
+    indexed, spelt = both(text)
+    cases = [random_case(rng) for _ in range(30)]
+    for case in cases:
+        assert outcome(indexed, "result", case) == outcome(spelt, "result", case), case
+    assert scored(indexed, "result", cases) == scored(spelt, "result", cases)
+
+
+@pytest.mark.parametrize("value", ["{}", "6 + weight", "round({} * weight, 2)"])
+def test_a_plan_does_not_grow_with_the_table(value: str) -> None:
+    sizes = []
+    for size in (100, 1000):
+        kb = whyso.loads(tariff(random.Random(0), size, [value], "default result = 5"))
+        kb.query("result", given={"zone": 1, "weight": 1})
+        sizes.append(len(steps(kb)))
+    assert sizes[0] == sizes[1] < 10
+
+
+def test_one_plan_serves_every_key() -> None:
+    pl = pytest.importorskip("polars")
+    kb = whyso.loads(INPUTS + "".join(f"fact rate({zone}) = {zone * 3}\n" for zone in range(500)))
+    answers = kb.score(pl.DataFrame({"zone": range(600)}), "rate(zone)")["rate(zone)"]
+    assert answers.to_list() == [*range(0, 1500, 3), *[None] * 100]
+    assert steps(kb).count(FactLookUp) == 1
+
+
+def test_what_the_case_states_wins_over_an_indexed_fact() -> None:
+    kb = whyso.loads(INPUTS + "let cost = 2 * band(parts)")
+    assert [kb.query("cost", given={"parts": n, "band(3)": 9})["cost"].value for n in (2, 3)] == [4, 18]
+
+
+def test_a_look_up_follows_the_facts_in_memory() -> None:
+    memory = whyso.loads(INPUTS + "let cost = 2 * band(parts)").memory()
+    memory.tell({"parts": 3})
+    assert memory.query("cost")["cost"].value == 4
+    memory.tell({"band(3)": 9, "band(7)": 1})
+    assert memory.query("cost")["cost"].value == 18
+    memory.tell({"parts": 7})
+    assert memory.query("cost")["cost"].value == 2
+
+
+def test_a_number_with_the_float_of_a_bound_is_placed_exactly() -> None:
+    rows = "".join(f"  > {low} and <= {low + 1} -> {low}\n" for low in range(40))
+    kb = whyso.loads(f"ask a: number\nask b: number\ntable band given a + b\n{rows}")
+    assert [kb.query("band", given={"a": 7, "b": b})["band"].value for b in (-1e-20, 0, 1e-20)] == [6, 6, 7]
+
+
+def test_a_separator_of_thousands_is_refused_in_a_cell_that_was_seen_before() -> None:
+    rows = "".join(f"  1,{row} -> 1\n" for row in range(120))
+    with pytest.raises(whyso.ModelError, match="1,000 is not one number"):
+        whyso.loads(f"{INPUTS}table result given zone, weight\n{rows}  1,000 -> 2")
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_consultation_asks_what_it_would_of_the_rows(seed: int) -> None:
+    rng = random.Random(seed)
+    text, goal = random_table(rng)
+    asked = []
+    for kb in both(text):
+        consultation, replies = kb.consult(goal), random_case(random.Random(seed))
+        asked.append(names := [])
+        with suppress(whyso.ModelError):
+            while question := consultation.question:
+                names.append(question.name)
+                consultation = consultation.answer(replies.get(question.name))
+    assert asked[0] == asked[1]
+
+
+def explained(more: str = "", **case: float) -> list[tuple[str, str]]:
+    answer = whyso.loads(tariff(random.Random(0), 1000, ["{}"], more)).query("result", given=case)["result"]
+    return [(line.text, line.place) for line in answer.explain().because]
+
+
+def test_an_explanation_names_the_row_that_matched() -> None:
+    assert explained(zone=2, weight=0.15) == [("by the table row", "model.kb:55")]
+
+
+@pytest.mark.parametrize("more", ["", "default result = 5"])
+def test_a_miss_is_explained_by_the_nearest_rows(more: str) -> None:
+    assert explained(more, zone=2, weight=2.5)[bool(more) :] == [
+        *(("the table row does not apply", f"model.kb:{line}") for line in (73, 72, 71)),
+        ("997 more rows do not apply, and none is nearer", ""),
+    ]
+
+
+def test_an_undecided_table_is_explained_by_a_few_rows_that_may_apply() -> None:
+    assert explained(weight=0.15) == [
+        *(("the table row may apply", f"model.kb:{line}") for line in (15, 35, 55)),
+        ("47 more rows may apply", ""),
+    ]

@@ -26,7 +26,7 @@ from whyso.ground.row_index import (
 )
 from whyso.language.checks.constants import constant
 from whyso.language.errors import ModelError, Problem
-from whyso.language.expressions import Apply, Atom, Constant, Expression, Variable, atoms_in, is_apply
+from whyso.language.expressions import Apply, Atom, Constant, Expression, Variable, atoms_in, is_apply, walk
 from whyso.language.model import Knowledge, Origin, Rule, type_of
 from whyso.language.rewriting import SHORTHAND, in_core
 from whyso.language.source import Span
@@ -81,6 +81,8 @@ class DecisionTable(Generic[R]):
         self.constants: list[Value] = []
         self.computed: list[Part] = []
         """The outcomes are the constants, and then these."""
+        self.parameters: list[DecisionTable[R]] = []
+        """Tables with the same rows, which give the numbers in the formulas that `row_formulas` makes."""
         self.ordered: set[int] = set()
         """The axes with a test that is an error for a value of another type."""
         self._knowledge = knowledge
@@ -175,13 +177,13 @@ class DecisionTable(Generic[R]):
         assert first is not None
         assert other is not None
         cause, is_own = re.subn(rf"{re.escape(first.title)}\b", lambda _: other.title, problem.cause)
-        span = problem.span
-        if is_own and span == first.span:
-            span = other.span
-        elif is_own and span and span.start > first.span.start:
-            shift = other.conclusions[0].value.span.start - part.expression.span.start
-            span = Span(other.span.source, span.start + shift, span.end + shift)
-        return problem._replace(cause=cause, span=span)
+        pairs = zip(walk(first.conclusions[0].value), walk(other.conclusions[0].value), strict=False)
+        spans = {first.span: other.span} | {ours.span: theirs.span for ours, theirs in pairs}
+        return (
+            problem._replace(cause=cause, span=spans.get(problem.span, problem.span))
+            if is_own and problem.span
+            else problem
+        )
 
     @cached_property
     def index(self) -> RowIndex:

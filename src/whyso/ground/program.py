@@ -284,7 +284,17 @@ class Definition:
             return []
         from whyso.ground.decision_tables import tables_of
 
-        return tables_of(self.clauses, program.knowledge, program.look_ups)
+        tables = tables_of(self.clauses, program.knowledge, program.look_ups)
+        # Beside another rule, an undecided row matters by its very value, which a shared formula would hide.
+        if (
+            len(tables[0].computed) >= MANY_ROWS
+            and len(tables[0].clauses) == len(attribute.rules)
+            and not attribute.facts
+        ):
+            from whyso.ground.row_formulas import share_formulas
+
+            share_formulas(tables[0], MANY_ROWS)
+        return tables
 
     @cached_property
     def fact_table(self) -> FactTable:

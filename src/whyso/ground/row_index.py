@@ -35,6 +35,7 @@ LACKING, OTHER = 0, 1
 PAST_ALL = 2**31 - 1
 ANY_CELL: Edges = (LACKING, PAST_ALL)
 MOST_AXES = 62
+MOST_NEIGHBOURS = 32
 MOST_PAIRS = 1 << 17
 
 
@@ -141,8 +142,7 @@ class RowIndex:
                     ours, kept = side(asked, middle), side(found, middle)
                     waiting.append((asked[ours], nodes[ours], found[kept], rows[kept]))
             else:
-                asked = asked.repeat(FAN_OUT)
-                nodes = (nodes[:, None] * FAN_OUT + np.arange(1, FAN_OUT + 1)).ravel()
+                asked, nodes = asked.repeat(FAN_OUT), _children(nodes)
                 inside = _within(self._boxes[nodes], cases[asked]) & (self._agreed[nodes] != NO_ROW)
                 asked, nodes = asked[inside], nodes[inside]
                 if len(nodes) and nodes[0] >= self._first_leaf:
@@ -153,6 +153,20 @@ class RowIndex:
                     goes_on = ~ends
                 found, rows = np.append(found, asked[ends]), np.append(rows, self._firsts[nodes[ends]])
                 waiting.append((asked[goes_on], nodes[goes_on], found, rows))
+
+    def lone_rows(self) -> NDArray[np.bool_]:
+        """For each row, whether it surely overlaps no other. It gives up where very many do."""
+        asked = np.flatnonzero(self._agreed[self._first_leaf :] != NO_ROW) + self._first_leaf
+        nodes, most = np.zeros_like(asked), MOST_NEIGHBOURS * len(asked)
+        while len(nodes) and nodes[0] < self._first_leaf:
+            if len(nodes) > most:
+                return np.zeros(len(self.cells), np.bool_)
+            asked, nodes = asked.repeat(FAN_OUT), _children(nodes)
+            ours, theirs = self._boxes[asked], self._boxes[nodes]
+            meet = ((ours[..., 0] < theirs[..., 1]) & (theirs[..., 0] < ours[..., 1])).all(axis=1)
+            asked, nodes = asked[meet], nodes[meet]
+        rows = self._firsts[asked]
+        return np.isin(np.arange(len(self.cells)), rows[rows != self._firsts[nodes]], invert=True)
 
     def _build(self, counts: Numbers) -> None:
         rows, boxes = self._leaves(counts)
@@ -216,6 +230,10 @@ class RowIndex:
         cells = self.cells.take(rows, axis=0, mode="clip")
         parts = (sizes, self.cells.all(axis=0), self._boxes, self._agreed, cells, self._starts, self._edges)
         return np.concatenate([part.ravel() for part in parts], dtype=np.int32, casting="unsafe")
+
+
+def _children(nodes: Numbers) -> Numbers:
+    return (nodes[:, None] * FAN_OUT + np.arange(1, FAN_OUT + 1)).ravel()
 
 
 def _within(boxes: NDArray[Any], classes: Numbers) -> NDArray[np.bool_]:

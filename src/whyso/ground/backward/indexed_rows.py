@@ -10,6 +10,7 @@ import numpy as np
 from whyso.ground.ground_rows import GroundRows
 from whyso.ground.nodes import Node, Term, has_nodes, is_uncertain
 from whyso.ground.program import MANY_ROWS, Bindings, Call, Clause, Definition
+from whyso.ground.row_formulas import parameter_name
 from whyso.ground.tabling import Task
 from whyso.language.values import Instance
 
@@ -50,13 +51,17 @@ def _ground(
     columns: list[Term] = [None] * len(table.columns)
 
     def compute(place: int) -> Task[None]:
-        clause = table.clauses[table.computed[place].row]
-        computed[place] = yield from solver.concluded(clause, bindings)
+        row, expression = table.computed[place]
+        computed[place] = yield from solver.concluded(table.clauses[row], bindings, expression)
 
     # Inputs are listed as missing in the order of grounding, so that follows the order of writing.
     in_order = sorted(enumerate(table.columns), key=lambda each: (each[1].row, each[1].expression.span.start))
     for axis, (row, expression) in in_order:
-        while len(computed) < len(table.computed) and table.computed[len(computed)].row < row:
+        while (
+            not table.parameters
+            and len(computed) < len(table.computed)
+            and table.computed[len(computed)].row < row
+        ):
             yield from compute(len(computed))
         if row >= 0:
             columns[axis] = yield from solver.value(expression, bindings, table.clauses[row].scope)
@@ -73,6 +78,10 @@ def _ground(
         if len(left) < MANY_ROWS or not has_nodes(columns):
             return [table.clauses[row] for row in left]
         needed = (np.unique(index.outcomes[left]) - len(table.constants)).tolist()
+    for place, parameter in enumerate(table.parameters):
+        bindings[parameter_name(place)] = GroundRows(parameter, instance, tuple(columns), ()).alone(
+            solver.graph, 1
+        )
     for place in needed:
         if place >= 0 and place not in computed:
             yield from compute(place)

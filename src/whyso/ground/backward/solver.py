@@ -305,10 +305,10 @@ class Solver(ABC):
             operands.append(term)
         return self._apply(operator, operands, Site(scope.owner, expression.span))
 
-    def concluded(self, clause: Clause, bindings: Bindings) -> Task[Term]:
-        """The value that a rule proposes."""
+    def concluded(self, clause: Clause, bindings: Bindings, formula: Expression | None = None) -> Task[Term]:
+        """The value that a rule proposes. A `formula` stands in for the one that it has written."""
         assert clause.rule is not None
-        expression = clause.rule.conclusions[clause.outcome].value
+        expression = formula or clause.rule.conclusions[clause.outcome].value
         value = yield from self.value(expression, bindings, clause.scope, is_needed=False)
         return value if isinstance(expression, Constant) else self.fitted(value, clause)
 
