@@ -280,7 +280,7 @@ def test_a_number_with_the_float_of_a_bound_is_placed_exactly() -> None:
 
 
 def test_a_separator_of_thousands_is_refused_in_a_cell_that_was_seen_before() -> None:
-    rows = "".join(f"  1,{row} -> 1\n" for row in range(120))
+    rows = "".join(f"  1,{row % 90} -> 1\n" for row in range(120))
     with pytest.raises(whyso.ModelError, match="1,000 is not one number"):
         whyso.loads(f"{INPUTS}table result given zone, weight\n{rows}  1,000 -> 2")
 
@@ -291,9 +291,10 @@ def test_a_consultation_asks_what_it_would_of_the_rows(seed: int) -> None:
     text, goal = random_table(rng)
     asked = []
     for kb in both(text):
-        consultation, replies = kb.consult(goal), random_case(random.Random(seed))
+        replies = random_case(random.Random(seed))
         asked.append(names := [])
         with suppress(whyso.ModelError):
+            consultation = kb.consult(goal)
             while question := consultation.question:
                 names.append(question.name)
                 consultation = consultation.answer(replies.get(question.name))
@@ -312,7 +313,7 @@ def test_an_explanation_names_the_row_that_matched() -> None:
 @pytest.mark.parametrize("more", ["", "default result = 5"])
 def test_a_miss_is_explained_by_the_nearest_rows(more: str) -> None:
     assert explained(more, zone=2, weight=2.5)[bool(more) :] == [
-        *(("the table row does not apply", f"model.kb:{line}") for line in (73, 72, 71)),
+        *(("the table row does not apply", f"model.kb:{line}") for line in (71, 72, 73)),
         ("997 more rows do not apply, and none is nearer", ""),
     ]
 

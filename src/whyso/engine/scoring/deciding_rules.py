@@ -15,6 +15,7 @@ from whyso.evaluate import arithmetic, logic
 from whyso.explain.derivations import Derivations
 from whyso.explain.phrases import sentence
 from whyso.ground.backward.goals import GroundGoal, filled_in, goal_scope
+from whyso.ground.backward.indexed_rows import ground_rows
 from whyso.ground.ground_rows import GroundRows
 from whyso.ground.nodes import Node, Term, is_uncertain
 from whyso.ground.program import Bindings, Clause
@@ -171,12 +172,15 @@ class DecidingRules:
         grounder = self._grounder
         definition, clauses = grounder.program.definition(instance.name), list[Clause]()
 
+        def take(rows: GroundRows) -> None:
+            self._rows = rows
+
         def spell_out(clause: Clause) -> tuple[()]:
             clauses.append(clause)
             return ()
 
         if grounder.has_index(definition):
-            self._rows = ground(grounder.ground_rows(definition, instance.arguments, spell_out))
+            ground(ground_rows(grounder, definition, instance.arguments, take, spell_out))
         else:
             clauses += definition.clauses_for(instance.arguments)
         self._standings = [each for each in grounder.standings(instance, clauses=clauses) if each.rule]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from copy import copy
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol
@@ -245,14 +245,19 @@ class Grounder(DomainSolver):
             yield from self._ask(table, call)
         if is_ground and (listed or call in attribute.forced):
             return
-        if is_ground and self.has_index(definition):
-            rows = yield from self.ground_rows(
-                definition, call, lambda each: self.derive(each, call, support)
-            )
-            if rows and table.is_disjunction:
+
+        def take(rows: GroundRows) -> None:
+            if table.is_disjunction:
                 support(call, rows.table.clauses[0], {}, rows.alone(graph, False), True)
             else:
                 table.rows = rows
+
+        if is_ground and self.has_index(definition):
+            from whyso.ground.backward.indexed_rows import ground_rows
+
+            yield from ground_rows(
+                self, definition, call, take, lambda each: self.derive(each, call, support)
+            )
             return
         for clause in definition.clauses_for(call):
             if is_ground and self._is_base_case(clause, call, sure):
@@ -263,13 +268,6 @@ class Grounder(DomainSolver):
     def has_index(self, definition: Definition) -> bool:
         is_large = self.program.uses_indexes and len(definition.clauses) >= MANY_ROWS
         return is_large and bool(definition.outline(MANY_ROWS).tables)
-
-    def ground_rows(
-        self, definition: Definition, call: Call, spell_out: Callable[[Clause], Iterable[Any]]
-    ) -> Task[GroundRows | None]:
-        from whyso.ground.backward.indexed_rows import ground_rows
-
-        return ground_rows(self, definition, call, spell_out)
 
     def _is_base_case(self, clause: Clause, call: Call, sure: list[Rule | None]) -> bool:
         """Whether a recursion ends here, because what is `sure` to hold leaves the clause no say."""

@@ -22,10 +22,14 @@ UNDECIDED = -1
 
 
 def ground_rows(
-    solver: Solver, definition: Definition, call: Call, spell_out: Callable[[Clause], Iterable[Any]]
-) -> Task[GroundRows | None]:
-    """Ground one large table of a call through its index. Other clauses that count go to `spell_out`."""
-    found: GroundRows | None = None
+    solver: Solver,
+    definition: Definition,
+    call: Call,
+    take: Callable[[GroundRows], None],
+    spell_out: Callable[[Clause], Iterable[Any]],
+) -> Task[None]:
+    """Hand one large table to `take`, and each other clause that counts to `spell_out`, in their order."""
+    is_taken = False
     outline = definition.outline(MANY_ROWS)
     waiting = [(clause, outline.tables.get(clause)) for clause in reversed(outline.clauses_for(call))]
     while waiting:
@@ -34,13 +38,13 @@ def ground_rows(
             yield from spell_out(clause)
         elif (bindings := clause.bind(call)) is not None:
             instance = Instance(clause.atom.name, call)
-            rows = table.clauses if found else (yield from _ground(solver, table, instance, bindings))
+            rows = table.clauses if is_taken else (yield from _ground(solver, table, instance, bindings))
             if isinstance(rows, GroundRows):
-                found = rows
+                take(rows)
+                is_taken = True
             else:
                 waiting += [(row, None) for row in rows]
                 waiting.sort(key=lambda each: each[0].order, reverse=True)
-    return found
 
 
 def _ground(
