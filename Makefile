@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-KERNELS := $(shell find src -name '*.pyx' -o -name '*.pxd')
+KERNELS := $(shell find src -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
 
 .PHONY: demo test lint bench
 
@@ -20,7 +20,7 @@ lint: $(VENV)/installed-dev
 
 # pyfuzzylite pins an old NumPy, which it does not need.
 bench: $(VENV)/installed-peers
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check clingo clipspy
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check clingo clipspy zen-engine
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps pyfuzzylite
 	$(BIN)/python benchmarks/run.py $(if $(NETWORKS),--networks $(NETWORKS))
 

@@ -18,6 +18,8 @@ kernels = [
     Extension(
         ".".join(path.relative_to("src").with_suffix("").parts),
         [path.as_posix()],
+        include_dirs=[path.parent.as_posix()],
+        define_macros=[("WHYSO_CHECK_BOUNDS", None)] * CHECKED,
         extra_compile_args=[] if sys.platform == "win32" else ["-O3", "-g0"],
     )
     for path in sorted(Path("src").rglob("*.pyx"))
@@ -25,5 +27,5 @@ kernels = [
 directives = {"boundscheck": CHECKED, "initializedcheck": CHECKED, "wraparound": False, "cdivision": True}
 setup(
     ext_modules=cythonize(kernels, build_dir="build", compiler_directives=directives, force=CHECKED),
-    options={"build_ext": {"parallel": os.cpu_count()}},
+    options={"build_ext": {"parallel": os.cpu_count(), "force": CHECKED}},
 )

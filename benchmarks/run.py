@@ -1,8 +1,9 @@
 """Time whyso's public API beside its peers, in one run, after checking that they agree.
 
-    python benchmarks/run.py [networks] [logic] [rules] [fuzzy] [start] [--networks FOLDER] [--seed N]
+    python benchmarks/run.py [SUITE...] [--networks FOLDER] [--seed N]
 
-`make bench` installs the peers and runs every suite. The networks suite needs a folder of the bnlearn
+The suites are networks, logic, rules, requests, fuzzy and start.
+`make bench` installs the peers and runs them all. The networks suite needs a folder of the bnlearn
 repository's networks, as NAME.bif.gz. Times are wall seconds, the
 best of a few runs, imports excluded except under `start`. A ratio is peer / whyso.
 Exits 0 only when every ratio reaches its bar.
@@ -10,6 +11,7 @@ Exits 0 only when every ratio reaches its bar.
 
 import argparse
 import gzip
+import json
 import random
 import subprocess
 import sys
@@ -226,12 +228,70 @@ def eligibility(seed: int, scratch: Path) -> Race:
         kb = whyso.load(scratch / "eligibility.kb")
         return lambda: kb.score(table, "refused")["refused"][:20_000].sum()
 
-    return Race("50 rules: score 1,000,000 rows (CLIPS)", peer, ours, 50, lambda a, b: a == b, 0.02)
+    return Race("50 rules: score 1,000,000 rows (CLIPS)", peer, ours, 100, lambda a, b: a == b, 0.02)
 
 
 def rules(seed: int, scratch: Path) -> Iterator[Race]:
     yield closure(seed, scratch)
     yield eligibility(seed, scratch)
+
+
+def requests(seed: int, scratch: Path) -> Iterator[Race]:
+    """One case at a time through a decision table, as a service is asked."""
+    import zen
+
+    def races(size: int) -> Iterator[Race]:
+        rng = random.Random(seed)
+        rows = [(i // 50, i % 50 * 10, rng.randrange(100, 9999) / 100) for i in range(size)]
+        path = scratch / f"tariff{size}.kb"
+        path.write_text(
+            "ask zone: whole number\nask weight: number\ntable rate given zone, weight\n"
+            + "".join(f"  {zone}, >= {low} and < {low + 10} -> {rate}\n" for zone, low, rate in rows)
+            + "let price = round(rate * weight, 2)\n"
+        )
+        table = {
+            "hitPolicy": "first",
+            "inputs": [{"id": name, "name": name, "field": name} for name in ("zone", "weight")],
+            "outputs": [{"id": "price", "name": "price", "field": "price"}],
+            "rules": [
+                {
+                    "_id": str(i),
+                    "zone": str(zone),
+                    "weight": f"[{low}..{low + 10})",
+                    "price": f"round({rate} * weight, 2)",
+                }
+                for i, (zone, low, rate) in enumerate(rows)
+            ],
+        }
+        kinds = {"in": "inputNode", "table": "decisionTableNode", "out": "outputNode"}
+        nodes = [
+            {"id": n, "name": n, "type": kind} | ({"content": table} if n == "table" else {})
+            for n, kind in kinds.items()
+        ]
+        edges = [{"id": a, "sourceId": a, "targetId": b} for a, b in (("in", "table"), ("table", "out"))]
+        decision = zen.ZenEngine().create_decision(json.dumps({"nodes": nodes, "edges": edges}))
+        cases = [
+            {"zone": zone, "weight": (low * 10 + rng.randrange(100)) / 10}
+            for zone, low, _ in rng.choices(rows, k=50_000)
+        ]
+
+        def peer() -> list[float]:
+            return [decision.evaluate(case)["result"]["price"] for case in cases[:100]]
+
+        def one_by_one() -> Callable[[], list[float]]:
+            kb = whyso.load(path)
+            return lambda: [kb.query("price", given=case)["price"].value for case in cases[:100]]
+
+        def together() -> Callable[[], Any]:
+            kb, frame = whyso.load(path), pl.DataFrame(cases)
+            return lambda: kb.score(frame, "price")["price"][:100]
+
+        yield Race(f"{size:,} rows: 100 requests (zen-engine)", peer, one_by_one, 3, close, in_mean=True)
+        if size == 1000:
+            yield Race(f"{size:,} rows: score 50,000 cases", peer, together, 500, close, 100 / len(cases))
+
+    for size in (5, 100, 1000, 10_000):
+        yield from races(size)
 
 
 def controller(is_curved: bool) -> str:
@@ -300,6 +360,7 @@ SUITES = {
     "networks": (networks, 15),
     "logic": (logic, 50),
     "rules": (rules, 0),
+    "requests": (requests, 10),
     "fuzzy": (fuzzy, 0),
     "start": (start, 0),
 }

@@ -84,10 +84,15 @@ class KnowledgeBase:
         return self._engine.query(_checked(goals), _case(given), None if method is None else _method(method))
 
     def query_many(self, cases: Iterable[Mapping[str, object]], *goals: str) -> list[dict[str, Any] | Error]:
-        """For each case, what `query(...).to_dict()` gives, or its error. Alike cases share the work."""
-        from whyso.engine.many_cases import query_many
-
-        return query_many(self._engine, _checked(goals), cases)
+        """For each case, what `query(...).to_dict()` gives, or its error. An error in a goal is raised."""
+        self._engine.goals(_checked(goals))
+        replies: list[dict[str, Any] | Error] = []
+        for case in cases:
+            try:
+                replies.append(self._engine.query(goals, case).to_dict())
+            except Error as error:
+                replies.append(error)
+        return replies
 
     def most_likely(self, *goals: str, given: Case = None) -> MostLikely:
         """The most probable values of the goals together, with all else summed out."""

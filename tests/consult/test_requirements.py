@@ -4,7 +4,6 @@ import pandas as pd
 import pytest
 
 import whyso
-from whyso.engine.many_cases import query_many
 
 LOAN = """ask age: number "Age?"
 ask pay: number "Pay?"
@@ -92,7 +91,7 @@ def test_a_table_without_the_column_is_warned_about():
 
 
 def test_cases_that_share_a_run_list_it_too():
-    replies = query_many(whyso.loads(ADULT)._engine, (), [{"pay": 500}, {"pay": 5}, {"pay": 5, "age": 20}])
+    replies = whyso.loads(ADULT).query_many([{"pay": 500}, {"pay": 5}, {"pay": 5, "age": 20}])
     assert [reply["answers"]["approve"]["missing"] for reply in replies] == [["age"], ["age"], []]
 
 

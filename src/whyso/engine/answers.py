@@ -21,6 +21,7 @@ from whyso.language.model import Requirement
 from whyso.language.types import Value, shown, type_of_value
 from whyso.language.types.exact import Approximate, Ratio, ratio_of
 from whyso.language.values import Instance
+from whyso.tables.columns import UNKNOWN
 
 if TYPE_CHECKING:
     from fractions import Fraction
@@ -146,7 +147,8 @@ class Answer:
 
     @property
     def _awaited(self) -> list[Instance]:
-        return self._answers.missing_inputs.missing(self._goal.term)
+        answers, term = self._answers, self._goal.term
+        return [] if answers.is_decided(term) else answers.missing_inputs.missing(term)
 
     @property
     def unit(self) -> str:
@@ -242,6 +244,10 @@ class Answers(Mapping[str, Answer]):
             name: value for name, value in figures.items() if not isinstance(value, float) or isfinite(value)
         }
 
+    def is_decided(self, term: Term) -> bool:
+        """Whether it is plain, without evaluating the case again, that the term waits for nothing."""
+        return self.plan.is_final and self.run.state_at(term, 0) != UNKNOWN
+
     @cached_property
     def missing_inputs(self) -> MissingInputs:
         from whyso.engine.missing_inputs import MissingInputs
@@ -251,7 +257,7 @@ class Answers(Mapping[str, Answer]):
     @cached_property
     def open_requirements(self) -> dict[Requirement, list[Instance]]:
         """The requirements that may yet refuse the case, each with the inputs that it waits for."""
-        found = self.missing_inputs.by_requirement() if self.plan.required else {}
+        found = {} if all(map(self.is_decided, self.plan.required)) else self.missing_inputs.by_requirement()
         for requirement, _, term in self.plan.requirements if self.deferred else ():
             if inputs := self.deferred.get(term):
                 found[requirement] = list(dict.fromkeys([*found.get(requirement, ()), *inputs]))

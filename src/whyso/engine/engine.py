@@ -62,14 +62,16 @@ class Engine:
     def query(
         self, texts: tuple[str, ...], given: Mapping[str, object], solver: Solver | None = None
     ) -> Answers:
-        return self.answer(*self.read(texts, given), solver)
+        goals = self.goals(texts)
+        plan, run = self.run(goals, self.case(goals, given), solver)
+        return self.checked(plan, run, {})
 
     def answer(self, goals: Goals, case: Batch, solver: Solver | None = None) -> Answers:
         return self.checked(*self.run(goals, case, solver), {})
 
     def run(self, goals: Goals, case: Batch, solver: Solver | None = None) -> tuple[Plan, Run]:
         planner = self.planner if solver is None or solver.exact else self._approximate_planner(solver)
-        ((plan, _),) = (found for found in planner.assign(goals.texts, goals.goals, case) if len(found[1]))
+        ((plan, _),) = planner.assign(goals.texts, goals.goals, case)
         return plan, Run(case, plan.steps, solver)
 
     def checked(self, plan: Plan, run: Run, deferred: Deferred) -> Answers:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from whyso.engine.requirements import GroundRequirement, ground_requirements
 from whyso.engine.runs import GroundCase, Run, predicates_of
-from whyso.engine.schedule import schedule
+from whyso.engine.schedule import Schedule, schedule
 from whyso.evaluate import arithmetic, logic
 from whyso.formats.loader import collection_paused
 from whyso.ground.backward.goals import GroundGoal, ground_findings, ground_goal
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from whyso.ground.prolog.predicates import Predicates
 
 Rows = NDArray[np.intp]
+FIRST_ROW: Rows = np.zeros(1, np.intp)
 MOST_PLANS = 256
 BYTES_PER_NODE = 400
 # Enough rows to hide the cost of a call to NumPy, and few enough that the columns stay in the cache.
@@ -71,21 +72,23 @@ class Plan:
         self.evidence = ground_case.evidence
         self.payoffs = grounder.payoffs
         guarded = list(ground_case.guards)
-        self.guard_steps = schedule(grounder, guarded, ground_case.evidence, (), checks_evidence=False)
+        self.guard_steps = Schedule(
+            schedule(grounder, guarded, self.evidence, (), checks_evidence=False), guarded
+        )
         terms = [goal.term for goal in self.goals.values()]
         self.required = [each.term for each in self.requirements if isinstance(each.term, Node)]
         """The terms of the requirements that depend on the case."""
         targets = [*terms, *self.required, *guarded]
         targets += [payoff for options in self.payoffs.values() for payoff in options.values()]
-        self.steps = (
-            []
-            if self.failure
-            else schedule(grounder, targets, ground_case.evidence, (), checks_evidence=True)
-        )
+        steps = [] if self.failure else schedule(grounder, targets, self.evidence, (), checks_evidence=True)
+        applies = [each.applies for each in self.evidence.findings]
+        self.steps = Schedule(steps, [*targets, *applies])
         self.certain_goals = [t for t in terms if isinstance(t, Node) and not isinstance(t, Distribution)]
         self.inferences = [step for step in self.steps if not isinstance(step, Node)]
         self.may_be_silent = any(isinstance(step, Silent) for step in self.steps)
         """Some rule may be silent for want of an input, so an answer that has a value can still change."""
+        self.is_final = not (self.inferences or self.may_be_silent)
+        """No further input can change an answer that is not unknown."""
         self._size = grounder.graph.size
 
     @property
@@ -99,16 +102,18 @@ class Plan:
 
     def sort(self, batch: Batch, rows: Rows) -> dict[tuple[int, Pinned] | None, list[Rows]]:
         """The rows by the first guard that they fail, with their value there; or under None."""
+        if len(rows) == 1:
+            run = Run(batch.take(rows), self.guard_steps, self._solver)
+            for place, (node, expected) in enumerate(self.guards):
+                if (found := run.pinned(node, 0)) != expected:
+                    return {(place, found): [rows]}
+            return {None: [rows]}
         groups: dict[tuple[int, Pinned] | None, list[Rows]] = {}
         for chunk in self.chunks(rows):
             run = Run(batch.take(chunk), self.guard_steps, self._solver)
             passing = np.ones(len(chunk), np.bool_)
             for place, (node, expected) in enumerate(self.guards):
-                if len(chunk) == 1:
-                    found = run.pinned(node, 0)
-                    members = [(found, np.zeros(1, np.intp))] if found != expected else []
-                else:
-                    members = _departures(run, node, expected, passing)
+                members = _departures(run, node, expected, passing)
                 for found, failing in members:
                     groups.setdefault((place, found), []).append(chunk[failing])
                     passing[failing] = False
@@ -150,7 +155,8 @@ class Planner:
 
     def assign(self, names: Hashable, goals: Sequence[Goal], batch: Batch) -> Iterator[tuple[Plan, Rows]]:
         """The values pinned so far determine how grounding goes on, so they identify the plans."""
-        waiting: list[tuple[tuple[Pinned, ...], Rows]] = [((), np.arange(batch.size))]
+        every_row = FIRST_ROW if batch.size == 1 else np.arange(batch.size)
+        waiting: list[tuple[tuple[Pinned, ...], Rows]] = [((), every_row)]
         while waiting:
             pinned, rows = waiting.pop()
             plan, is_new = self._plan((names, batch.shape, pinned), goals, batch, rows)
@@ -158,7 +164,7 @@ class Planner:
                 yield plan, rows
                 continue
             for departure, parts in plan.sort(batch, rows).items():
-                group = np.sort(np.concatenate(parts))
+                group = parts[0] if len(parts) == 1 else np.sort(np.concatenate(parts))
                 if departure is None:
                     yield plan, group
                 elif departure[0] < len(pinned) or (is_new and group[0] == rows[0]):

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from whyso.engine.schedule import PlanStep, schedule
+from whyso.engine.schedule import PlanStep, Schedule, schedule
+from whyso.evaluate.compiled.stages import Columns
+from whyso.evaluate.compiled.stretches import Stretch
 from whyso.evaluate.evaluation import Evaluation
 from whyso.evaluate.threads import stop_if_abandoned
 from whyso.ground.backward.goals import Evidence, ground_evidence
@@ -33,12 +35,20 @@ class Run(Evaluation):
         super().__init__(batch)
         self.solver = solver
         self.posteriors: list[Posterior] = []
-        self.perform(steps)
+        if type(steps) is not Schedule:
+            self.perform(steps)
+            return
+        stages = steps.stages
+        self.columns = columns = Columns()
+        columns.batch, columns.sources = batch, stages.sources
+        self.perform(stages.order)
 
-    def perform(self, steps: Iterable[PlanStep]) -> None:
+    def perform(self, steps: Iterable[PlanStep | Stretch]) -> None:
         for step in steps:
             stop_if_abandoned()
-            if isinstance(step, Node):
+            if isinstance(step, Stretch):
+                step.run(self.batch, self.columns)
+            elif isinstance(step, Node):
                 self.evaluate(step)
             else:
                 posterior = self.solver.solve(step, self) if self.solver else step.run(self)

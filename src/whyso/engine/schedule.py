@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, TypeAlias
 
+from whyso.evaluate.compiled.stages import Stages
 from whyso.ground.backward.goals import Evidence
 from whyso.ground.backward.grounder import Grounder
 from whyso.ground.nodes import Node, Readout, Term, cone, is_random
@@ -15,6 +17,18 @@ if TYPE_CHECKING:
     from whyso.evaluate.inference import Inference
 
 PlanStep: TypeAlias = "Node | Inference"
+
+
+class Schedule(list[PlanStep]):
+    """The steps of a plan. They are run many times, so their certain nodes are compiled."""
+
+    def __init__(self, steps: Iterable[PlanStep], targets: Sequence[Term]) -> None:
+        super().__init__(steps)
+        self._targets = targets
+
+    @cached_property
+    def stages(self) -> Stages:
+        return Stages(self, self._targets)
 
 
 class Part:

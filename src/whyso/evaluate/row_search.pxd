@@ -63,7 +63,7 @@ cdef inline int search(const Tree* tree, const int* classes) noexcept nogil:
     cdef int outcome, agreed = NO_ROW
     cdef bint inside, waits, holds = False, differs = False, none_can_hold = False
     for axis in range(axes):
-        none_can_hold |= classes[axis] < 0 and tree.always_tested[axis]
+        none_can_hold |= (classes[axis] < 0) & (tree.always_tested[axis] != 0)
     stack[0] = 0
     while depth:
         depth -= 1

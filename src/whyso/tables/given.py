@@ -16,6 +16,7 @@ from whyso.language.values import Instance, Spellings
 from whyso.tables.batch import Batch, Members, Shape
 from whyso.tables.cells import parse_value
 from whyso.tables.columns import KNOWN, UNKNOWN, Column
+from whyso.tables.single import Single
 
 UNSTATED = Column(Form.TRUTH, np.zeros(1, np.bool_), np.array([UNKNOWN], np.uint8))
 WEIGHT = Number(low=0)
@@ -116,8 +117,8 @@ class CaseReader:
         if value is None:
             return None
         if isinstance(declared, Listed):
-            return Column(Form.CODED, np.array([declared.positions[value]]), None, declared.values)
-        return Column.of([self.spelling(value, newcomers)])
+            return Single.among(declared, value)
+        return Single(self.spelling(value, newcomers) if isinstance(value, str) else value)
 
     def certainties(self, attribute: Attribute, raw: object) -> NDArray[np.float64] | None:
         if not takes_certainties(attribute):

@@ -42,7 +42,16 @@ def _in_range(name: str, noun: str, least: int) -> Builtin:
         smt.require(smt.inside(x, least, 1))
         return x
 
-    return Builtin(name, UNARY, meaning, array=array, marks_undefined=True, formula=formula)
+    return Builtin(
+        name,
+        UNARY,
+        meaning,
+        array=array,
+        kernel="within",
+        kernel_constants=(least, 1),
+        marks_undefined=True,
+        formula=formula,
+    )
 
 
 def _remainder(name: str, plural: str) -> Builtin:

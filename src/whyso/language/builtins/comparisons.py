@@ -16,12 +16,13 @@ PAIR = Signature((ANY, ANY), YES_NO)
 BELOW, ABOVE = Relation(np.less, -1), Relation(np.greater, 1)
 
 
-def _ordering(sign: str, meaning: Callable[[Any, Any], bool], relation: Relation) -> Builtin:
+def _ordering(sign: str, kernel: str, meaning: Callable[[Any, Any], bool], relation: Relation) -> Builtin:
     return Builtin(
         sign,
         PAIR._replace(alike=True),
         meaning,
         formula=lambda smt, a, b: smt.test(sign, a, b),
+        kernel=kernel,
         relation=relation,
         is_comparison=True,
     )
@@ -41,6 +42,7 @@ def _extreme(name: str, beats: Callable[[Any, Any], bool], pick: np.ufunc) -> Bu
         Signature((ANY, ANY), ANY, usage, repeats=True, alike=True),
         meaning,
         array=lambda *columns: reduce(pick, columns),
+        kernel=name,
         on_wholes=pick,
         formula=lambda smt, *values: smt.extreme(name, *values),
         is_associative=True,
@@ -58,6 +60,7 @@ ENTRIES = (
         formula=lambda smt, a, b: smt.equal(a, b),
         relation=Relation(np.equal, 0),
         is_comparison=True,
+        kernel="equal",
     ),
     Builtin(
         "!=",
@@ -66,11 +69,12 @@ ENTRIES = (
         formula=lambda smt, a, b: smt.none(smt.equal(a, b)),
         relation=Relation(np.not_equal, 0),
         is_comparison=True,
+        kernel="unequal",
     ),
-    _ordering("<", less, BELOW),
-    _ordering(">", lambda a, b: less(b, a), ABOVE),
-    _ordering("<=", lambda a, b: not less(b, a), Relation(np.less_equal, 1)),
-    _ordering(">=", lambda a, b: not less(a, b), Relation(np.greater_equal, -1)),
+    _ordering("<", "less", less, BELOW),
+    _ordering(">", "greater", lambda a, b: less(b, a), ABOVE),
+    _ordering("<=", "at_most", lambda a, b: not less(b, a), Relation(np.less_equal, 1)),
+    _ordering(">=", "at_least", lambda a, b: not less(a, b), Relation(np.greater_equal, -1)),
     Builtin("same_text", PAIR, lambda a, b: shown(a).casefold() == shown(b).casefold(), is_comparison=True),
     Builtin(
         "has_value",
@@ -79,6 +83,7 @@ ENTRIES = (
         array=lambda _: np.ones(1, np.bool_),
         formula=lambda smt, _: smt.constant(True),
         is_comparison=True,
+        kernel="has_value",
     ),
     MIN,
     MAX,

@@ -84,6 +84,7 @@ ENTRIES = (
         _years_between,
         array=_years_between_array,
         formula=_years_between_formula,
+        kernel="years_between",
     ),
     Builtin(
         "days_between",
@@ -91,18 +92,21 @@ ENTRIES = (
         lambda start, end: (end - start).days,
         array=lambda start, end: end - start,
         formula=lambda smt, start, end: smt.number("to_real", _days_apart(smt, start, end)),
+        kernel="days_between",
     ),
     Builtin(
         "add_days",
         Signature((DATE, WHOLE), DATE, "add_days(date, days)"),
         _add_days,
         formula=_add_days_formula,
+        kernel="add_days",
     ),
     Builtin(
         "add_months",
         Signature((DATE, WHOLE), DATE, "add_months(date, months)"),
         _add_months,
         formula=_add_months_formula,
+        kernel="add_months",
     ),
     Builtin(
         "weekday",
@@ -111,5 +115,6 @@ ENTRIES = (
         # The ordinal 1 is a Monday.
         array=lambda days: (days - 1) % 7 + 1,
         formula=lambda smt, day: smt.number("to_real", f"(+ (mod (- {smt.ordinal(day)} 1) 7) 1)"),
+        kernel="weekday",
     ),
 )

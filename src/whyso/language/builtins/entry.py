@@ -79,6 +79,10 @@ class Builtin:
     floats: Floats = Floats.EXACT
     marks_undefined: bool = False
     """Whether `array` gives NaN or infinity just where there is no result. If not, `meaning` decides."""
+    kernel: str = ""
+    """Its name in `OPERATIONS` of `evaluate/compiled/_kernel.pyx`. Without one it is not compiled."""
+    kernel_constants: tuple[Value, ...] = ()
+    """Further operands for that operation."""
     on_wholes: np.ufunc | None = None
     """An operation that is exact on integers. Forward chaining applies it to decimals that it has scaled."""
     formula: Callable[..., Any] | None = None
@@ -145,7 +149,15 @@ def aggregate(
         return step.meaning(*present) if present else of_nothing
 
     signature = step.signature._replace(usage="", optional=len(step.signature.operands))
-    return Builtin(name, signature, meaning, step=step, is_associative=True, is_monotone=is_monotone)
+    return Builtin(
+        name,
+        signature,
+        meaning,
+        kernel=f"{step.kernel}_all",
+        step=step,
+        is_associative=True,
+        is_monotone=is_monotone,
+    )
 
 
 def _entry_named(name: str) -> Builtin:

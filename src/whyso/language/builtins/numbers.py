@@ -68,7 +68,7 @@ def _rounding(
     signature = Signature(
         (NUMBER, WHOLE), NUMBER, f"{name}(x) or {name}(x, decimals)", optional=1, bare_result=bare_result
     )
-    return Builtin(name, signature, meaning, formula=formula)
+    return Builtin(name, signature, meaning, kernel=name, formula=formula)
 
 
 def _half_away(x: Formula) -> Formula:
@@ -125,6 +125,7 @@ PLUS = Builtin(
     on_wholes=np.add,
     formula=lambda smt, *terms: smt.number("+", *terms),
     is_associative=True,
+    kernel="add",
 )
 
 ENTRIES = (
@@ -137,6 +138,7 @@ ENTRIES = (
         array=lambda x: 0.0 - x,
         on_wholes=np.negative,
         formula=lambda smt, x: smt.number("-", x),
+        kernel="negative",
     ),
     Builtin(
         "*",
@@ -146,6 +148,7 @@ ENTRIES = (
         floats=Floats.ROUNDED,
         on_wholes=np.multiply,
         formula=lambda smt, a, b: smt.number("*", a, b),
+        kernel="multiply",
     ),
     Builtin(
         "/",
@@ -155,9 +158,18 @@ ENTRIES = (
         floats=Floats.ROUNDED,
         marks_undefined=True,
         formula=quotient_formula,
+        kernel="divide",
     ),
-    Builtin("mod", BINARY, functions.modulo, formula=_modulo_formula),
-    Builtin("^", BINARY, functions.power, array=np.power, floats=Floats.ROUNDED, formula=_power_formula),
+    Builtin("mod", BINARY, functions.modulo, formula=_modulo_formula, kernel="modulo"),
+    Builtin(
+        "^",
+        BINARY,
+        functions.power,
+        array=np.power,
+        floats=Floats.ROUNDED,
+        formula=_power_formula,
+        kernel="power",
+    ),
     Builtin(
         "abs",
         Signature((NUMBER,), NUMBER, "abs(x)"),
@@ -165,6 +177,7 @@ ENTRIES = (
         array=np.abs,
         on_wholes=np.abs,
         formula=lambda smt, x: smt.extreme("max", x, smt.number("-", x)),
+        kernel="abs",
     ),
     _rounding("round", functions.round_half_away, _half_away),
     _rounding("round_even", functions.round_half_even, _half_even),

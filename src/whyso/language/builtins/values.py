@@ -42,7 +42,15 @@ def fitting(declared: Type) -> Builtin:
         smt.require(smt.fits(value, declared))
         return value
 
-    return _Fitting("within", Signature((ANY,), declared), meaning, array=array, formula=formula)
+    kernel, constants = "among" if declared.values else "", declared.values
+    if isinstance(declared, Number):
+        low, high = declared.low, declared.high
+        kernel = "whole_within" if declared.whole else "within"
+        constants = (-1e307 if low is None else low, 1e307 if high is None else high)
+    signature = Signature((ANY,), declared)
+    return _Fitting(
+        "within", signature, meaning, array=array, kernel=kernel, kernel_constants=constants, formula=formula
+    )
 
 
 def _rank_formula(smt: Smt, value: object, *values: object) -> Formula:
@@ -68,10 +76,22 @@ ENTRIES = (
         Signature((ANY, ANY), WHOLE, repeats=True),
         lambda value, *values: values.index(value),
         formula=_rank_formula,
+        kernel="rank",
     ),
-    Builtin("ranked", Signature((WHOLE, ANY), ANY, repeats=True), lambda place, *values: values[place]),
+    Builtin(
+        "ranked",
+        Signature((WHOLE, ANY), ANY, repeats=True),
+        lambda place, *values: values[place],
+        kernel="ranked",
+    ),
     Builtin("text", Signature((ANY,), TEXT, repeats=True), lambda *pieces: "".join(map(shown, pieces))),
-    Builtin("indicator", Signature((YES_NO,), WHOLE), int, array=lambda truths: truths.astype(np.float64)),
+    Builtin(
+        "indicator",
+        Signature((YES_NO,), WHOLE),
+        int,
+        array=lambda truths: truths.astype(np.float64),
+        kernel="indicator",
+    ),
     # The error for a case that a table of chances leaves out. An `entry` only words it, so z3 needs no text.
     Builtin("gap", Signature((TEXT,), NUMBER, optional=1, repeats=True), _gap, formula=_gap_formula),
     Builtin(
