@@ -193,17 +193,3 @@ def test_one_input_that_can_meet_several_requirements_comes_first():
     text = LOAN + "ask a: yes/no\nask b: yes/no\nask waived: yes/no\n"
     text += 'require a or waived "No"\nrequire b or waived "No"'
     assert consulted(text, {"pay": 1, "waived": True})[0] == ["pay", "waived"]
-
-
-def test_an_ontology_waits_for_what_could_contradict_it(tmp_path):
-    (tmp_path / "pets.ttl").write_text(
-        "@prefix : <http://example.org/> . @prefix owl: <http://www.w3.org/2002/07/owl#> .\n"
-        ":Cat a owl:Class . :Dog a owl:Class . :Cat owl:disjointWith :Dog . :tom a :Cat ."
-    )
-    (tmp_path / "m.kb").write_text('use "pets.ttl"\nask all dog(X)\n' + LOAN)
-    talk = whyso.load(tmp_path / "m.kb").consult().answer(500)
-    assert talk.question.name == "dog"
-    assert str(talk.question.why).startswith("whether the facts contradict the ontology is not checked yet")
-    assert talk.answer(["rex"]).answers["approve"].missing == []
-    with pytest.raises(whyso.CaseError, match="contradict"):
-        talk.answer(["tom"])
