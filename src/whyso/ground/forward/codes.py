@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from math import lcm
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from whyso.ground.forward.rows import ABSENT, Codes, Numbers, distinct
 from whyso.language.types.exact import (
     NUMBER_CLASSES,
+    OUTGROWN,
     Approximate,
     Ratio,
     as_printed,
@@ -26,6 +28,8 @@ CLASSES = {float: DECIMAL, Ratio: RATIO, Approximate: APPROXIMATE}
 # A decimal of at most 15 digits is the shortest decimal of its float.
 MOST_PLACES = 15
 SHORT = 10**15
+# Those that a float holds exactly.
+POWERS_OF_TEN = frozenset(10**places for places in range(23))
 FAULTY = object()
 """The value whose code is FAULT."""
 # Python takes yes for 1 and no for 0, so as keys they have stand-ins.
@@ -64,11 +68,11 @@ class Codebook:
         return np.fromiter(map(codes.__getitem__, keys), np.int32, len(keys))
 
     def encode_whole(self, numbers: Numbers, scale: int = 1) -> Codes:
-        """The codes of the numbers divided by `scale`, a power of ten."""
+        """The codes of the numbers divided by `scale`."""
         different, places = np.unique(numbers, return_inverse=True)
         if scale == 1:
             return self.encode(different.tolist())[places]
-        if scale <= 10**22 and (np.abs(different) < SHORT).all():
+        if scale in POWERS_OF_TEN and (np.abs(different) < SHORT).all():
             return self.encode(list(map(tidy, (different / float(scale)).tolist())))[places]
         return self.encode([quotient(number, scale) for number in different.tolist()])[places]
 
@@ -102,24 +106,27 @@ class Codebook:
         return numbers.astype(np.int64) if are_small else None
 
     def scaled(self, codes: Codes) -> tuple[Numbers, int] | None:
-        """Decimals as whole numbers over one power of ten, or None unless all are exact decimals.
+        """Exact numbers as whole numbers over one denominator. None for other values, or if it is too large.
 
-        They are int64 where all have at most 15 digits, and otherwise Python's integers.
+        They are int64 where all are decimals of at most 15 digits, and otherwise Python's integers.
         """
         numbers, classes = self.numbers(codes), self.classes(codes)
         largest = np.abs(numbers).max(initial=0)
-        if np.isnan(largest) or classes.max(initial=OTHER) > DECIMAL:
+        if np.isnan(largest) or (highest := classes.max(initial=OTHER)) == APPROXIMATE:
             return None
         longer = numbers[classes == DECIMAL]
         for scale in (10**places for places in range(MOST_PLACES + 1)):
-            if largest * scale >= SHORT:
+            if highest == RATIO or largest * scale >= SHORT:
                 break
             longer = longer[np.rint(longer * scale) / scale != longer]
             if not len(longer):
                 return np.rint(numbers * scale).astype(np.int64), scale
         (different,), places = distinct(codes[None])
         ratios = list(map(ratio_of, self.decode(different)))
-        scale = max(denominator for _, denominator in ratios)
+        scale = 1
+        for denominator in {denominator for _, denominator in ratios}:
+            if (scale := lcm(scale, denominator)) >= OUTGROWN:
+                return None
         return np.array([n * (scale // d) for n, d in ratios], object)[places], scale
 
     def printed(self, codes: Codes) -> Codes:
@@ -138,7 +145,10 @@ class Codebook:
             self._classes = np.resize(self._classes, 2 * end)
         new = self.values[start:]
         self._numbers[start:end] = [
-            value if type(value) in NUMBER_CLASSES and -1e100 < value < 1e100 else np.nan for value in new
+            value
+            if type(value) is Ratio or (type(value) in NUMBER_CLASSES and -1e100 < value < 1e100)
+            else np.nan
+            for value in new
         ]
         self._classes[start:end] = [CLASSES.get(type(value), OTHER) for value in new]
         self._any_fraction |= bool(self._classes[start:end].any())

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from whyso.language.errors import ErrorKind, Undefined
 from whyso.language.functions import LARGEST
-from whyso.language.types import NUMBER_CLASSES, Number, Type, Value, written
+from whyso.language.types import NUMBER_CLASSES, Number, Ratio, Type, Value, written
 from whyso.language.types.exact import tidy
 
 WHOLE = Number(whole=True)
@@ -125,7 +125,7 @@ class Builtin:
         except (ValueError, TypeError, AttributeError, IndexError):
             cause = f"{self.name} is not defined for {', '.join(map(written, operands))}"
             raise Undefined(cause, "", ErrorKind.WRONG_TYPE, operands) from None
-        if isinstance(result, (int, float)):
+        if isinstance(result, (int, float)) and type(result) is not Ratio:
             if not abs(result) < LARGEST:
                 raise Undefined("the result is too large")
             return tidy(result)
