@@ -91,12 +91,17 @@ LIGHTS = "ask dim: yes/no\n  with certainty\nif dim then flat with certainty 0.5
         ("yes 0.8", 0.8),
         ("No: .3", -0.3),
         ({"no": 1}, -1),
-        (0, 0),
     ],
 )
 def test_ways_to_say_a_certainty(said, wanted):
     assert one(LIGHTS, "certainty(dim)", dim=said).value == wanted
     assert whyso.loads(LIGHTS).score(pl.DataFrame({"dim": [said]}), "certainty(dim)").item() == wanted
+
+
+def test_zero_is_no_idea_where_it_is_clearly_a_certainty():
+    assert one(LIGHTS, "certainty(dim)", dim=0).value == 0
+    scores = whyso.loads(LIGHTS).score(pl.DataFrame({"dim": [0.0, 0.8]}), "certainty(dim)")
+    assert scores.to_series().to_list() == [0, 0.8]
 
 
 def test_certainties_of_values_in_text():
