@@ -184,6 +184,19 @@ def test_short_decimal_columns():
     assert scored["pence"].to_list() == [*(int(amount * 100) for amount in amounts), None]
 
 
+@pytest.mark.parametrize(
+    ("numbers", "halves"),
+    [
+        ([2**61 + 2, 2 * 10**30], [2**60 + 1, 10**30]),
+        ([1, 2 * 10**30], [0.5, 1e30]),
+        ([1, 2**61 + 2], ["0.5", str(2**60 + 1)]),
+    ],
+)
+def test_a_frame_never_rounds_a_whole_number(numbers, halves):
+    kb = whyso.loads("ask x: number\nlet half = x / 2")
+    assert kb.score(pl.DataFrame({"x": list(map(str, numbers))}), "half")["half"].to_list() == halves
+
+
 def test_approximate_numbers():
     goals = (
         "sqrt(2) ^ 2 = 2",

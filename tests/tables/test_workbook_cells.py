@@ -78,3 +78,14 @@ def test_opendocument(tmp_path):
     assert read_rows(path, {"id": TEXT, "code": TEXT}, Limits()).rows == [("a", "00123"), ("b", "00123")]
     with pytest.raises(Error, match="no saved result"):
         read_rows(path, {"x": NUMBER}, Limits())
+
+
+def test_a_number_has_the_fifteen_digits_that_are_shown(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", "pay")
+        sheet.write_formula("A2", "=1.1*100", None, 1.1 * 100)
+        sheet.write_formula("A3", "=0.1+0.2", None, 0.1 + 0.2)
+        sheet.write("A4", 1234567890123.45)
+    rows = read_rows(tmp_path / "t.xlsx", {"pay": NUMBER}, Limits()).rows
+    assert rows == [(110,), (0.3,), (1234567890123.45,)]

@@ -48,6 +48,7 @@ class Origin(NamedTuple):
     saved: bool = False
     """The cells come from a file, which may spell any value in a local way."""
     delimiter: str = ""
+    is_workbook: bool = False
 
     @property
     def semicolons(self) -> bool:
@@ -159,6 +160,9 @@ class ColumnParser:
             try:
                 if isinstance(cell, str) and cell.startswith(("'", "#")):
                     cell = self._unmarked(cell)
+                elif self.origin.is_workbook and type(cell) is float and abs(cell) < 1e15:
+                    # A spreadsheet shows 15 digits. The rest are the noise of its formulas.
+                    cell = float(f"{cell:.15g}")
                 values.append(parse(cell, self.type))
             except CaseError as error:
                 if not self._means_nothing(cell):

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from decimal import Decimal
 from importlib import import_module
+from itertools import filterfalse, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -113,13 +114,12 @@ def _may_be_long(data: NDArray[np.float64], fractions: Fractions) -> Mask:
 
 
 def widest(values: Sequence[Value]) -> list[Value]:
-    """One value of each type, which for whole numbers is the hardest to hold."""
+    """One value of each type, which for whole numbers is the largest; and one that a float would round."""
     found = {float if isinstance(value, float) else value.__class__: value for value in values}
-    if int in found:
-        found[int] = max(
-            (value for value in values if type(value) is int), key=lambda n: (not _is_float(n), abs(n))
-        )
-    return list(found.values())
+    wholes = [value for value in values if type(value) is int]
+    if wholes:
+        found[int] = max(wholes, key=abs)
+    return [*found.values(), *islice(filterfalse(_is_float, wholes), 1)]
 
 
 def _by_labels(column: Column, data: NDArray[Any], null: Mask | None) -> tuple[NDArray[np.intp], list[Value]]:
@@ -174,6 +174,8 @@ def _are_exact_integers(data: NDArray[np.float64]) -> bool:
 
 
 def _exactly(value: Value) -> str:
+    if type(value) is Ratio:
+        return repr(value)
     # Unlike `str`, Decimal prints any number of digits.
     return str(Decimal(value)) if type(value) is int else shown(value)
 

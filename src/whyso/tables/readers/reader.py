@@ -195,7 +195,8 @@ class Table:
         return self._flags[name]
 
     def _new_parser(self, type: Type) -> ColumnParser:
-        return ColumnParser(type, self._reading, Origin(saved=True, delimiter=self.grid.delimiter))
+        is_workbook = FORMATS.get(table_suffix(self.path)) == "workbook"
+        return ColumnParser(type, self._reading, Origin(True, self.grid.delimiter, is_workbook))
 
     def _survey(self) -> None:
         for block in self.grid.blocks(CHUNK_ROWS):
