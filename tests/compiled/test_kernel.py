@@ -194,7 +194,7 @@ def random_batch(random, size, draw):
     return batch_of(columns, size)
 
 
-@pytest.mark.parametrize(("size", "graphs"), [(1, 400), (2, 100), (37, 100), (512, 3), (513, 3), (1100, 3)])
+@pytest.mark.parametrize(("size", "graphs"), [(1, 400), (2, 100), (37, 100), (2048, 1), (2049, 2), (4200, 1)])
 @pytest.mark.parametrize("draw", [everyday_number, hard_number])
 def test_random_graphs_agree_with_the_plain_evaluator(size, graphs, draw, rows):
     random = Random(size)
@@ -208,7 +208,7 @@ def test_random_graphs_agree_with_the_plain_evaluator(size, graphs, draw, rows):
 
 def test_threads_share_a_program():
     random = Random(0)
-    batches = [random_batch(random, size, hard_number) for size in (1, 700, 1, 1500) * 4]
+    batches = [random_batch(random, size, hard_number) for size in (1, 700, 1, 2100) * 2]
     steps = random_graph(random, batches[0], [0.1, 7])
     schedule = Schedule(steps, steps[-8:])
 

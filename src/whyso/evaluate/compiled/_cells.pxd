@@ -289,7 +289,7 @@ cdef inline bint _without_noise(double x, int64_t places, Fraction* out) noexcep
     """A fraction that rounds as the approximate number does, which `language.functions` sets out."""
     if not -3 <= places <= 15:
         return False
-    cdef int64_t scale = <int64_t>fractions.power(10, -places if places < 0 else places), quarters
+    cdef int64_t scale = <int64_t>fractions.ten_to(-places if places < 0 else places), quarters
     cdef double scaled = x / scale if places < 0 else x * scale, half = floor(2 * scaled + 0.5) / 2
     cdef double miss = fabs(scaled - half), slack = min(1e-12 * fabs(half), 1e-4), error = 1e-15 * fabs(scaled)
     if not fabs(scaled) < 1e14 or fabs(miss - slack) < error or (scaled == 0) != (x == 0):

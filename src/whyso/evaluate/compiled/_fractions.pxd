@@ -21,6 +21,7 @@ cdef extern from "_machine.h" nogil:
     wide from_words(int64_t low, int64_t high)
     int bit_length(uwide x)
     int trailing_zeros(uwide x)
+    uwide ten_to(int exponent)
     Py_ssize_t checked(Py_ssize_t index, Py_ssize_t size)
 
 cdef struct Fraction:
@@ -60,16 +61,6 @@ cdef inline bint fits(wide a, wide b) noexcept nogil:
 
 cdef inline bint has_power_of_ten(int64_t exponent) noexcept nogil:
     return 0 <= exponent <= (37 if WIDE_BITS == 128 else 18)
-
-
-cdef inline uwide power(uwide base, int exponent) noexcept nogil:
-    cdef uwide result = 1
-    while exponent:
-        if exponent & 1:
-            result *= base
-        base *= base
-        exponent >>= 1
-    return result
 
 
 cdef inline uwide quotient(uwide a, uwide b) noexcept nogil:
@@ -133,8 +124,8 @@ cdef inline double nearest(Fraction x) noexcept nogil:
 cdef inline bint is_short(Fraction x) noexcept nogil:
     """Whether it is written as a decimal of at most SHORT_DIGITS digits."""
     # 1233 / 4096 is the logarithm of 2.
-    return size_of(x.top) < power(10, SHORT_DIGITS) and (
-        <uwide>x.bottom == power(10, bit_length(x.bottom) * 1233 >> 12)
+    return size_of(x.top) < ten_to(SHORT_DIGITS) and (
+        <uwide>x.bottom == ten_to(bit_length(x.bottom) * 1233 >> 12)
     )
 
 
@@ -166,11 +157,11 @@ cdef inline bint _longer_decimal(double x, Fraction* out) noexcept nogil:
     cdef uwide fives, scaled, unit, error
     if WIDE_BITS == 64:
         places = min(places, 18)
-        digits = <uint64_t>(fabs(x) * <double>power(10, places) + 0.5)
-        if digits / <double>power(10, places) != fabs(x):
+        digits = <uint64_t>(fabs(x) * <double>ten_to(places) + 0.5)
+        if digits / <double>ten_to(places) != fabs(x):
             return False
     else:
-        fives = power(5, places)
+        fives = ten_to(min(places, 32)) >> min(places, 32)
         while True:
             # Below a power of two the floats lie closer together, which the test does not allow for.
             if places > 32 or (mantissa == lead and places > first):
@@ -189,7 +180,7 @@ cdef inline bint _longer_decimal(double x, Fraction* out) noexcept nogil:
         digits, places = digits // 10000, places - 4
     while digits % 10 == 0 and places:
         digits, places = digits // 10, places - 1
-    out[0] = Fraction(-<wide>digits if x < 0 else <wide>digits, power(10, places))
+    out[0] = Fraction(-<wide>digits if x < 0 else <wide>digits, ten_to(places))
     return True
 
 
@@ -258,7 +249,7 @@ cdef inline Outcome _outgrown(
 
 
 cdef inline bint _is_large(Fraction x) noexcept nogil:
-    cdef uwide limit = power(10, MOST_DIGITS) if WIDE_BITS == 128 else <uwide>1 << MOST_BITS
+    cdef uwide limit = ten_to(MOST_DIGITS) if WIDE_BITS == 128 else <uwide>1 << MOST_BITS
     return size_of(x.top) >= limit or <uwide>x.bottom >= limit
 
 
@@ -382,7 +373,7 @@ cdef inline bint rounded(Fraction x, int64_t places, Rounding rounding, Fraction
     """False if it overflows."""
     if not has_power_of_ten(-places if places < 0 else places):
         return False
-    cdef uwide scale = power(10, -places if places < 0 else places), bottom = x.bottom, count, rest
+    cdef uwide scale = ten_to(-places if places < 0 else places), bottom = x.bottom, count, rest
     cdef Product scaled = Product(0, size_of(x.top))
     if places < 0:
         if not fits(bottom, scale):

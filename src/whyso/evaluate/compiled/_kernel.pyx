@@ -34,7 +34,7 @@ cdef enum:
     # In the detail of an aggregate, which leaves out the operands that have no value.
     SKIPS = 32
     # A block is long enough to hide the cost of an instruction, and short enough to stay in the cache.
-    BLOCK_ROWS = 512
+    BLOCK_ROWS = 2048
     BLOCK_CELLS = 1 << 20
     # A class that an axis has yet to be asked for.
     UNASKED = 0
@@ -201,6 +201,7 @@ cdef class Program:
     cdef Axis* axes
     cdef Py_ssize_t length, slot_count, constant_count, table_count, axis_count, most_axes
     cdef list classifiers, facts, kept
+    cdef list lines  # For each slot, where a run keeps its numbers. Conditions have none, and share line 0.
 
     def __init__(self, list code, Py_ssize_t slot_count, list constants, list tables, list facts):
         self.memory, self.texts = Memory(), Texts()
@@ -211,6 +212,12 @@ cdef class Program:
         cdef Py_ssize_t at
         for at in range(len(code)):
             self.code[at] = code[at]
+        self.lines, at, used = [], 0, 0
+        while at < len(code):
+            is_condition = code[at] in (AND, OR, NOT, KNOWN, COMPARE, HAS_VALUE)
+            used += not is_condition
+            self.lines.append(0 if is_condition else used)
+            at += HEAD + code[at + HEAD - 1]
         for at in range(len(constants)):
             value = constants[at]
             hold(&self.constants[at], bare(FAULT) if value is ... else self.texts.cell_of(value))
@@ -290,11 +297,13 @@ cdef class Run:
         if block == 1:
             return 0
         cdef uint8_t* tags = <uint8_t*>self.memory.take(count * block, 1)
-        cdef double* near = <double*>self.memory.take(count * block, sizeof(double))
-        cdef Fraction* exact = <Fraction*>self.memory.take(count * block, sizeof(Fraction))
+        cdef Py_ssize_t line, lines = 1 + max(self.program.lines)
+        cdef double* near = <double*>self.memory.take(lines * block, sizeof(double))
+        cdef Fraction* exact = <Fraction*>self.memory.take(lines * block, sizeof(Fraction))
         for at in range(count):
+            line = self.program.lines[at]
             self.slots[at].tags, self.slots[at].size = tags + at * block, block
-            self.slots[at].near, self.slots[at].exact = near + at * block, exact + at * block
+            self.slots[at].near, self.slots[at].exact = near + line * block, exact + line * block
         self.class_count = 2 + self.texts.end
         self.classes = <int32_t**>self.memory.take(self.program.axis_count, sizeof(int32_t*))
         for at in range(self.program.axis_count):

@@ -1,4 +1,4 @@
-/* What Cython cannot say portably: the widest integer, bit counts, and the check on an index. */
+/* What Cython cannot say portably: the widest integer, bit counts, powers of ten, a check on an index. */
 
 #include <stdint.h>
 
@@ -47,3 +47,12 @@ static inline Py_ssize_t checked(Py_ssize_t index, Py_ssize_t size) {
 #define CHECKS_BOUNDS 0
 #define checked(index, size) (index)
 #endif
+
+static inline uwide ten_to(int exponent) {
+    static const uint64_t powers[] = {
+        1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000, 1000000000, 10000000000, 100000000000,
+        1000000000000, 10000000000000, 100000000000000, 1000000000000000, 10000000000000000,
+        100000000000000000, 1000000000000000000, 10000000000000000000u,
+    };
+    return (uwide)powers[checked(exponent / 2, 20)] * powers[checked(exponent - exponent / 2, 20)];
+}

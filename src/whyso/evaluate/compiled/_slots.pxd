@@ -1,7 +1,7 @@
 """The cells of one node for a block of rows, and the instructions that logic and comparisons make of them."""
 
 from libc.math cimport INFINITY, ceil, floor, nextafter
-from libc.stdint cimport int16_t, int32_t, uint8_t
+from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t
 from libc.string cimport memset
 
 from whyso.evaluate.compiled._cells cimport *
@@ -101,12 +101,13 @@ cdef inline void gate(uint8_t is_or, const Operands* operands, Slot* out, Py_ssi
             shared = min(shared, _rank(tag_at(part, 0), is_or))
             continue
         tags = tags_of(part, rows)
-        if is_or:
+        if part.seen & ~TRUTHS:
             for row in range(rows):
-                ranks[row] = min(ranks[row], _rank(tags[row], True))
+                ranks[row] = min(ranks[row], _rank(tags[row], is_or))
         else:
             for row in range(rows):
-                ranks[row] = min(ranks[row], _rank(tags[row], False))
+                rank = tags[row] ^ decided
+                ranks[row] = min(ranks[row], rank)
     for row in range(rows):
         rank = min(ranks[row], shared)
         ranks[row] = decided if rank == 0 else otherwise if rank == NO_VALUE else rank
@@ -142,12 +143,14 @@ cdef inline bint against_limit(int relation, Slot* part, Slot* limit, Slot* out,
     cdef const uint8_t* tags = tags_of(part, rows)
     cdef const double* near = part.near
     cdef const int16_t* wholes = part.wholes
-    cdef int16_t least, most
+    cdef int16_t least
+    cdef uint16_t span
     cdef Py_ssize_t row
-    if wholes and low <= 32767 and high >= -32768:
-        least, most = <int16_t>ceil(max(low, -32768.0)), <int16_t>floor(min(high, 32767.0))
+    cdef double first = ceil(max(low, -32768.0)), last = floor(min(high, 32767.0))
+    if wholes and first <= last:
+        least, span = <int16_t>first, <uint16_t>(last - first)
         for row in range(rows):
-            results[row] = <uint8_t>(YES if (wholes[row] >= least) & (wholes[row] <= most) else NO) ^ flip
+            results[row] = <uint8_t>(YES if <uint16_t>(wholes[row] - least) <= span else NO) ^ flip
     else:
         for row in range(rows):
             results[row] = <uint8_t><int>(4.0 if (near[row] >= low) & (near[row] <= high) else 0.0) ^ flip
