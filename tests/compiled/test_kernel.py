@@ -134,7 +134,7 @@ def test_each_function_agrees_with_the_plain_evaluator(name, draw, rows):
 def random_graph(random, batch, constants):
     """Mostly well typed, so that the kernel keeps most rows."""
     steps = inputs_of(batch)
-    numbers, truths, words = steps[:4], steps[4:6], [steps[6], "red", "green"]
+    numbers, truths, words = steps[:4] + steps[:2] * 3, steps[4:6], [steps[6], "red", "green"]
     steps += [nodes.Fault((), Problem("wrong")), nodes.Input((), Instance("unstated"))]
     numbers += [*steps[-2:], None, *constants]
     truths += [*steps[-2:], True, False]
@@ -184,7 +184,8 @@ def random_graph(random, batch, constants):
 
 
 def random_batch(random, size, draw):
-    pools = [[draw(random) for _ in range(30)] for _ in range(2)]
+    too_wide = [2**127 - 1] * (draw is hard_number)
+    pools = [[draw(random) for _ in range(30)] + too_wide for _ in range(2)]
     pools += [[0.5, 1.25, -2, 0], [1], [False, True], [False, True], ["red", "blue", "Red"]]
     columns = [Column.of(random.choices(pool, k=random.choice([1, size, size, size]))) for pool in pools]
     columns = [with_states(column, random, random.choice([[], [UNKNOWN]])) for column in columns]
@@ -194,7 +195,7 @@ def random_batch(random, size, draw):
     return batch_of(columns, size)
 
 
-@pytest.mark.parametrize(("size", "graphs"), [(1, 400), (2, 100), (37, 100), (2048, 1), (2049, 2), (4200, 1)])
+@pytest.mark.parametrize(("size", "graphs"), [(1, 400), (2, 100), (37, 100), (2048, 2), (2049, 2), (4200, 3)])
 @pytest.mark.parametrize("draw", [everyday_number, hard_number])
 def test_random_graphs_agree_with_the_plain_evaluator(size, graphs, draw, rows):
     random = Random(size)
