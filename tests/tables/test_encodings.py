@@ -36,6 +36,22 @@ def test_code_pages_are_read_and_noted(tmp_path, encoding, name):
     assert f"was read as {dialect_of(path).encoding}" in table.notes[0]
 
 
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("cp1252", ["Søren", "Müller", "José", "Città"]),
+        ("cp1252", ["Þór", "20 °C", "5 €", "à la carte"]),
+        ("cp1252", ["Hélène", "Núñez", "Benoît"]),
+        ("cp1250", ["Jiří Dvořák"]),
+        ("cp1251", ["Иван Петров"]),
+    ],
+)
+def test_a_few_accents_below_many_plain_rows(tmp_path, encoding, names):
+    names = ["Ann Lee"] * 300 + names
+    (tmp_path / "t.csv").write_bytes("\n".join(["name", *names]).encode(encoding))
+    assert read_rows(tmp_path / "t.csv", {"name": TEXT}, Limits()).rows == [(name,) for name in names]
+
+
 @pytest.mark.parametrize("name", [*WESTERN, "Jiøí Dvoøák"])
 def test_a_model_that_fits_the_western_code_page_is_read_in_it(tmp_path, name):
     (tmp_path / "a.kb").write_bytes(f'let x = "{name}"\n'.encode("cp1252"))

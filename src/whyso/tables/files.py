@@ -16,9 +16,9 @@ from whyso.tables.sources import record
 MEGABYTE = 2**20
 
 USUAL_CODE_PAGE = "cp1252"
-# A few accents fit many code pages about equally well. With n different bytes outside ASCII, another code
-# page must score 1 + LEAD / (n - 1) times as well as the usual one, or Håkon would be read as Hĺkon.
-LEAD = 1.0
+# Another code page must score this many times as well as the usual one, or Håkon would be read as Hĺkon.
+# chardet has no option for a preference. Of 343 short Western tables it garbles 88 without this, and 1 with.
+LEAD = 3.0
 
 
 def read_text(path: Path, limits: Limits) -> str:
@@ -75,11 +75,12 @@ def check_size(path: Path, limits: Limits | None) -> None:
 
 def encoding_of(data: bytes, path: Path, way_out: str, lead: float = LEAD) -> str:
     """The encoding of a file, from all its bytes or from a block of over a megabyte."""
-    # chardet takes as long to start as a whole small query, so UTF-8 does without it. UTF-16 holds zeros.
+    # UTF-8 does without chardet, which takes 0.1 s to start, longer than a small query. UTF-16 holds zeros.
     if b"\0" not in data:
         with suppress(UnicodeError):
             codecs.utf_8_decode(data, "strict", len(data) <= MEGABYTE)
             return "utf-8"
+        # A few hundred plain rows would outvote the accents, and make any code page look Western.
         data = b"".join(line for line in data.splitlines(keepends=True) if not line.isascii())
     from chardet import EncodingEra, detect_all
 
@@ -93,12 +94,10 @@ def encoding_of(data: bytes, path: Path, way_out: str, lead: float = LEAD) -> st
     best = guesses[0]
     if best["encoding"] is None or (b"\0" in data and not best["encoding"].startswith(("utf-16", "utf-32"))):
         raise Error(f"{path} is not text" + ", as it holds NUL characters" * (b"\0" in data), hint=way_out)
-    accents = sum(byte > 127 for byte in set(data))
-    margin = 1 + lead / (accents - 1) if accents > 1 else inf
-    rivals = (guess["confidence"] for guess in guesses if guess["encoding"] == USUAL_CODE_PAGE)
-    return (
-        USUAL_CODE_PAGE if any(score >= best["confidence"] / margin for score in rivals) else best["encoding"]
-    )
+    # One sign alone, such as §, is a letter in many code pages and so speaks for none of them.
+    least = best["confidence"] / lead if sum(byte > 127 for byte in set(data)) > 1 else 0
+    close = [guess["encoding"] for guess in guesses if guess["confidence"] >= least]
+    return USUAL_CODE_PAGE if USUAL_CODE_PAGE in close else best["encoding"]
 
 
 @contextmanager
