@@ -211,6 +211,20 @@ def test_approximate_numbers():
     assert [answer.exact for answer in answers[2:]] == [None, Fraction("1.41"), Fraction(1, 3**75), None]
 
 
+@pytest.mark.parametrize(("periods", "years"), [(12, 30), (365, 40), (12, -30)])
+def test_compound_interest_is_right_to_the_penny(periods, years):
+    growth = (1 + Fraction(59, 1000 * periods)) ** (periods * years)
+    loans = [169545, 166431, 100092.15, *range(2_500_000, 2_502_000)]
+    factor = Fraction(round(growth * 10**40), 10**40)
+    wanted = [round(Fraction(str(loan)) * factor * 100) / 100 for loan in loans]
+    owed = f"ask loan: number\nlet owed = round(loan * (1 + rate / {periods}) ^ ({periods * years}), 2)\n"
+    frame = pl.DataFrame({"loan": pl.Series(loans, dtype=pl.Float64), "rate": 0.059})
+    assert whyso.loads(owed + "ask rate: number").score(frame, "owed")["owed"].to_list() == wanted
+    for loan, amount in zip(loans[:3], wanted, strict=False):
+        constants = owed.replace("ask loan: number", f"let loan = {loan}") + "let rate = 5.9%"
+        assert whyso.loads(constants).query("owed")["owed"].value == amount
+
+
 def test_sums_of_random_amounts():
     kb = whyso.loads("chance a: 0.1 0.5, 0.3 0.5\nchance b: 0.2 0.5, 0 0.5\nlet total = a + b")
     assert kb.query("total")["total"].probability == {0.1: 0.25, 0.3: 0.5, 0.5: 0.25}

@@ -12,11 +12,14 @@ from whyso.language.types.exact import Approximate, quotient, ratio_of
 from whyso.language.types.exact import as_printed as as_printed
 from whyso.language.types.numbers import TOLERANCE as TOLERANCE
 
-# Rounding forgives the noise in an approximate number, but never more than this share of a step.
-MOST_SLACK = 1e-4
+# Rounding forgives the noise in an approximate number: SLACK of a step, and NOISE of its size, which is a few
+# units of a float's last bit. The full tolerance would move a penny in one of 10,000 amounts of a million.
+SLACK, NOISE, MOST_SLACK = 1e-8, 2e-15, 1e-4
 LARGEST = 10**308
-# A power with more bits than this is too large or has outgrown exactness, so it is not worked out in full.
-MOST_BITS = 1100
+# A power with more bits than this is too large or has outgrown exactness.
+MOST_EXACT_BITS = 1100
+# Up to here it is still the nearest float. `math.pow` multiplies the error in its base by the exponent.
+MOST_BITS = 1 << 19
 CHANCE_SLACK = 1e-3
 AMOUNTS = {"certainty": -1, "weight": 0, "degree": 0, "mass": 0, "discount": 0}
 """The least that each may be. The most is 1."""
@@ -75,8 +78,11 @@ def power(base: float, exponent: float) -> float:
         n, d = ratio_of(base)
         common = math.gcd(n, d)
         n, d = (n // common, d // common) if exponent >= 0 else (d // common, n // common)
-        if (max(abs(n), abs(d)).bit_length() - 1) * abs(exponent) <= MOST_BITS:
+        bits = (max(abs(n), abs(d)).bit_length() - 1) * abs(exponent)
+        if bits <= MOST_EXACT_BITS:
             return quotient(n ** abs(exponent), d ** abs(exponent))
+        if bits <= MOST_BITS and math.pow(base, exponent):
+            return Approximate(n ** abs(exponent) / d ** abs(exponent))
     return Approximate(math.pow(base, exponent))
 
 
@@ -92,7 +98,8 @@ def _rounding(name: str, to_whole: Callable[[int, int], int]) -> Callable[..., A
         if type(x) is Approximate:
             halves = (4 * n + d) // (2 * d)
             miss = abs(2 * n - halves * d) / (2 * d)
-            if miss <= MOST_SLACK and 2 * miss / TOLERANCE <= abs(halves):
+            size = min(abs(halves), LARGEST) / 2
+            if miss <= min(TOLERANCE * size, SLACK + NOISE * size, MOST_SLACK):
                 n, d = halves, 2
         return quotient(to_whole(n, d) * down, up)
 

@@ -34,7 +34,7 @@ cdef enum:
 cdef enum:
     LAST_DAY = 3652059
     # `language.functions.MOST_BITS`
-    MOST_POWER_BITS = 1100
+    MOST_POWER_BITS = 1 << 19
 
 cdef struct Cell:
     Fraction exact
@@ -257,7 +257,8 @@ cdef inline Cell power(Cell a, Cell b) noexcept nogil:
         if exponent < 0:
             x, exponent = Fraction(-x.bottom if x.top < 0 else x.bottom, size_of(x.top)), -exponent
         if (bit_length(size_of(x.top) | x.bottom) - 1) * exponent <= MOST_POWER_BITS:
-            if exponent > MOST_POWER_BITS:
+            # The powers of 0, 1 and -1 never overflow, so `raised` would take every step.
+            if x.bottom == 1 and exponent > fractions.MOST_BITS:
                 return bare(GIVEN_UP)
             return _result(fractions.raised(x, exponent, &x, &near), &x, &near)
     elif b.tag != APPROXIMATE and not fabs(float_of(b)) < 9007199254740992.0:
@@ -291,7 +292,8 @@ cdef inline bint _without_noise(double x, int64_t places, Fraction* out) noexcep
         return False
     cdef int64_t scale = <int64_t>fractions.ten_to(-places if places < 0 else places), quarters
     cdef double scaled = x / scale if places < 0 else x * scale, half = floor(2 * scaled + 0.5) / 2
-    cdef double miss = fabs(scaled - half), slack = min(1e-12 * fabs(half), 1e-4), error = 1e-15 * fabs(scaled)
+    cdef double miss = fabs(scaled - half), error = 1e-15 * fabs(scaled)
+    cdef double slack = min(1e-12 * fabs(half), 1e-8 + 2e-15 * fabs(half), 1e-4)
     if not fabs(scaled) < 1e14 or fabs(miss - slack) < error or (scaled == 0) != (x == 0):
         return False
     quarters = <int64_t>(4 * half) + (0 if miss <= slack else 1 if scaled > half else -1)
