@@ -106,6 +106,17 @@ def test_a_workbook(office, tmp_path, kind):
     assert cells(opened) == rows("00123") and not has_formula(opened)
 
 
+@pytest.mark.parametrize("kind", ["xls", "xlsx", "ods"])
+def test_a_code_keeps_the_zeros_that_it_is_shown_with(office, tmp_path, kind):
+    with Workbook(path := tmp_path / "table.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row("B2", ["code", "amount", "due"])
+        sheet.write_row("B3", [123, 4], book.add_format({"num_format": "00000"}))
+        sheet.write_row("B4", [123, 6])
+    output = scored(office(path, kind), tmp_path / "scored.csv")
+    assert output.read_text().splitlines()[1:] == ["00123,00004,,2,", "123,6,,3,"]
+
+
 def test_a_formula_that_is_not_escaped_would_run(office, tmp_path):
     output = scored(typed_in(tmp_path, "Ann"), tmp_path / "scored.csv", "--no-escape-formulas")
     opened = office(output, "ods", f"--infilter={CSV}:44,34,76,1,,1033,false,true")

@@ -39,6 +39,7 @@ MAY_BE_NUMBER_OR_DATE = rf"\d[-/.,'’\s]+\w|(?:−|{CURRENCY})\d"
 MAY_BE_THOUSANDS = r"[.,]\d{3}(?!\d)"
 FULL_WIDTH = str.maketrans("０１２３４５６７８９．－", "0123456789.-")
 ESCAPED_FORMULA = r"'\s*[-=+@]"
+TEXT_FORMULA = r"'?=\"([^\"]*)\""
 USUAL_MARKS = {",": ".", ";": ","}
 """The decimal mark that usually goes with a delimiter."""
 NOT_A_FLAG = 2
@@ -158,7 +159,7 @@ class ColumnParser:
         errors: dict[int, CaseError] = {}
         for cell in cells:
             try:
-                if isinstance(cell, str) and cell.startswith(("'", "#")):
+                if isinstance(cell, str) and cell.startswith(("'", "#", "=")):
                     cell = self._unmarked(cell)
                 elif self.origin.is_workbook and type(cell) is float and abs(cell) < 1e15:
                     # A spreadsheet shows 15 digits. The rest are the noise of its formulas.
@@ -171,11 +172,15 @@ class ColumnParser:
         return values, errors
 
     def _unmarked(self, text: str) -> str:
-        """A cell without the apostrophe that keeps a spreadsheet from running it."""
+        """A cell without the marks that keep it text in a spreadsheet, as in `'+ve` and `="00123"`."""
         if text == NO_RESULT and self.origin.saved:
             hint = "open the workbook in a spreadsheet, recalculate it and save it"
             raise CaseError("this formula has no saved result", hint=hint)
-        return text[1:] if self.origin.delimiter and pattern(ESCAPED_FORMULA).match(text) else text
+        if not self.origin.delimiter:
+            return text
+        if found := pattern(TEXT_FORMULA).fullmatch(text):
+            return found[1]
+        return text[1:] if pattern(ESCAPED_FORMULA).match(text) else text
 
     def _parse_typed(self, cell: object, type: Type) -> Value | None:
         if isinstance(cell, str):

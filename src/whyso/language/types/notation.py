@@ -45,7 +45,7 @@ pattern = cache(re.compile)
 PLAIN_NUMBER = r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+(?:[eE][-+]?[0-9]+)?|[eE][-+][0-9]+)?"
 ISO_DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
 LOOKALIKES = str.maketrans("−－＋．，", "--+.,")
-CURRENCY = r"[$€£¥₹]"
+CURRENCY = r"(?:[$€£¥₹￥円]|Kč|zł)"
 TIME = r"(?:t|,? )\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?(?: ?(?:z|utc|gmt|[-+]\d\d(?::?\d\d)?))?$"
 WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? "
 MONTHS = (
@@ -85,6 +85,8 @@ def is_for_people(text: str) -> bool:
 def _signed(text: str) -> tuple[str, str]:
     """The sign, which accounts write as (12) or 12-, and the rest without its currency symbol."""
     text = pattern(rf"^([-+(]?){CURRENCY}\s?|\s?{CURRENCY}(?=\)?$)").sub(r"\1", text, count=1)
+    # In a price such as 12,- the dash stands for no cents, and is no minus sign.
+    text = pattern(r"(?<=\d[.,])[-–—]{1,2}(?=\)?$)").sub("", text)
     if text.startswith("(") and text.endswith(")"):
         return "-", text[1:-1]
     if text.startswith(("-", "+")):
@@ -111,6 +113,7 @@ def date_readings(text: str, first_year: int | None = None) -> dict[str, date]:
     text = pattern(f"{WEEKDAY}|{TIME}").sub("", " ".join(text.casefold().split()))
     if pattern(r"\d{8}").fullmatch(text):
         text = f"{text[:4]}-{text[4:6]}-{text[6:]}"
+    text = pattern(r"^(\d{4})年 ?(\d+)月 ?(\d+)日$").sub(r"\1-\2-\3", text)
     parts = pattern(r"[-/., ]+").split(pattern(r"(?<=\d)(?:st|nd|rd|th)\b(?: of)?|\.$").sub("", text))
     if len(parts) != 3:
         return {}

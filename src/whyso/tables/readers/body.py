@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from decimal import Decimal
 from itertools import chain, islice
@@ -15,6 +15,8 @@ from whyso.tables.readers.grid import HEADER_WITHIN, Numbered, Row, cell_text, f
 TOTAL_WORDS = (
     *("total", "totals", "grand total", "subtotal", "sub-total", "sum"),
     *("summe", "gesamt", "totale", "totaal", "suma", "summa", "celkem", "razem", "итого", "合計", "合计"),
+    *("gesamtergebnis", "gesamtsumme", "zwischensumme", "total général", "sous-total", "total general"),
+    *("totale complessivo", "eindtotaal", "celkový součet", "общий итог", "総計", "小計", "总计", "小计"),
 )
 TOTALS = frozenset(
     spelt + end
@@ -55,6 +57,7 @@ class Body:
             self._values = short
         self._markers = TOTALS.union(*((cell, cell.strip(), "\ufeff" + cell) for cell in headings))
         self._titles = [(line, row) for line, row in above if any(map(_is_worded, row))]
+        self._later_titles: dict[int, None] = {}
         self._repeats: dict[int, None] = {}
         self._totals: dict[int, None] = {}
         self._kept: dict[int, None] = {}
@@ -68,7 +71,8 @@ class Body:
         above: Row | None = None
         # A row labelled as a total waits until the next one shows whether it ends a block of rows.
         held: Numbered | None = None
-        for numbered in chain(self._below(), [(0, ())]):
+        below = self._untitled(self._below()) if self._titles else self._below()
+        for numbered in chain(below, [(0, ())]):
             line, row = numbered
             if held is None and is_ordinary(row) and line:
                 above = row
@@ -76,7 +80,7 @@ class Body:
                 continue
             is_header = self._is_header(line, row)
             if held is not None and above is not None:
-                ends_block = line != held[0] + 1 or is_header or _figures(row) is not None
+                ends_block = line != held[0] + 1 or is_header or _is_lone(row) or _figures(row) is not None
                 if not self._is_total(held, above, ends_block, sums):
                     yield held
                 held = None
@@ -91,12 +95,31 @@ class Body:
     def notes(self) -> list[str]:
         titles = [line for line, row in self._titles if not cell_text(row[0]).startswith("sep=")]
         kinds = {
-            "left out, as it is above the header": titles,
+            "left out, as it is above the header": [*titles, *self._later_titles],
             "left out, as it repeats the header": self._repeats,
             "left out, as it is the total of the rows above": self._totals,
             "read as data, as it is not the total of the rows above": self._kept,
         }
         return [self._note(list(lines), what) for what, lines in kinds.items() if lines]
+
+    def _untitled(self, rows: Iterator[Numbered]) -> Iterator[Numbered]:
+        """Files that were joined end to end bring their titles, each a lone cell, along with their header."""
+        most = sum(_is_lone(row) for _, row in self._titles)
+        held: deque[Numbered] = deque()
+        for numbered in rows:
+            if _is_lone(numbered[1]):
+                held.append(numbered)
+                if len(held) > most:
+                    yield held.popleft()
+                continue
+            if held:
+                if self._is_header(*numbered):
+                    self._later_titles |= dict.fromkeys(line for line, _ in held)
+                else:
+                    yield from held
+                held.clear()
+            yield numbered
+        yield from held
 
     def _note(self, lines: list[int], what: str) -> str:
         others = f" The same goes for {listed(map(str, lines[1:]), MOST_PLACES)}." if lines[1:] else ""
@@ -121,6 +144,8 @@ class Body:
         line, row = numbered
         label = next(cell_text(cell).strip() for cell in row if not is_blank(cell))
         has_gaps = any(is_blank(cell) and not is_blank(over) for cell, over in zip(row, above, strict=True))
+        # A label that is merged over several columns has filled their gaps.
+        has_gaps |= sum(cell in TOTALS for cell in row) > 1
         # Among rows just like it, Total is a name, even if it happens to add up.
         if not (ends_block or has_gaps or label.casefold().startswith("sub")):
             return False
@@ -180,6 +205,10 @@ class _Sums:
 
 def _names(row: Row) -> list[str]:
     return [folded(cell_text(cell)) for cell in row]
+
+
+def _is_lone(row: Row) -> bool:
+    return all(map(is_blank, row[1:]))
 
 
 def _readings(cell: object) -> dict[str, Decimal]:

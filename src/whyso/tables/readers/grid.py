@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from datetime import timedelta
 from itertools import islice
 from operator import itemgetter
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
@@ -94,6 +95,10 @@ def cell_text(cell: object) -> str:
     """A cell of a typed format as a CSV file would hold it."""
     if isinstance(cell, bool | list | dict):
         return json_text.dumps(cell, ensure_ascii=False, default=str)
+    if isinstance(cell, timedelta):
+        # A spreadsheet counts on in hours, as in 36:00:00.
+        hours, rest = divmod(abs(cell), timedelta(hours=1))
+        return f"{'-' * (cell.days < 0)}{hours}{str(rest)[1:]}"
     return "" if cell is None else str(tidy(cell) if isinstance(cell, float) else cell)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from io import BytesIO
+from io import BytesIO, StringIO
 from posixpath import join, normpath
 from typing import TYPE_CHECKING, NamedTuple
 from zipfile import ZipFile, is_zipfile
@@ -45,8 +45,17 @@ def is_opendocument(content: BytesIO) -> bool:
 def read_markup(content: BytesIO, sheet: CalamineSheet) -> Markup:
     if is_opendocument(content):
         return _ods_markup(ZipFile(content), sheet)
-    shown = _xlsx_shown(ZipFile(content), sheet.name) if _has_part(content, "xl/workbook.xml") else {}
+    shown = {}
+    if _has_part(content, "xl/workbook.xml"):
+        shown = _xlsx_shown(ZipFile(content), sheet.name)
+    elif not is_zipfile(content):
+        shown = _xls_shown(content, sheet.name)
     return Markup([Merge(*start, *end) for start, end in sheet.merged_cell_ranges], shown)
+
+
+def hides_formats(content: BytesIO) -> bool:
+    """Whether it is an .xlsb workbook, whose number formats neither calamine nor xlrd reports."""
+    return _has_part(content, "xl/workbook.bin")
 
 
 def _has_part(content: BytesIO, part: str) -> bool:
@@ -82,6 +91,37 @@ def _xlsx_shown(archive: ZipFile, title: str) -> dict[int, dict[int, str]]:
     return shown
 
 
+def _xls_shown(content: BytesIO, title: str) -> dict[int, dict[int, str]]:
+    import xlrd  # type: ignore[import-untyped]
+
+    shown: dict[int, dict[int, str]] = defaultdict(dict)
+    try:
+        book = xlrd.open_workbook(
+            file_contents=content.getvalue(),
+            logfile=StringIO(),
+            formatting_info=True,
+            on_demand=True,
+            ragged_rows=True,
+            ignore_workbook_corruption=True,
+        )
+        forms = (_bare(book.format_map[style.format_key].format_str or "") for style in book.xf_list)
+        formats = {number: form for number, form in enumerate(forms) if re.fullmatch(CODE_FORMAT, form)}
+        for row, cells in enumerate(book.sheet_by_name(title).get_rows() if formats else ()):
+            for column, cell in enumerate(cells):
+                if cell.ctype == xlrd.XL_CELL_NUMBER and (form := formats.get(cell.xf_index)):
+                    if (digits := str(cell.value).removesuffix(".0")).isdecimal():
+                        shown[row][column] = _padded(digits, form)
+    except Exception as error:
+        # xlrd lets the errors of its own parsing through, such as a failed assertion.
+        raise ValueError(error) from None
+    return shown
+
+
+def _bare(form: str) -> str:
+    """A number format's part for positive numbers, without its quotes and backslashes."""
+    return re.sub(r'[\\"]|;.*', "", form)
+
+
 def _sheet_part(archive: ZipFile, book: Element, title: str) -> str:
     entry = {each.get("name"): each for each in book.iterfind(".//{*}sheet")}[title]
     targets = {
@@ -98,7 +138,7 @@ def _code_formats(archive: ZipFile) -> dict[str, str]:
         return {}
     styles = _tree(archive, "xl/styles.xml")
     codes = {
-        each.get("numFmtId"): re.sub(r'[\\"]|;.*', "", each.get("formatCode", ""))
+        each.get("numFmtId"): _bare(each.get("formatCode", ""))
         for each in styles.iterfind("{*}numFmts/{*}numFmt")
     }
     forms = (codes.get(style.get("numFmtId"), "") for style in styles.iterfind("{*}cellXfs/{*}xf"))

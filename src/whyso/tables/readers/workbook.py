@@ -30,7 +30,7 @@ from whyso.tables.readers.grid import (
     is_blank,
     names_in,
 )
-from whyso.tables.readers.markup import Markup, Merge, is_opendocument, read_markup
+from whyso.tables.readers.markup import Markup, Merge, hides_formats, is_opendocument, read_markup
 
 
 class Candidate(NamedTuple):
@@ -68,13 +68,17 @@ def open_grid(path: Path, wanted: Wanted, reading: Reading, limits: Limits | Non
     body = Body(top[:start], top[start], below, wanted, place, summed=lambda: below([]))
     empty = {each.name for each in sheets if each.start is None}
     others = [f'"{name}"' for name in book.sheet_names if name != sheet.name and name not in empty]
-    notes = [f'{path}: only the sheet "{sheet.name}" was read, and not {listed(others)}.']
+    notes = []
+    if others and reading.sheet is None:
+        notes.append(f'{path}: only the sheet "{sheet.name}" was read, and not {listed(others)}.')
+    if hides_formats(content):
+        notes.append(f"{path}: in .xlsb, a number shown as 00123 is read as 123. Save codes as .xlsx.")
     return Grid(
         [cell_text(cell).strip() for cell in header],
         lambda size: in_blocks(body.rows(), size),
         place,
         (sheet.end or (0, 0))[0] + 1,
-        notes=lambda: (notes if others and reading.sheet is None else []) + body.notes(),
+        notes=lambda: notes + body.notes(),
     )
 
 

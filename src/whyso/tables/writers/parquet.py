@@ -67,6 +67,9 @@ def _typed(cells: Cells, field: Field) -> pl.Series:
     if isinstance(cells, pl.Series):
         return cells
     dtype = DTYPES.get(field.types)
+    if dtype is pl.Datetime:
+        # A workbook gives midnight as a bare date.
+        cells = [datetime.combine(cell, time()) if type(cell) is date else cell for cell in cells]
     return as_text(cells) if dtype is None else pl.Series(cells, dtype=dtype)
 
 
