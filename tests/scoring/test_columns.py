@@ -90,3 +90,34 @@ def test_the_answers_of_an_earlier_run_are_not_read(tmp_path, monkeypatch, capsy
     assert printed == "income,tax,net_given,net\n200,20,80,160\n" and "--stated" in said
     assert main(["score", "pay.kb", "t.csv", "--stated", "tax"]) == 0
     assert capsys.readouterr().out.endswith(",180\n")
+
+
+WEATHER = """
+chance rain: 0.2
+chance sky: dull 0.5, clear 0.5
+if rain then wet with chance 0.9
+if wet then slip with chance 0.5
+let bad = rain and slip
+"""
+
+
+def test_a_definition_over_chances_is_no_finding():
+    kb, table = whyso.loads(WEATHER), pl.DataFrame({"Bad": [True]})
+    with pytest.warns(UserWarning, match='"Bad".*not read'):
+        assert kb.score(table, "rain")["rain"].to_list() == approx([0.2])
+    assert kb.score(table, "rain", stated=["bad"])["rain"].to_list() == approx([1])
+
+
+@pytest.mark.parametrize("text", ["wet,slip\nyes,0\nyes,0.5\n", "wet,slip,sky=dull\nyes,0,0.5\n"])
+def test_old_probabilities_are_not_findings(tmp_path, text):
+    kb = whyso.loads(WEATHER)
+    (path := tmp_path / "t.csv").write_text(text)
+    with pytest.raises(whyso.CaseError, match='"slip" may hold probabilities'):
+        kb.score_file(path, output=io.BytesIO(), errors="column")
+    with pytest.raises(whyso.CaseError, match='"slip" may hold probabilities'):
+        kb.score(pd.read_csv(path), errors="column")
+    assert kb.score(pl.read_csv(path), "slip")["slip"][0] == approx(0.5)
+
+
+def test_findings_may_be_0_and_1():
+    assert whyso.loads(WEATHER).score(pl.DataFrame({"wet": [1, 0]}))["slip"].to_list() == approx([0.5, 0])

@@ -179,7 +179,7 @@ class ColumnParser:
         if not self.origin.delimiter:
             return text
         if found := pattern(TEXT_FORMULA).fullmatch(text):
-            return found[1]
+            return str(found[1])
         return text[1:] if pattern(ESCAPED_FORMULA).match(text) else text
 
     def _parse_typed(self, cell: object, type: Type) -> Value | None:

@@ -104,9 +104,9 @@ class Frame:
             return False
         return any(isinstance(cell, list | tuple | set | dict | np.ndarray) for cell in series.to_list())
 
-    def cells(self, name: str) -> list[object]:
+    def cells(self, name: str, most: int | None = None) -> list[object]:
         """The cells as Python's own lists, dicts and scalars, with None for an empty one."""
-        series = self._series(name)
+        series = self._series(name)[:most]
         pairs = zip(series.to_list(), series.is_null().to_list(), strict=True)
         return [None if empty else _without_arrays(cell) for cell, empty in pairs]
 

@@ -203,7 +203,11 @@ def heading_subject(reader: CaseReader, heading: str) -> tuple[Instance, Attribu
 
 def is_input(attribute: Attribute) -> bool:
     """Whether a value for it informs the model, where any other would override a rule or a fact."""
-    is_finding = attribute.measure is Measure.CHANCE and not attribute.is_decision
+    # What has no chances of its own is only worked out from what has. ProbLog takes evidence on any atom.
+    is_finding = attribute.measure is Measure.CHANCE and (
+        bool(attribute.tables or attribute.in_factor or attribute.predicate)
+        or any(rule.measure is Measure.CHANCE for rule in attribute.rules)
+    )
     return bool(attribute.asking) or is_finding or not (attribute.concluded or attribute.facts)
 
 

@@ -113,7 +113,7 @@ def score_partitions(engine: Engine, job: Job, table: Any) -> Any:
     """The answers are worked out at once and kept on the workers, since the columns depend on them all."""
     dask = _dask("dask")
     blank = Frame(table._meta, job.reading)
-    job = job.for_columns(engine, blank.names)
+    job = job.for_columns(engine, blank.names, blank.cells)
     inputs = Inputs(engine, job, blank.names)
     order, partitions = dask.delayed(Order(engine, job)), table.to_delayed()
     evidence = {

@@ -10,12 +10,13 @@ import os
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import IO, NamedTuple, TypeAlias, cast
 
 from whyso.engine.engine import Engine
 from whyso.engine.scoring.chunks import Answered, answer
-from whyso.engine.scoring.job import Inputs, Job, columns_named
+from whyso.engine.scoring.job import TOP_ROWS, Inputs, Job, columns_named
 from whyso.engine.scoring.layout import Layout
 from whyso.formats.output import atomic_output, unwritable
 from whyso.language.errors import CaseError, Error, listed
@@ -23,7 +24,7 @@ from whyso.language.types import ANY, Number
 from whyso.tables.frame_output import cells_in_full, polars_frame
 from whyso.tables.readers import Table
 from whyso.tables.readers.bulk import BulkChunk, Cells, bulk_chunks
-from whyso.tables.readers.grid import folded
+from whyso.tables.readers.grid import Block, folded
 from whyso.tables.rows import Cases, RowFault, is_input
 from whyso.tables.writers import Field, writer_for
 from whyso.tables.writers.spool import Spool
@@ -56,7 +57,7 @@ class FileScoring:
         self._table = table = Table(Path(path), {}, job.reading, header_names=[*inputs, *job.stated, *goals])
         if not table.names:
             raise Error(f"{path} is empty", hint="a table needs at least one column")
-        self._job = job = job.for_columns(engine, table.names)
+        self._job = job = job.for_columns(engine, table.names, self._top)
         self._inputs = Inputs(engine, job, table.names)
         table.expect(self._inputs.reader.types)
         self._layout = Layout(job)
@@ -83,6 +84,14 @@ class FileScoring:
         tally = Tally(rows, errors)
         tally.added = self._layout.names
         return tally
+
+    def _top(self, name: str) -> Sequence[object]:
+        block = self._first_block
+        return block.cells(self._table.names.index(name)) if block else ()
+
+    @cached_property
+    def _first_block(self) -> Block | None:
+        return next(self._table.grid.blocks(TOP_ROWS), None)
 
     def _fields(self, cell_types: Sequence[frozenset[type]]) -> Iterator[Field]:
         table, read_as, answer_types = self._table, self._inputs.reader.types, self._layout.types

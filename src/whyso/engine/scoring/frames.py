@@ -8,7 +8,7 @@ from narwhals.dependencies import is_dask_dataframe
 
 from whyso.engine.engine import Engine
 from whyso.engine.scoring.chunks import answer
-from whyso.engine.scoring.job import Inputs, Job
+from whyso.engine.scoring.job import TOP_ROWS, Inputs, Job
 from whyso.engine.scoring.layout import Layout
 from whyso.tables.frames import Frame
 
@@ -19,7 +19,7 @@ def score_frame(engine: Engine, job: Job, table: object) -> Any:
 
         return score_partitions(engine, job, table)
     frame = Frame(table, job.reading)
-    job = job.for_columns(engine, frame.names)
+    job = job.for_columns(engine, frame.names, lambda name: frame.cells(name, TOP_ROWS))
     inputs = Inputs(engine, job, frame.names)
     part = answer(engine, job, inputs.read(frame))
     inputs.check(part.lacking)

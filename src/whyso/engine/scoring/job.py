@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 import warnings
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -12,14 +13,19 @@ import numpy as np
 from whyso.engine.engine import Engine
 from whyso.language.errors import CaseError, Error, Problem, listed, suggestion
 from whyso.language.expressions import Atom, Constant, variables_in
-from whyso.language.model import Measure
+from whyso.language.model import Attribute, Measure
+from whyso.language.types import YES_NO
 from whyso.language.types.notation import NO_OPTIONS, Reading, checked
 from whyso.language.values import Instance
+from whyso.tables.conventions import NOT_A_FLAG, flags_in
+from whyso.tables.readers.grid import cell_text
 from whyso.tables.rows import Cases, RowFault, RowReader, Source, heading_subject, is_input
 
 DETAILS = ("rule", "missing", "why")
 # A spare column whose name is this like that of an input was surely meant for it.
 MISSPELT = 0.75
+PROBABILITY = r"0([.,]\d+)?|1([.,]0+)?|\d([.,]\d+)?[eE]-\d+"
+TOP_ROWS = 200
 
 
 class Job(NamedTuple):
@@ -52,18 +58,47 @@ class Job(NamedTuple):
         given = {} if given is None else given
         return cls(goals, given, errors == "column", details, checked(reading or NO_OPTIONS), names)
 
-    def for_columns(self, engine: Engine, names: Sequence[str]) -> Job:
-        """Where neither the caller nor the model names a goal, the goals are what no column gives."""
+    def for_columns(
+        self, engine: Engine, names: Sequence[str], top: Callable[[str], Sequence[object]]
+    ) -> Job:
+        """Where neither the caller nor the model names a goal, the goals are what no column gives.
+
+        `top` gives the first cells of a column.
+        """
         usual = engine.goals(self.goals).goals
         if self.goals or engine.knowledge.goals or usual[0].call:
             return self
-        subjects = (heading_subject(engine.cases, name) for name in names)
-        inputs = {found[0].name for found in subjects if found and is_input(found[1])}
+        subjects = {name: heading_subject(engine.cases, name) for name in names}
+        read = {name: found[1] for name, found in subjects.items() if found and is_input(found[1])}
+        _refuse_old_answers(engine, read, [name for name in names if not subjects[name]], top)
+        inputs = {attribute.name for attribute in read.values()}
         rest = tuple(goal.text for goal in usual if goal.text not in inputs)
         if not rest:
             hint = "name a goal (--goal on the command line); its own column is then not used as evidence"
             raise CaseError("there is nothing to answer: the table has a column for everything", hint=hint)
         return self._replace(goals=rest)
+
+
+def _refuse_old_answers(
+    engine: Engine,
+    read: Mapping[str, Attribute],
+    others: Sequence[str],
+    top: Callable[[str], Sequence[object]],
+) -> None:
+    """A scored table has a yes/no variable's probability under its name, where 0 and 1 pass for findings."""
+    numbers = {}
+    for name, attribute in read.items():
+        if attribute.measure is Measure.CHANCE and attribute.type is YES_NO:
+            texts = {cell_text(cell).strip() for cell in top(name)} - {""}
+            if texts and all(re.fullmatch(PROBABILITY, text) for text in texts):
+                numbers[name] = texts
+    is_scored = any(NOT_A_FLAG in flags_in(texts) for texts in numbers.values()) or any(
+        heading_subject(engine.cases, name.partition("=")[0]) for name in others if "=" in name
+    )
+    if numbers and is_scored:
+        cause = f"{columns_named(list(numbers))} may hold probabilities from an earlier scoring, not findings"
+        hint = "name the goals (--goal on the command line); their own columns are then not used as evidence"
+        raise CaseError(cause, hint=hint)
 
 
 class Inputs:
