@@ -14,6 +14,7 @@ from whyso.engine.engine import Engine
 from whyso.formats.loader import suffix_of
 from whyso.formats.problog.marks import read_examples
 from whyso.language.errors import CaseError, listed, suggestion
+from whyso.language.model import Measure
 from whyso.language.source import Source as Text
 from whyso.language.types import Type, shown
 from whyso.language.types.notation import NO_OPTIONS
@@ -66,14 +67,14 @@ def _reader(headings: Sequence[str], engine: Engine, options: TableOptions, note
             raise CaseError(f'the table has no column "{name}"', hint=hint)
     wanted = set(map(folded, headings if chosen is None else chosen))
     used = [heading for heading in headings if heading.strip() and folded(heading) in wanted]
-    reader = RowReader(
-        engine.cases,
-        used,
-        {},
-        (),
-        lambda _: False,
-        [h for h in used if chosen and heading_subject(engine.cases, h)],
-    )
+    # Whatever depends on chance is an observation, and may be the only trace of a hidden cause.
+    stated = [
+        heading
+        for heading in used
+        if (found := heading_subject(engine.cases, heading))
+        if chosen or (found[1].measure is Measure.CHANCE and not found[1].is_decision)
+    ]
+    reader = RowReader(engine.cases, used, {}, (), lambda _: False, stated)
     given = {instance.name for instance in reader.sources}
     others = [name for name in engine.knowledge.attributes if name not in given]
     if not given:
