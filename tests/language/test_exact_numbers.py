@@ -233,6 +233,56 @@ def test_sums_of_random_amounts():
     )
 
 
+def test_fractions_in_a_distribution_are_looked_up_by_their_floats():
+    kb = whyso.loads("chance a: 1 0.25, 2 0.75\nlet b = a / 3\nlet close = 1 / 3 + a * 1e-15")
+    assert kb.query("b")["b"].probability == {1 / 3: 0.25, 2 / 3: 0.75}
+    assert kb.most_likely("b")["b"] == 2 / 3
+    assert "0.75" in kb.most_likely("b").explain().to_text()
+    assert kb.joint("a", "b")[2, 2 / 3] == 0.75
+    assert list(kb.query("close")["close"].to_dict()["probability"].values()) == [0.25, 0.75]
+
+
+def test_a_change_gives_a_plain_float():
+    kb = whyso.loads("ask x: yes/no\ndefault y = 1\nif x then y = 1 / 3")
+    assert [change.value for change in kb.query("y", given={"x": False})["y"].what_would_change()] == [1 / 3]
+
+
+def test_a_distant_threshold_is_found():
+    kb = whyso.loads("ask x: number\nlet z = x > 1000000000000.01")
+    (change,) = kb.query("z", given={"x": 4000})["z"].what_would_change()
+    assert change.entries == {"x": 1000000000000.02}
+
+
+def test_an_input_with_a_fraction_for_an_argument_can_be_given():
+    kb = whyso.loads("ask f(K): number\nlet y = f(2 / 3)")
+    (name,) = kb.query("y")["y"].missing
+    assert kb.query("y", name, given={name: 5}).to_dict()["answers"] == {
+        goal: {"value": 5, "missing": []} for goal in ("y", "f(2÷3)")
+    }
+
+
+def test_instances_that_differ_beyond_twelve_digits_are_both_answered():
+    kb = whyso.loads("fact f(1), f(2)\nif f(K) and W = 1 / 3 + K * 1e-15 then g(W)")
+    assert len(kb.query("g(W)")) == 2
+
+
+def test_a_fraction_is_not_shown_as_the_round_number_beside_it():
+    answer = whyso.loads("ask x: number\nlet y = x / 3").query("y", given={"x": 300.0000000001})["y"]
+    assert str(answer) == "y = 100.00000000003334"
+
+
+@pytest.mark.parametrize(
+    ("model", "hint"),
+    [
+        ("table y given x\n  > 0 -> 1\n  > 1 -> 2", "narrow one of them"),
+        ("if x > 0 then y = 1\nif x > 1 then y = 2", "overrides"),
+    ],
+)
+def test_only_rules_are_told_to_override(model, hint):
+    with pytest.raises(whyso.Error, match=hint):
+        whyso.loads(f"ask x: number\n{model}").query("y", given={"x": 2})
+
+
 def test_rows_whose_pins_differ_beyond_a_float_are_kept_apart():
     kb = whyso.loads("ask x: number\nfact rate(0.1) = 1, rate(0.10000000000000000001) = 2\nlet y = rate(x)")
     frame = pl.DataFrame({"x": ["0.1", "0.10000000000000000001"] * 2})
@@ -264,6 +314,7 @@ def test_check_finds_a_conflict_at_one_fraction():
         finding["case"] for finding in kb.check().to_dict()["findings"] if finding["kind"] == "conflict"
     ]
     assert kb.query("x * 7 = 1", given=case)["x * 7 = 1"].value is True
+    assert "case: x = 1÷7" in "".join(map(str, kb.check().findings))
 
 
 def test_what_would_change_is_right_to_the_penny():

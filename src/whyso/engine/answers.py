@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from itertools import chain
 from math import isfinite
@@ -68,7 +68,7 @@ class Answer:
     @property
     def value(self) -> Value | None:
         """A number that is not whole is given as the nearest float. `exact` has the fraction."""
-        value: Value | None = _plain(self._field("value"))
+        value: Value | None = plain(self._field("value"))
         return value
 
     @property
@@ -85,29 +85,29 @@ class Answer:
     @property
     def probability(self) -> Any:
         """One number for a yes/no attribute or a condition, and otherwise a map from value to number."""
-        return self._field("probability")
+        return plain(self._field("probability"))
 
     @property
     def certainty(self) -> Any:
         """From -1 to 1. A map leaves out the values whose certainty is 0."""
-        return self._field("certainty")
+        return plain(self._field("certainty"))
 
     @property
     def degree(self) -> Any:
-        return self._field("degree")
+        return plain(self._field("degree"))
 
     @property
     def belief(self) -> Any:
-        return self._field("belief")
+        return plain(self._field("belief"))
 
     @property
     def plausibility(self) -> Any:
-        return self._field("plausibility")
+        return plain(self._field("plausibility"))
 
     @property
     def pignistic(self) -> Any:
         """The probability that results when each mass is shared equally among the values of its set."""
-        return self._field("pignistic")
+        return plain(self._field("pignistic"))
 
     @property
     def conflict(self) -> Any:
@@ -120,7 +120,7 @@ class Answer:
         term = self._goal.term
         if self._answers.exact or "probability" not in self.fields or not isinstance(term, Node):
             return None
-        return self._answers.run.posterior_of(term).error(term, self._goal.type, 0)
+        return plain(self._answers.run.posterior_of(term).error(term, self._goal.type, 0))
 
     @property
     def payoffs(self) -> dict[Value, Value | None] | None:
@@ -131,7 +131,7 @@ class Answer:
                 not instance.arguments or str(instance) == goal.key
             ):
                 values = {option: run.column(payoff).value_at(0) for option, payoff in options.items()}
-                return {option: _plain(as_printed(v)) for option, v in values.items()}
+                return {option: plain(as_printed(v)) for option, v in values.items()}
         return None
 
     @property
@@ -167,7 +167,7 @@ class Answer:
 
     def what_would_change(self) -> list[Change]:
         """For a certain conclusion, the smallest changes of the case that were found to alter it."""
-        return self._reasons().changes()
+        return [change._replace(value=plain(change.value)) for change in self._reasons().changes()]
 
     def conflicting_findings(self) -> list[Conflict]:
         """Under chance, the findings that the others make at most half as likely. The worst comes first."""
@@ -208,13 +208,24 @@ class Answer:
         return self._read[field]
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
+    """With nearest floats in place of fractions, which equal no float and so could not be looked up."""
+    if type(value) is dict and Ratio in map(type, value):
+        return rekeyed(value, plain)
     return float(value) if type(value) is Ratio else value
+
+
+def rekeyed(figures: Mapping[Any, Any], key_of: Callable[[Any], Any]) -> dict[Any, Any]:
+    """Values that become one key add up."""
+    merged: dict[Any, Any] = {}
+    for key, figure in zip(map(key_of, figures), figures.values(), strict=True):
+        merged[key] = merged[key] + figure if key in merged else figure
+    return merged
 
 
 def as_json(value: Any) -> Any:
     if isinstance(value, dict):
-        return {shown(key): entry for key, entry in value.items()}
+        return rekeyed(value, lambda key: shown(as_json(key) if type(key) is Ratio else key))
     return type_of_value(value).to_json(value) if isinstance(value, Value) else value
 
 

@@ -176,8 +176,14 @@ class Scale:
         marks = [round_half_away(multiply(declared.position(value), self._per_unit)) for value in named]
         low, high = declared.limits
         start = marks[0] if marks else round(declared.origin * self._per_unit)
-        self._low = start - FARTHEST_STEPS if low is None else ceil(multiply(low, self._per_unit))
-        self._high = start + FARTHEST_STEPS if high is None else floor(multiply(high, self._per_unit))
+        self._low = (
+            min(marks, default=start) - FARTHEST_STEPS if low is None else ceil(multiply(low, self._per_unit))
+        )
+        self._high = (
+            max(marks, default=start) + FARTHEST_STEPS
+            if high is None
+            else floor(multiply(high, self._per_unit))
+        )
         self.origin = min(max(start, self._low), self._high)
         self.neighbours = [self.origin - 1, self.origin + 1]
         ends = [

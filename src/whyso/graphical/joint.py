@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from itertools import product
 from typing import Any
 
 import numpy as np
 
-from whyso.engine.answers import Answers, as_json
+from whyso.engine.answers import Answers, as_json, plain, rekeyed
 from whyso.explain.phrases import probability_text, statement
 from whyso.explain.tree import Explanation, Role
 from whyso.graphical.goal_variables import by_network
@@ -49,7 +50,8 @@ class MostLikely(Mapping[str, Value | None]):
         return math.exp(self.log_probability)
 
     def __getitem__(self, goal: str) -> Value | None:
-        return self._values[self._answers[goal].goal]
+        value: Value | None = plain(self._values[self._answers[goal].goal])
+        return value
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._values)
@@ -59,7 +61,8 @@ class MostLikely(Mapping[str, Value | None]):
 
     def to_dict(self) -> dict[str, Any]:
         answers = {
-            k: {"value": as_json(value), "missing": self._answers[k].missing} for k, value in self.items()
+            k: {"value": as_json(value), "missing": self._answers[k].missing}
+            for k, value in self._values.items()
         }
         return {"answers": answers, "probability": self.probability, "exact": True}
 
@@ -67,12 +70,18 @@ class MostLikely(Mapping[str, Value | None]):
         """Each value beside its probability on its own, which another value may well exceed."""
 
         def because() -> Iterator[Explanation]:
-            for goal, value in self.items():
+            for goal, value in self._values.items():
                 answer = self._answers[goal]
                 alone = answer.explain()
                 if "probability" in answer.fields and value is not None:
                     chances = answer.probability
-                    own = chances[value] if isinstance(chances, dict) else chances if value else 1 - chances
+                    own = (
+                        chances[plain(value)]
+                        if isinstance(chances, dict)
+                        else chances
+                        if value
+                        else 1 - chances
+                    )
                     text = f"{statement(goal, value)}; on its own, with probability {probability_text(own)}"
                     yield Explanation(Role.CONCLUSION, text, [alone].copy)
                 else:
@@ -85,7 +94,7 @@ class MostLikely(Mapping[str, Value | None]):
         return f"together with probability {from_logarithm(self.log_probability)}"
 
     def __str__(self) -> str:
-        return "\n".join([*(statement(*entry) for entry in self.items()), self._together])
+        return "\n".join([*(statement(*entry) for entry in self._values.items()), self._together])
 
     def __repr__(self) -> str:
         return f"MostLikely({self._values!r}, probability={self.probability!r})"
@@ -129,24 +138,28 @@ class Joint(Mapping[Row, float]):
             row: found[row] for row in sorted(found, key=lambda row: list(map(dict.__getitem__, orders, row)))
         }
 
+    @cached_property
+    def _by_floats(self) -> dict[Row, float]:
+        return rekeyed(self._chances, lambda row: tuple(map(plain, row)))
+
     def __getitem__(self, values: Row) -> float:
-        return self._chances[values]
+        return self._by_floats[values]
 
     def __iter__(self) -> Iterator[Row]:
-        return iter(self._chances)
+        return iter(self._by_floats)
 
     def __len__(self) -> int:
-        return len(self._chances)
+        return len(self._by_floats)
 
     def labelled(self) -> list[tuple[list[str], float, str]]:
         """Each row's values as text, its probability, and that as a figure."""
         return [
             (["none" if v is None else shown(v) for v in row], p, probability_text(p))
-            for row, p in self.items()
+            for row, p in self._chances.items()
         ]
 
     def to_dict(self) -> dict[str, Any]:
-        rows = [{"values": list(map(as_json, row)), "probability": chance} for row, chance in self.items()]
+        rows = [{"values": list(map(as_json, row)), "probability": p} for row, p in self._chances.items()]
         return {"goals": list(self.goals), "joint": rows, "exact": True}
 
     def __repr__(self) -> str:

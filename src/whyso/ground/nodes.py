@@ -185,6 +185,8 @@ class Claim(NamedTuple):
 
     owner: str
     span: Span
+    is_rule: bool = False
+    """It was written as a `rule`, so it can override another."""
 
 
 class Contest(NamedTuple):
@@ -203,7 +205,9 @@ class Contest(NamedTuple):
                 cause, one.span, "narrow its condition, or combine the values with sum, min or max"
             )
         cause = f"{one.owner} makes {self.instance} {written(a)}, but {other.owner} makes it {written(b)}"
-        return Problem(cause, other.span, 'say which wins with "rule NAME overrides OTHER"')
+        if one.is_rule and other.is_rule:
+            return Problem(cause, other.span, 'say which wins with "rule NAME overrides OTHER"')
+        return Problem(cause, other.span, "narrow one of them, so that they do not overlap")
 
 
 class Candidate(NamedTuple):

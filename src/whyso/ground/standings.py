@@ -13,7 +13,7 @@ from whyso.ground.graph import Graph
 from whyso.ground.nodes import Candidate, Claim, Term, identity
 from whyso.ground.precedence import Precedence
 from whyso.ground.program import Bindings, Clause
-from whyso.language.model import Fact, Rule
+from whyso.language.model import Fact, Origin, Rule
 from whyso.language.source import Span
 from whyso.language.values import Instance
 
@@ -71,7 +71,7 @@ def claim_of(source: Source) -> Claim:
         return source
     if isinstance(source, Fact):
         return Claim(f"the fact at {source.span.place}", source.span)
-    return Claim(source.owner, source.source.span)
+    return Claim(source.owner, source.source.span, bool(source.rule and source.rule.origin is Origin.RULE))
 
 
 def merged(graph: Graph, supports: Sequence[Support]) -> list[Support]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from whyso.language.errors import CaseError, Problem
-from whyso.language.types import Type, Value, normalised, type_of_value, written
+from whyso.language.types import NUMBER, Ratio, Type, Value, normalised, type_of_value, written
 from whyso.language.types.base import quoted
 
 
@@ -68,6 +68,8 @@ def values_in_order(declared: Type, found: Iterable[Value]) -> tuple[Value, ...]
 
 
 def written_argument(value: Value) -> str:
-    """With no type beside it to say otherwise, the text "no" would read back as a truth value."""
+    """So that it reads back as the same value: a fraction is not cut, and the text "no" is no truth value."""
+    if type(value) is Ratio:
+        return str(NUMBER.to_entry(value))
     is_truth_word = type(value) is str and value in ("yes", "no", "true", "false")
     return f'"{value}"' if is_truth_word else written(value)

@@ -120,6 +120,6 @@ def as_json(entry: object) -> Any:
 
 def entry_text(entry: Entry) -> str:
     if not isinstance(entry, list):
-        return repr(entry) if isinstance(entry, float) else written(entry)
-    members = [", ".join(map(written, member)) for member in entry]
+        return str(as_json(entry)) if isinstance(entry, float) else written(entry)
+    members = [", ".join(map(entry_text, member)) for member in entry]
     return "{" + ", ".join(f"({m})" if len(entry[0]) > 1 else m for m in members) + "}"

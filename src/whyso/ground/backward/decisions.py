@@ -44,7 +44,7 @@ def _choice(clause: Clause) -> Apply:
 
 def best_option(graph: Graph, clause: Clause, instance: Instance, payoffs: Mapping[Value, Term]) -> Term:
     claim = Claim(clause.owner, _choice(clause).span)
-    best = graph.apply("max_of", tuple(payoffs.values()), Site(*claim))
+    best = graph.apply("max_of", tuple(payoffs.values()), Site(claim.owner, claim.span))
     # An option is beaten by any earlier one that is as good, so the first wins a tie.
     offers, earlier = [], list[Term]()
     for option, payoff in payoffs.items():

@@ -21,7 +21,7 @@ from whyso.language.expressions import (
 )
 from whyso.language.model import Factor, Goal, Knowledge, Measure, Requirement, type_of
 from whyso.language.source import Span
-from whyso.language.types import YES_NO, Type
+from whyso.language.types import YES_NO, Ratio, Type, shown
 from whyso.language.values import Instance, written_argument
 
 
@@ -245,7 +245,9 @@ def filled_in(expression: Expression, bindings: Bindings) -> str:
     pieces, at = [], span.start
     for part in sorted(_variables(expression), key=lambda variable: variable.span.start):
         if part.span.source is span.source and at <= part.span.start and part.span.end <= span.end:
-            pieces += [span.source.text[at : part.span.start], text(part)]
+            # Among operators, the sign in 1÷3 would read as one more.
+            filling = shown(value) if type(value := bindings.get(part.name)) is Ratio else text(part)
+            pieces += [span.source.text[at : part.span.start], filling]
             at = part.span.end
     lines = ("".join(pieces) + span.source.text[at : span.end]).splitlines()
     return " ".join(line.strip() for line in lines)

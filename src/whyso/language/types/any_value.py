@@ -9,7 +9,7 @@ from whyso.language.types.base import Type, Value
 from whyso.language.types.dates import DATE, iso_date
 from whyso.language.types.exact import NUMBER_CLASSES
 from whyso.language.types.notation import Reading, plain_number
-from whyso.language.types.numbers import NUMBER
+from whyso.language.types.numbers import NUMBER, fraction_in
 from whyso.language.types.text import TEXT, normalised
 from whyso.language.types.yes_no import YES_NO
 
@@ -52,7 +52,7 @@ class AnyValue(Type):
             return value
         if value[:1] not in "-0123456789":
             return normalised(value)
-        number = plain_number(value)
+        number = fraction_in(value) if "÷" in value else plain_number(value)
         return (iso_date(value) or normalised(value)) if number is None else number
 
     @property

@@ -23,6 +23,8 @@ TOLERANCE = 1e-12
 """An approximate number equals any that differs from it by less than this share of their size."""
 LEAST_PLACES = 4
 """The fewest decimals shown of a fraction whose decimal does not end."""
+ROUND_DIGITS = 8
+"""A number with no more significant digits looks exact."""
 # Not with a slash, since 120/80 and 2024/25 are seldom meant as quotients.
 FRACTION = r"(-?[0-9]{1,40})÷([1-9][0-9]{0,39})"
 SMALL_NUMBER = 3
@@ -114,8 +116,11 @@ class Number(Quantity):
 
     def show(self, value: float) -> str:
         if type(value) is Ratio and not value.ends:
-            is_large = abs(value) >= 10 ** (DIGITS - LEAST_PLACES)
-            return value.to_places(LEAST_PLACES) if is_large else f"{value:.{DIGITS}g}"
+            if abs(value) >= 10 ** (DIGITS - LEAST_PLACES):
+                return value.to_places(LEAST_PLACES)
+            # A fraction just above 100 must not read as 100, beside a test that tells the two apart.
+            cut = f"{value:.{DIGITS}g}"
+            return repr(value) if float(cut) == float(f"{value:.{ROUND_DIGITS}g}") else cut
         value = as_printed(value)
         return str(value if abs(value) >= LARGEST_EXACT_FLOAT else tidy(value))
 
@@ -154,12 +159,17 @@ class Number(Quantity):
 NUMBER = Number()
 
 
+def fraction_in(text: str) -> float | None:
+    found = "÷" in text and pattern(FRACTION).fullmatch(text)
+    return quotient(int(found[1]), int(found[2])) if found else None
+
+
 def number_in(text: str, reading: Reading | None, type: Type = NUMBER) -> int | float:
     mark = reading.decimal if reading else None
     if mark != "," and (number := plain_number(text)) is not None:
         return number
-    if found := pattern(FRACTION).fullmatch(text):
-        return quotient(int(found[1]), int(found[2]))
+    if (number := fraction_in(text)) is not None:
+        return number
     readings = number_readings(text)
     if not readings:
         if text.endswith("%"):
