@@ -49,9 +49,9 @@ def test_the_totals_that_excel_adds(tmp_path, label):
         assert scored(tmp_path, f"name,amount\nAnn,10\nBob,20\n{label},30\n")["double"].to_list() == [20, 40]
 
 
-@pytest.mark.parametrize("title", ["Feb", "Feb,"])
+@pytest.mark.parametrize("title", ["Claims Feb", "Claims Feb,"])
 def test_a_joined_file_brings_its_title(tmp_path, title):
-    text = f"Jan\nname,amount\nAnn,\nBob,1\nCy,\n{title}\nname,amount\nDi,2\nEd,\n"
+    text = f"Claims Jan\nname,amount\nAnn,\nBob,1\nCy,\n{title}\nname,amount\nDi,2\nEd,\n"
     with pytest.warns(UserWarning) as notes:
         assert scored(tmp_path, text)["name"].to_list() == ["Ann", "Bob", "Cy", "Di", "Ed"]
     assert str(notes[0].message).endswith("above the header. The same goes for 6.")
@@ -71,7 +71,9 @@ def test_times_pass_through(tmp_path):
 
 
 def test_totals_above_a_footer_and_a_title(tmp_path):
-    text = "Jan\nname,amount\nA,1\nB,2\nTotal,3\nFeb,\nname,amount\nC,4\nD,5\nTotal,9\nPrinted by Ann,\n"
+    text = (
+        "Claims Jan\nname,amount\nA,1\nB,2\nTotal,3\nClaims Feb,\nname,amount\nC,4\nD,5\nTotal,9\nBy Ann,\n"
+    )
     with pytest.warns(UserWarning) as notes:
         assert scored(tmp_path, text)["double"].drop_nulls().to_list() == [2, 4, 8, 10]
     assert "5 was left out, as it is the total of the rows above. The same goes for 10." in str(
@@ -95,3 +97,22 @@ def test_totals_with_a_merged_label(tmp_path):
 def test_a_japanese_date(tmp_path):
     model = "ask due: date\nlet next = add_days(due, 1)\ngoal next"
     assert scored(tmp_path, "id,due\na,2026年7月3日\n", model)["next"].to_list() == ["2026-07-04"]
+
+
+@pytest.mark.filterwarnings("ignore:.*was left out")
+def test_a_bare_name_above_a_repeated_header_is_no_title(tmp_path):
+    text = "Claims\nname,amount\nAnn,1\nBob,\nname,amount\nCy,2\n"
+    assert scored(tmp_path, text)["name"].to_list() == ["Ann", "Bob", "Cy"]
+
+
+def test_rows_under_a_first_header_that_lacks_the_input(tmp_path):
+    with pytest.raises(whyso.Error, match="3: this is a second header, which differs from line 1"):
+        scored(tmp_path, "name,band,amt\nAnn,A,1\nname,band,amount\nCy,B,2\n")
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_line_breaks_in_a_cell_come_back(tmp_path, end):
+    cells = '"a\r\nb","c\rd","e\nf",1'
+    (tmp_path / "t.csv").write_bytes(f"x,y,z,amount{end}{cells}{end}".encode())
+    whyso.loads(DOUBLE).score_file(tmp_path / "t.csv", output=tmp_path / "o.csv")
+    assert (tmp_path / "o.csv").read_bytes().decode() == f"x,y,z,amount,double{end}{cells},2{end}"

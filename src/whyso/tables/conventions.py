@@ -202,7 +202,7 @@ class ColumnParser:
                 return cell
             if self._untyped and cell.isdecimal() and cell[0] != "0" and len(cell) < 20:
                 return int(cell)
-        text = cell.strip()
+        text = cell.strip().replace("\r\n", "\n")
         if text in SPREADSHEET_FAULTS:
             raise CaseError(
                 f"{text} is a spreadsheet's error, not a value", hint="mend the formula or empty the cell"

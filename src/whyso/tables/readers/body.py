@@ -62,7 +62,7 @@ class Body:
         self._totals: dict[int, None] = {}
         self._kept: dict[int, None] = {}
         for (line, row), (_, under) in zip(self._titles, self._titles[1:], strict=False):
-            if _heads(row, under, wanted):
+            if _heads(row, under, wanted) or (self._is_like_header(row) and not self._shared(under)):
                 raise self._second_header(header[0], f"line {line}")
 
     def rows(self) -> Iterator[Numbered]:
@@ -104,10 +104,12 @@ class Body:
 
     def _untitled(self, rows: Iterator[Numbered]) -> Iterator[Numbered]:
         """Files that were joined end to end bring their titles, each a lone cell, along with their header."""
-        most = sum(_is_lone(row) for _, row in self._titles)
+        titles = [_words(row[0]) for _, row in self._titles if _is_lone(row)]
+        most, words = len(titles), set().union(*titles)
         held: deque[Numbered] = deque()
         for numbered in rows:
-            if _is_lone(numbered[1]):
+            # A lone cell with no word of the first titles is more likely a case of which little is known.
+            if _is_lone(numbered[1]) and not words.isdisjoint(_words(numbered[1][0])):
                 held.append(numbered)
                 if len(held) > most:
                     yield held.popleft()
@@ -127,14 +129,19 @@ class Body:
 
     def _is_header(self, line: int, row: Row) -> bool:
         """Files that were joined end to end repeat their header, or else bring another."""
-        names = _names(row)
-        shared = set(names).intersection(self._names) - {"", *self._values}
-        if len(shared) < 2 or 2 * len(shared) <= sum(name not in self._values for name in names if name):
+        if not self._is_like_header(row):
             return False
-        if names != self._names:
+        if _names(row) != self._names:
             raise self._second_header(line, "the one above")
         self._repeats[line] = None
         return True
+
+    def _is_like_header(self, row: Row) -> bool:
+        shared = self._shared(row)
+        return shared > 1 and 2 * shared > sum(name not in self._values for name in _names(row) if name)
+
+    def _shared(self, row: Row) -> int:
+        return len(set(_names(row)).intersection(self._names) - {"", *self._values})
 
     def _second_header(self, line: int, first: str) -> Error:
         hint = "give each table a file of its own, or put all the rows under one header"
@@ -209,6 +216,10 @@ def _names(row: Row) -> list[str]:
 
 def _is_lone(row: Row) -> bool:
     return all(map(is_blank, row[1:]))
+
+
+def _words(cell: object) -> set[str]:
+    return set(pattern(r"[^\W\d]{2,}").findall(cell_text(cell)))
 
 
 def _readings(cell: object) -> dict[str, Decimal]:

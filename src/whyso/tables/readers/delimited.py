@@ -79,7 +79,7 @@ def open_grid(path: Path, wanted: Wanted, reading: Reading, limits: Limits | Non
 
 def _is_padded(file: TextFile, delimiter: str, quote: str) -> bool:
     """Spaces are part of a cell, unless the file sets quoted cells off with them."""
-    set_off = rf"(?m)(?:^|{re.escape(delimiter)}) +{quote}(?!{quote}[^\s{DELIMITERS}])"
+    set_off = rf"(?m)(?:^|\r|{re.escape(delimiter)}) +{quote}(?!{quote}[^\s{DELIMITERS}])"
     if 2 * file.head.count(f"{delimiter} ") > file.head.count(delimiter):
         # Most cells are padded, so it is worth looking for a quoted one to the end.
         return file.has(set_off)

@@ -36,7 +36,7 @@ class TextFile:
         """The whole lines of the first megabyte."""
 
     def lines(self) -> Iterator[str]:
-        return chain.from_iterable(map(StringIO, self._texts()))
+        return chain.from_iterable(StringIO(text, newline="") for text in self._texts())
 
     def has(self, pattern: str) -> bool:
         """Whether the pattern is found within any line."""
@@ -58,12 +58,12 @@ class TextFile:
         return [f"{self.path} was read as {self._encoding}. If its accents look wrong, {WAY_OUT}."]
 
     def _texts(self) -> Iterator[str]:
-        """The text in pieces of whole lines, each of which ends in a line feed."""
-        newlines = IncrementalNewlineDecoder(None, translate=True)
+        """The text in pieces of whole lines, with their own line ends, since a quoted cell may hold one."""
+        newlines = IncrementalNewlineDecoder(None, translate=False)
         pending: list[str] = []
         for number, piece in enumerate(self._decoded()):
             text = newlines.decode(piece if number else piece.lstrip("\ufeff"))
-            cut = text.rfind("\n") + 1
+            cut = max(text.rfind("\n"), text.rfind("\r")) + 1
             if cut:
                 yield "".join([*pending, text[:cut]])
                 pending.clear()
