@@ -80,7 +80,7 @@ class FileScoring:
                 warnings.warn(note, stacklevel=3)
             fields = [field._replace(escapes_formulas=escape_formulas) for field in self._fields(spool.types)]
             writer = writer_for(path, table.path, table.dialect)
-            writer.write(stream, fields, self._parts(spool, rows, writer.holds_every_digit))
+            writer.write(stream, fields, self._parts(spool, rows, writer.has_floats))
         tally = Tally(rows, errors)
         tally.added = self._layout.names
         return tally
@@ -189,10 +189,17 @@ class FileScoring:
             names.append(name)
         return names
 
-    def _parts(self, spool: Spool[Answered], rows: int, in_full: bool) -> Iterator[Sequence[Cells]]:
+    def _reads_floats(self, originals: Sequence[Cells]) -> bool:
+        pairs = zip(self._table.names, originals, strict=True)
+        read = (cells for name, cells in pairs if name in self._inputs.reader.types)
+        return any(not isinstance(cells, list) and cells.dtype.is_float() for cells in read)
+
+    def _parts(self, spool: Spool[Answered], rows: int, has_floats: bool) -> Iterator[Sequence[Cells]]:
         done = 0
         for originals, part in spool:
             outputs = self._layout.outputs(part)
+            # What is computed from floats is nearly always long, and its further digits are noise.
+            in_full = not (has_floats and self._reads_floats(originals))
             yield [*originals, *(cells_in_full(outputs) if in_full else polars_frame(outputs).get_columns())]
             done += part.size
             self._progress("writing", done, done / max(rows, 1))

@@ -25,7 +25,7 @@ FRACTION = r"^(-?[0-9]+)\.([0-9]+(?:[eE][-+]?[0-9]+)?)$"
 
 
 def writer(dialect: Dialect) -> Writer:
-    return Writer(partial(_write, dialect=dialect), holds_every_digit=True)
+    return Writer(partial(_write, dialect=dialect))
 
 
 def dialect_for(path: Path, source: Path | None, saved: Dialect | None) -> Dialect:

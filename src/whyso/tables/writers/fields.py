@@ -32,8 +32,8 @@ class Writer(NamedTuple):
     write: Callable[[IO[bytes], Sequence[Field], Parts], None]
     check: Callable[[Sequence[str], int], None] = lambda names, rows: None
     """Refuses names or a number of rows that the format cannot hold. It is asked as the rows come in."""
-    holds_every_digit: bool = False
-    """Whether a number can be written as text, which a float does not limit."""
+    has_floats: bool = False
+    """Whether a column has one binary type, which a single long decimal would change."""
 
 
 def check_names(names: Sequence[str], rows: int) -> None:

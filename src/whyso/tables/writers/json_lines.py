@@ -33,4 +33,4 @@ def _members(name: str, cells: Cells) -> pl.Series:
     return objects.str.strip_prefix("{").str.strip_suffix("}")
 
 
-JSON_LINES = Writer(_write, check_names, holds_every_digit=True)
+JSON_LINES = Writer(_write, check_names)

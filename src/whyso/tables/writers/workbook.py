@@ -130,4 +130,4 @@ def _is_exact_time(cell: object) -> bool:
     return getattr(cell, "tzinfo", None) is None and getattr(cell, "year", FIRST_SAFE_YEAR) >= FIRST_SAFE_YEAR
 
 
-XLSX = Writer(_write, _check, holds_every_digit=True)
+XLSX = Writer(_write, _check)
