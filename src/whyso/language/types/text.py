@@ -10,6 +10,7 @@ from whyso.language.types.base import Dtype, Type, Value, in_full, quoted
 from whyso.language.types.notation import Reading
 
 WORD = re.compile(r"[^\W\d_]\w*")
+FULL_WIDTH = range(0xFF01, 0xFF5F)
 NO_BREAK_SPACES = dict.fromkeys(map(ord, "\xa0\u2007\u202f"), " ")
 
 
@@ -22,6 +23,9 @@ def normalised(text: str) -> str:
         return text
     from unicodedata import normalize
 
+    # Among other scripts, full-width letters are typography. Alone they are a code typed in another mode.
+    if all(c.isascii() or ord(c) in FULL_WIDTH for c in text):
+        return normalize("NFKC", text)
     return normalize("NFC", text).translate(NO_BREAK_SPACES)
 
 
