@@ -178,9 +178,12 @@ class Answer:
         return self._reasons().sensitivities(most)
 
     def to_dict(self) -> dict[str, Any]:
-        extras = {name: found for name in ("error", "payoffs") if (found := getattr(self, name)) is not None}
-        fields = {field: self._field(field) for field in self.fields} | extras
-        return {**{name: as_json(value) for name, value in fields.items()}, "missing": self.missing}
+        fields = {field: as_json(self._field(field)) for field in self.fields}
+        for name, extra in (("error", self.error), ("payoffs", self.payoffs)):
+            if extra is not None:
+                fields[name] = as_json(extra)
+        fields["missing"] = self.missing
+        return fields
 
     def __str__(self) -> str:
         return self._reader.text(self._answers.run, self._goal, self.unit)
@@ -287,8 +290,10 @@ class Answers(Mapping[str, Answer]):
         return len(self._keys)
 
     def to_dict(self) -> dict[str, Any]:
-        answers = {key: answer.to_dict() for key, answer in self.items()}
-        return {"answers": answers, "exact": self.exact} | ({} if self.exact else {"method": self.method})
+        answers = {key: self[key].to_dict() for key in self._keys}
+        if self.exact:
+            return {"answers": answers, "exact": True}
+        return {"answers": answers, "exact": False, "method": self.method}
 
     def __repr__(self) -> str:
         return f"Answers({', '.join(map(repr, self.values()))})"

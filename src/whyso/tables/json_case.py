@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
+import json
 from typing import Any
 
 from whyso.language.errors import CaseError
 from whyso.language.source import Source, Span
+from whyso.tables import json_text
 
 USAGE = 'a case is a JSON object, such as {"age": 70, "student(omar)": false}'
 
 
 def parse_case(text: str, name: str = "case") -> dict[str, object]:
     """Read a case from JSON text. `name` is what errors call it."""
-    import json
-
-    from whyso.tables import json_text
 
     def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         entries: dict[str, Any] = {}

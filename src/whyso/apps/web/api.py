@@ -39,7 +39,7 @@ async def query(request: Request) -> Response:
     site, content = site_of(request), await request.body()
     body = _read(content, "goals", "given")
     goals, given, edition = body.get("goals") or site.settings.goals, body.get("given", {}), site.edition
-    answers = edition.shortcut and edition.shortcut.query(goals, given, len(content))
+    answers = edition.shortcut and await edition.shortcut.query(goals, given, len(content))
     return json_response(answers or await site.run(goals, queries.query, given))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Collection, Mapping, Sequence
 from time import thread_time
 from typing import Any
@@ -38,9 +39,18 @@ class Shortcut:
         except whyso.LimitError:
             return None
 
-    def query(self, goals: Sequence[str], given: Mapping[str, Any], size: int) -> dict[str, Any] | None:
+    async def query(self, goals: Sequence[str], given: Mapping[str, Any], size: int) -> dict[str, Any] | None:
         """None if the query is for a worker. That meets any error again under the real limits."""
         if self._credit < 0 or size > MOST_REQUEST_BYTES or not self._goals.issuperset(goals):
+            return None
+        # Requests that arrive together are then answered back to back, while the processor's caches are warm.
+        loop = asyncio.get_running_loop()
+        reply: asyncio.Future[dict[str, Any] | None] = loop.create_future()
+        loop.call_soon(lambda: reply.done() or reply.set_result(self._answer(goals, given)))
+        return await reply
+
+    def _answer(self, goals: Sequence[str], given: Mapping[str, Any]) -> dict[str, Any] | None:
+        if self._credit < 0:
             return None
         start = thread_time()
         try:
