@@ -46,7 +46,12 @@ class Shortcut:
         # Requests that arrive together are then answered back to back, while the processor's caches are warm.
         loop = asyncio.get_running_loop()
         reply: asyncio.Future[dict[str, Any] | None] = loop.create_future()
-        loop.call_soon(lambda: reply.done() or reply.set_result(self._answer(goals, given)))
+
+        def answer() -> None:
+            if not reply.cancelled():
+                reply.set_result(self._answer(goals, given))
+
+        loop.call_soon(answer)
         return await reply
 
     def _answer(self, goals: Sequence[str], given: Mapping[str, Any]) -> dict[str, Any] | None:
