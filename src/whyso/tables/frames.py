@@ -106,7 +106,7 @@ class Frame:
 
     def cells(self, name: str, most: int | None = None) -> list[object]:
         """The cells as Python's own lists, dicts and scalars, with None for an empty one."""
-        series = self._series(name)[:most]
+        series = self._series(name) if most is None else self._series(name).head(most)
         pairs = zip(series.to_list(), series.is_null().to_list(), strict=True)
         return [None if empty else _without_arrays(cell) for cell, empty in pairs]
 
