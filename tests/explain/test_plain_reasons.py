@@ -1,6 +1,7 @@
 """What a plain reason, a worksheet and a plain "why do you ask" say."""
 
 import json
+import re
 from pathlib import Path
 from random import Random
 
@@ -258,15 +259,22 @@ def test_a_hidden_goal_is_named():
         "let code = 1234\n  hidden\nlet ok = typed = code",
         "let code = 1234\n  hidden\nlet ok = not typed != code",
         "let codes = [1234, 99]\n  hidden\nlet ok = typed in codes",
+        "let code = 1234\n  hidden\nlet ok = typed in {code, 99}",
+        "fact account(bob, 1234)\nif account(C, N) and typed = N then ok",
     ],
 )
 def test_a_refusal_does_not_give_away_what_would_have_matched(rules):
-    answer = whyso.loads(f"ask typed: number\n{rules}").query("ok", given={"typed": 5})["ok"]
-    found = answer.explain(plain=True)
+    kb = whyso.loads(f"ask typed: number\n{rules}")
+    found = kb.query("ok", given={"typed": 5})["ok"].explain(plain=True)
     assert "The typed is 5." in str(found)
     assert found.facts["typed"] == 5
-    assert "1234" not in str(found)
-    assert "bob" not in str(found)
+    assert not re.search("1234|bob", f"{found} {kb.consult('ok').question.plain_why}")
+
+
+def test_a_rule_with_a_chance_does_not_give_away_a_hidden_value():
+    kb = whyso.loads("ask typed: number\nlet code = 1234\n  hidden\nif typed != code then ok with chance 0.1")
+    found = str(kb.query("ok", given={"typed": 5})["ok"].explain(plain=True))
+    assert "from this cause is 10%" in found and "1234" not in found
 
 
 TAPER = """

@@ -46,6 +46,13 @@ def about(
     return sentence(template, dict(zip(attribute.parameters, instance.arguments, strict=False)), value_of)
 
 
+def says_of(attribute: Attribute, value: Value | None) -> str:
+    """The template of the `says` sentence for a value, or empty text. A general one is never for no."""
+    if value is None:
+        return ""
+    return attribute.says.get(value) or ("" if value is False else attribute.says.get(None, ""))
+
+
 def requirement_text(requirement: Requirement) -> str:
     if requirement.shows_proof:
         return f"whether {requirement.message}"

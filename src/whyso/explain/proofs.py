@@ -9,7 +9,7 @@ from typing import Any
 from whyso.explain.derivations import Derivations
 from whyso.explain.explainers import MeasureExplainer
 from whyso.explain.inspector import Inspector
-from whyso.explain.phrases import about, amount_text, statement
+from whyso.explain.phrases import about, amount_text, says_of, statement
 from whyso.explain.quotations import as_written, denied, leaves, split_walks
 from whyso.explain.rates import band_lines, fact_line, rate_line
 from whyso.explain.rules import Rules
@@ -373,10 +373,7 @@ class Explainer:
         return next((entry for _, entry in self.grounder.unlisted(name, _call(arguments))), None)
 
     def said(self, attribute: Attribute, instance: Instance, value: Value | None) -> str:
-        says = attribute.says.get(value) if value is not None else None
-        if says is None and value is not None and value is not False:
-            says = attribute.says.get(None)
-        if says:
+        if says := says_of(attribute, value):
             return about(says, attribute, instance, self.derivations.value_of)
         if value is not None and value in attribute.labels:
             return f"{instance} = {attribute.labels[value]}"

@@ -9,12 +9,12 @@ from functools import partial
 from math import inf
 from typing import Any, NamedTuple
 
-from whyso.explain.plain.phrasing import RELATIONS, Phrasing
+from whyso.explain.plain.phrasing import MATCHES, RELATIONS, Phrasing
 from whyso.explain.tree import Claim
 from whyso.explain.words import name_words, series
 from whyso.language.expressions import Apply, Constant, Variable
 
-COMPARISONS = (*RELATIONS, "=", "!=", "same_text", "in", "between", "in list")
+COMPARISONS = (*RELATIONS, *MATCHES, "between")
 MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 DAYS_IN_YEAR = 365
 

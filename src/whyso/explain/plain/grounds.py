@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from math import inf
 
 from whyso.explain.candidates import Candidate, candidates
 from whyso.explain.derivations import Derivation
 from whyso.explain.plain.comparisons import COMPARISONS, compared, equation
-from whyso.explain.plain.phrasing import AGGREGATES, Phrasing
+from whyso.explain.plain.phrasing import AGGREGATES, MATCHES, Phrasing
 from whyso.explain.plain.points import NOTHING, Kind, Options, Point, all_of, for_each, one_of, only, under
 from whyso.explain.plain.support import Support
 from whyso.explain.quotations import leaves
 from whyso.explain.tree import Claim, Explanation, Role
 from whyso.explain.words import name_words, series
 from whyso.ground.join_order import Scope
-from whyso.ground.nodes import Input, Node, cone, is_uncertain
+from whyso.ground.nodes import Input, cone, is_uncertain
 from whyso.ground.program import Bindings, Clause
 from whyso.language.expressions import (
     BINDERS,
@@ -322,17 +322,13 @@ class Grounds:
         )
 
     def _is_mismatch(self, claim: Claim, values: Sequence[Claim]) -> bool:
-        """Whether an answer fails to match a hidden value, or a row of facts such as someone else's number.
-
-        To say what it should have been would give that away.
-        """
-        if not is_apply(claim.expression, "=", "!=", "same_text", "in", "in list"):
+        """Whether an answer fails to match a secret. To say what it should have been would give that away."""
+        if not is_apply(claim.expression, *MATCHES):
             return False
         if self.derivations.truth(self.derivations.term(*claim)) is not is_apply(claim.expression, "!="):
             return False
         return any(
-            any(self.attributes[atom.name].is_hidden for atom in atoms_in(each.expression))
-            or (self._is_fixed(each) and variables_in(each.expression))
+            self.phrasing.is_hidden(each) or (self._is_fixed(each) and variables_in(each.expression))
             for each in values
         )
 
@@ -388,7 +384,7 @@ class Grounds:
             Point(Kind.AMOUNT, "", subject=each, grounds=cache(partial(grounds, each)))
             for instance in instances
             for each in self._inlined(instance)
-            if each.name in self._varying
+            if each.name in self.phrasing.varying
             and not self.attributes[each.name].is_hidden
             and not (self.phrasing.is_brief and _is_formula(self.attributes[each.name]))
             and self.explainer.instance(each).role is Role.CONCLUSION
@@ -429,24 +425,13 @@ class Grounds:
             stack += map(claim.of, reversed(inside))
         return tests, list(facts)
 
-    @cached_property
-    def _varying(self) -> set[str]:
-        """The attributes whose values can differ from case to case."""
-        case = self.explainer.inspector.case
-        given = [instance.name for instance in case.shape.stated]
-        open_ended = [
-            a.name for a in self.attributes.values() if a.asking or a.measure != "certain" or a.is_decision
-        ]
-        return self.program.dependencies.resting_on([*given, *open_ended, *self.explainer.grounder.lists])
-
     def _is_fixed(self, claim: Claim) -> bool:
-        """Whether it is a guard or a fact of the model, which tells nobody anything about their case."""
-        atoms = atoms_in(claim.expression)
-        if any(isinstance(claim.bindings.get(name), Node) for name in variables_in(claim.expression)):
-            return False
-        if self._states_fixed:
-            return not atoms and (is_apply(claim.expression, "=", "!=") or not variables_in(claim.expression))
-        return not any(atom.name in self._varying for atom in atoms)
+        """Whether it goes unsaid. With `states_fixed`, only a test on variables and constants does."""
+        if not self._states_fixed:
+            return self.phrasing.is_fixed(claim)
+        expression = claim.expression
+        is_guard = is_apply(expression, "=", "!=") or not variables_in(expression)
+        return is_guard and not atoms_in(expression) and self.phrasing.is_fixed(claim)
 
     def _is_roll(self, instance: Instance) -> bool:
         """Whether it is from the list of those whom other questions are about. Being on that goes unsaid."""

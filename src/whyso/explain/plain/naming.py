@@ -7,29 +7,19 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
+from whyso.explain.phrases import says_of
 from whyso.explain.plain.money import Styled
 from whyso.explain.proofs import Explainer
 from whyso.explain.tree import Claim
-from whyso.explain.words import (
-    article,
-    capitalised,
-    is_or_are,
-    name_words,
-    series,
-    value_words,
-)
-from whyso.ground.nodes import Term, is_uncertain
+from whyso.explain.words import article, capitalised, is_or_are, name_words, series, value_words
+from whyso.ground.nodes import Node, Term, is_uncertain
 from whyso.ground.program import Bindings, Clause
 from whyso.ground.tabling import run
-from whyso.language.expressions import (
-    Atom,
-    Variable,
-    atoms_in,
-)
+from whyso.language.expressions import Atom, Variable, atoms_in, variables_in
 from whyso.language.figures import currency_sign
 from whyso.language.model import Attribute, Origin
 from whyso.language.sentences import Insert, inserts_of, pieces_of
-from whyso.language.types import YES_NO, Value
+from whyso.language.types import YES_NO
 from whyso.language.values import Instance
 from whyso.tables.members import is_list
 
@@ -68,6 +58,28 @@ class Naming:
     def instance(self, claim: Claim) -> Instance | None:
         atom, bindings, scope = claim
         return self.derivations.instance(atom, bindings, scope) if isinstance(atom, Atom) else None
+
+    @cached_property
+    def varying(self) -> set[str]:
+        """The attributes whose values can differ from case to case."""
+        grounder = self.explainer.grounder
+        given = [instance.name for instance in self.explainer.inspector.case.shape.stated]
+        attributes = self.explainer.knowledge.attributes.values()
+        open_ended = [a.name for a in attributes if a.asking or a.measure != "certain" or a.is_decision]
+        return grounder.program.dependencies.resting_on([*given, *open_ended, *grounder.lists])
+
+    def is_fixed(self, claim: Claim) -> bool:
+        """Whether it rests only on the model's facts and constants, and so is the same in every case."""
+        if any(isinstance(claim.bindings.get(name), Node) for name in variables_in(claim.expression)):
+            return False
+        return not any(atom.name in self.varying for atom in atoms_in(claim.expression))
+
+    def is_hidden(self, claim: Claim) -> bool:
+        return any(self.attributes[atom.name].is_hidden for atom in atoms_in(claim.expression))
+
+    def is_secret(self, claim: Claim) -> bool:
+        """Whether it is hidden, or is taken from a row of facts, which may be about someone else."""
+        return self.is_hidden(claim) or (bool(variables_in(claim.expression)) and self.is_fixed(claim))
 
     def figure(self, instance: Instance) -> str:
         attribute = self.attributes[instance.name]
@@ -162,14 +174,8 @@ class Naming:
 
     def says(self, instance: Instance, needs_figure: bool = False) -> str:
         """The author's sentence for the value that the instance has, if there is one."""
-        says = self.attributes[instance.name].says
-
-        def fitting(value: Value | None) -> str:
-            if value is None:
-                return ""
-            return says.get(value, "" if value is False else says.get(None, ""))
-
-        template = self.choose(fitting, self.term(instance)) if says else ""
+        attribute = self.attributes[instance.name]
+        template = self.choose(partial(says_of, attribute), self.term(instance)) if attribute.says else ""
         shown = {atom.name for insert in inserts_of(template) for atom in atoms_in(insert.expression)}
         if needs_figure and instance.name not in shown:
             return ""

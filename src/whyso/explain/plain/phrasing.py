@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import ClassVar
 
+from whyso.explain.phrases import says_of
 from whyso.explain.plain.naming import Naming
 from whyso.explain.proofs import Explainer
 from whyso.explain.tree import Claim
@@ -68,6 +69,7 @@ RELATIONS = {
     ">=": ("at least", "on or after", "<"),
 }
 """For each order: its words for numbers, its words for dates, and its opposite."""
+MATCHES = ("=", "!=", "same_text", "in", "in list")
 
 
 class Phrasing(Naming):
@@ -281,7 +283,7 @@ class Phrasing(Naming):
             return self.about(attribute.label, instance) + (
                 "" if inserts_of(attribute.label) else self._whose(instance)
             )
-        template = attribute.says.get(True) or attribute.says.get(None)
+        template = says_of(attribute, True)
         return f"“{self.about(template, instance).removesuffix('.') if template else self.heading(instance)}”"
 
     def proposition(self, claim: Claim) -> str:
@@ -303,7 +305,12 @@ class Phrasing(Naming):
             return f"it is not so that [{self.proposition(operands[0])}]"
         if operator in (*RELATIONS, "=", "same_text", "!=", "in", "between", "is", "is_at_random"):
             subject, *others = map(self.taken, operands)
-            if (instance := self.instance(subject)) and not self.attributes[instance.name].is_hidden:
+            instance = self.instance(subject)
+            # A variable is most often a value that the rule ranges over, as in `colour = C`.
+            has_secret = operator in MATCHES and any(
+                self.is_secret(each) for each in operands[1:] if not isinstance(each.expression, Variable)
+            )
+            if instance and not (has_secret or self.attributes[instance.name].is_hidden):
                 opening = f"{self.noun(instance)} {self.verb(instance)}"
                 return f"{opening} {self._predicate(operator, subject, others)}"
         return f"a condition on {self.names_in(claim)} holds"

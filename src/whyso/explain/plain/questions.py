@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from whyso.explain.plain.comparisons import COMPARISONS
 from whyso.explain.plain.layout import Line
-from whyso.explain.plain.phrasing import Phrasing
+from whyso.explain.plain.phrasing import MATCHES, Phrasing
 from whyso.explain.plain.reason import PlainReason
 from whyso.explain.tree import Explanation, Role
 from whyso.explain.words import series
@@ -39,11 +39,13 @@ def _name(phrasing: Phrasing, instance: Instance) -> str:
 
 
 def _tests(phrasing: Phrasing, chain: list[Explanation]) -> Iterator[Line]:
-    """The comparison that is nearest to the question."""
+    """The comparison that is nearest to the question, unless it would tell the answer that is wanted."""
     for line in reversed(chain):
         if line.claim and is_apply(line.claim.expression, *COMPARISONS) and line.role is Role.UNDECIDED:
-            subject = phrasing.instance(phrasing.taken(line.claim.of(parts(line.claim.expression)[0])))
-            if subject and not phrasing.attributes[subject.name].is_hidden:
+            operands = list(map(line.claim.of, parts(line.claim.expression)))
+            instance = phrasing.instance(phrasing.taken(operands[0]))
+            has_secret = is_apply(line.claim.expression, *MATCHES) and any(map(phrasing.is_secret, operands))
+            if instance and not (has_secret or phrasing.attributes[instance.name].is_hidden):
                 yield Line(f"it matters whether {phrasing.proposition(line.claim)}")
             return
 

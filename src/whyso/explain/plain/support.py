@@ -8,6 +8,7 @@ from math import floor, inf, log10
 from typing import Any
 
 from whyso.evaluate.inference import MeanAndSd
+from whyso.explain.phrases import says_of
 from whyso.explain.plain.phrasing import Phrasing
 from whyso.explain.plain.points import NOTHING, Kind, Options, Point, all_of, only
 from whyso.explain.plain.policies import policy_sentences
@@ -159,13 +160,10 @@ class Support:
         if self.explainer.derivations.is_stated(instance):
             return self._reply(instance, figures)
         if "mean" not in figures and (sure := _sure(figures)) is not None:
-            says = attribute.says.get(sure) or attribute.says.get(None)
-            if says or sure is True:
-                return (
-                    phrasing.about(says, instance).removesuffix(".")
-                    if says
-                    else f"{phrasing.heading(instance)}: yes"
-                )
+            if says := says_of(attribute, sure):
+                return phrasing.about(says, instance).removesuffix(".")
+            if sure is True:
+                return f"{phrasing.heading(instance)}: yes"
             return f"{phrasing.noun(instance)} {phrasing.verb(instance)} {value_words(attribute, sure)}"
         topic = f"of {phrasing.event(instance) if attribute.type is YES_NO else phrasing.noun(instance)}"
         return outcomes(phrasing.noun(instance), topic, attribute, figures)
