@@ -74,6 +74,10 @@ def test_ways_to_give_a_list(reply, members):
     assert whyso.loads(MODEL).consult(goal).answer(reply).answers[goal].value == members
 
 
+def test_a_name_in_quotes_keeps_its_semicolon(talk):
+    assert talk.answer('"Lee; Ann", Bo').history[0][2:] == (["Lee; Ann", "Bo"], '"Lee; Ann", Bo')
+
+
 @pytest.mark.parametrize("name", ["Ann Lee", "O'Neil", "007", "Zoë", "a (b)", "yes", "rent", "not"])
 def test_any_member_can_be_asked_about(talk, name):
     assert after(talk, [name], "7", "600", "no").answers["eligible"].value is True

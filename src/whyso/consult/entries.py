@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from typing import Any, NamedTuple
@@ -145,9 +146,10 @@ def as_said(figures: dict[str, float], attribute: Attribute) -> dict[str, float]
 
 
 def _parts(member: Any) -> str:
-    """As `read_list` takes them: a name with a comma is in quotes."""
+    """As `read_list` takes them: a name with a comma or a semicolon is in quotes."""
     texts = map(shown, member if isinstance(member, list) else [member])
-    return ", ".join('"' + text.replace('"', '""') + '"' if "," in text else text for text in texts)
+    quoted = ('"' + text.replace('"', '""') + '"' if re.search("[,;]", text) else text for text in texts)
+    return ", ".join(quoted)
 
 
 def read_list(text: str, size: int) -> list[list[str]]:
@@ -164,6 +166,7 @@ def read_list(text: str, size: int) -> list[list[str]]:
 
 
 def _split(text: str) -> Iterator[list[str]]:
-    for row in csv.reader(text.replace(";", "\n").splitlines(), skipinitialspace=True):
+    rows = re.findall(r'(?:"[^"]*"|[^;\r\n])+', text)
+    for row in csv.reader(rows, skipinitialspace=True):
         if parts := [part.strip() for part in row if part.strip()]:
             yield parts
