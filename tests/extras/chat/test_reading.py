@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import whyso
-from whyso.apps.chat import claims
+from whyso.apps.chat import claims, dialogue
 from whyso.apps.chat.mentions import mentions
 from whyso.apps.chat.rewording import Decision, agrees
 from whyso.apps.chat.slots import slots_of
@@ -57,6 +57,10 @@ SLOTS = {slot.name: slot for slot in slots_of(KB.consult())}
         ("stay", "3 nights, 6 months, a year ago, a fortnight, 10 week old", [3, 183, 365, 14]),
         ("weight", "dog 12kg, 400 g, 10 pounds, £10, 1,250 kg", [12, 0.4, 4.5359237, 1250]),
         ("price", "49,99 euros, €1,299, 1.299,50 €, EUR 5, 5 dollars", [49.99, 1299, 1299.5, 5]),
+        ("price", "99 cents; 5 euros 99; €5 and 20 cents; €1.5 m; half a million euros", []),
+        ("price", "65 euros 30 days ago; €5 and 20; €7 12 March", [65, 5, 20, 7]),
+        ("count", "two dozen, the twenty-first, at half past two", []),
+        ("day", "for two weeks from 6 April 2026", ["2026-04-06"]),
         ("height", "5 feet 10", [177.8]),
         ("band", "30 years", [30]),
         ("height", "1.8 m", [180]),
@@ -79,6 +83,32 @@ def test_the_values_in_a_text(name, text, values):
 )
 def test_what_can_be_read_in_two_ways_has_no_value(name, text):
     assert [mention.is_ambiguous for mention in mentions(text, SLOTS[name])] == [True]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "twenty three days ago",
+        "half a year ago",
+        "2 weeks and 3 days ago",
+        "over a year ago",
+        "two days before 6 April 2026",
+        "a week from tomorrow",
+        "a week last Monday",
+        "6 April last year",
+        "6 April 24",
+    ],
+)
+def test_a_part_of_a_date_is_not_taken_for_the_whole(text):
+    slot = SLOTS["day"]._replace(text="When did you buy it?")
+    assert [mention.is_ambiguous for mention in mentions(text, slot)] == [True]
+
+
+def test_an_ambiguous_figure_for_a_choice_of_ranges_is_asked_for_again():
+    talk = whyso.loads('ask p: one of "<= 30", "> 30"\n  unit €\nlet g = p = "> 30"').consult("g")
+    turn = dialogue.opening(talk)
+    heard = dialogue.hear(None, "€1.299", slots_of(talk), turn)
+    assert "more than one way" in dialogue.respond(talk, turn, "€1.299", heard)[1].remarks[0]
 
 
 @pytest.mark.parametrize(

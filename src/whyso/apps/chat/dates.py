@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import dateparser
 
+from whyso.apps.chat.quantities import BOUND, WORDS
 from whyso.language.errors import CaseError
 from whyso.language.types import DATE
 from whyso.language.types.notation import MONTHS
@@ -28,6 +29,16 @@ NAMED = re.compile(
       | (?P<last>last\s)? (?<!next\s) (?P<weekday>{WEEKDAY}) ) (?!\w)""",
     re.IGNORECASE | re.VERBOSE,
 )
+# Words beside a date that make it another, as in "half a year ago" and "a week before 6 April".
+PERIODS = r"(?:day|week|fortnight|month|year)s?"
+BEFORE_ANY = re.compile(rf"\b{PERIODS}\s(?:before|after)\s$", re.IGNORECASE)
+BEFORE_NEAR = re.compile(
+    rf"(?<!for\s)\b(?:\w+\s{PERIODS}\s(?:from|ago)|a\s(?:week|fortnight))\s$", re.IGNORECASE
+)
+BEFORE_LENGTH = re.compile(rf"(?:\b(?:{WORDS}|half|{PERIODS}\sand)|\d)\s$|{BOUND.pattern}", re.IGNORECASE)
+YEAR_AFTER = re.compile(
+    r",?\s(?:(?:of\s)?(?:last|next)\syear\b|['’]?\d\d(?:[.,;!]?$|[.,;!]\s))", re.IGNORECASE
+)
 
 
 class Day(NamedTuple):
@@ -43,7 +54,19 @@ def days(text: str, question: str) -> Iterator[Day]:
     tenses = {"past": r"\b(?:did|was|were|last)\b", "future": r"\b(?:will|would|want|plan)\b"}
     tense = next((name for name, form in tenses.items() if re.search(form, question, re.IGNORECASE)), "")
     for match in NAMED.finditer(text):
-        yield Day(*match.span(), _day(match, "past" if match["last"] else tense), bool(match["relative"]))
+        day = None if _is_partial(match) else _day(match, "past" if match["last"] else tense)
+        yield Day(*match.span(), day, bool(match["relative"]))
+
+
+def _is_partial(match: re.Match[str]) -> bool:
+    """Whether it is only a part of the words that name the day."""
+    before = match.string[max(0, match.start() - 40) : match.start()]
+    if match["yearless"] and YEAR_AFTER.match(match.string, match.end()):
+        return True
+    if match[0].casefold().endswith("ago"):
+        return bool(BEFORE_LENGTH.search(before))
+    is_near = match["relative"] or match["weekday"]
+    return bool(BEFORE_ANY.search(before) or (is_near and BEFORE_NEAR.search(before)))
 
 
 def _day(match: re.Match[str], tense: str) -> date | None:

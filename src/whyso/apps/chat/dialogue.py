@@ -111,7 +111,7 @@ def respond(
         if question and not (values or heard.facts):
             values = _literal(question, message)
         revised, remarks = _accept(talk, values, slots, advice)
-        remarks += _difficulties(talk, heard, bool(values))
+        remarks += _difficulties(slots, heard, bool(values))
         if _answers(revised) != _answers(talk):
             earlier = [*earlier, _answers(talk)][-MOST_UNDONE:]
         elif not remarks:
@@ -223,14 +223,14 @@ def _changes(before: whyso.Consultation, after: whyso.Consultation) -> str:
     )
 
 
-def _difficulties(talk: whyso.Consultation, heard: Heard, has_values: bool) -> list[str]:
+def _difficulties(slots: list[Slot], heard: Heard, has_values: bool) -> list[str]:
     if heard.trouble and not has_values:
         return [f"I could not read that, as {heard.trouble}. Nothing is lost, and a bare answer will do."]
     examples = {"date": "as in 6 April 2026", "number": "as in 1299 or 12.99"}
     return [
-        f'"{mention.value}" can be read in more than one way. Please write it {examples[kind]}.'
-        for name, mention in heard.facts.items()
-        if mention.is_ambiguous and (kind := talk.describe(name).kind)
+        f'"{mention.value}" can be read in more than one way. Please write it {examples[slot.kind]}.'
+        for slot in slots
+        if (mention := heard.facts.get(slot.name)) and mention.is_ambiguous
     ]
 
 

@@ -135,8 +135,9 @@ def _kind(name: str) -> str:
 
 
 def _loaded(kind: Any, name: str, **options: Any) -> Any:
-    """A model that has been downloaded is used without asking the network."""
-    load = partial(kind.from_pretrained, name, **options)
+    """A model that has been downloaded is used without asking the network. Its own code is never run."""
+    # Left unset, transformers would ask on standard input, where a message of "yes" would consent.
+    load = partial(kind.from_pretrained, name, trust_remote_code=False, **options)
     try:
         try:
             return load(local_files_only=True)

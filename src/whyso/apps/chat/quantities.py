@@ -52,9 +52,12 @@ JOINT = re.compile(r"\s?(?:and\s)?", re.IGNORECASE)
 RANGE = re.compile(r"\s?[-–]\s?|\s(?:to|or)\s", re.IGNORECASE)
 BOUND = re.compile(
     r"\b(?:(?:more|less|fewer|older|younger|longer) than|over|under|at least|at most|up to|almost|nearly"
-    r"|between(?:\s\S+){0,2}?(?:\sand)?)\s$",
+    r"|between(?:\s\S+){0,2}?(?:\sand)?|(?:half|quarter)\s(?:past|(?:of\s)?a))\s$",
     re.IGNORECASE,
 )
+# After a bare number or a sum of money, these change its value in a way that is not read.
+UNREAD_SCALE = re.compile(r"\s(?:m|mn|bn|lakhs?|crores?|dozen)\b|-(?:first|third|\w+th)\b", re.IGNORECASE)
+CENTS = re.compile(r"\s(?:p|pence|pennies|cents?)\b", re.IGNORECASE)
 SMALLER_BY_DEFAULT = {"hour": "minute", "foot": "inch", "stone": "pound"}
 SCALES = {"k": "thousand", "grand": "thousand"}
 
@@ -72,6 +75,7 @@ class Quantity(NamedTuple):
 def quantities(text: str, wanted: str = "", question: str = "") -> list[Quantity]:
     """Ranges and bounds, such as "2 or 3 hours" and "over 60", state no amount and are left out.
 
+    So is a figure that is only a part of an amount, as in "two dozen" and "12 pounds 50".
     A word that the question has too is no bound, as in "Over how many months?".
     """
     found: list[Quantity] = []
@@ -82,11 +86,25 @@ def quantities(text: str, wanted: str = "", question: str = "") -> list[Quantity
             found.append(quantity)
     bounds = {q: BOUND.search(text[max(0, q.start - 40) : q.start]) for q in found}
     vague = {q for q, bound in bounds.items() if bound and bound[0].casefold() not in question.casefold()}
+    for each in (q for q in found if not q.unit or q.unit in CURRENCIES):
+        scale = UNREAD_SCALE.match(text, each.end) or (wanted in CURRENCIES and CENTS.match(text, each.end))
+        if scale and scale[0].strip().casefold() not in re.findall(r"\w+", question.casefold()):
+            vague.add(each)
     for one, other in pairwise(found):
         is_change = re.search(r"\bfrom\s$", text[: one.start], re.IGNORECASE)
         if RANGE.fullmatch(text, one.end, other.start) and not is_change:
             vague |= {one, other}
+        if one.unit in CURRENCIES and _are_cents(text, one, other):
+            vague |= {one, other}
     return [quantity for quantity in found if quantity not in vague]
+
+
+def _are_cents(text: str, money: Quantity, following: Quantity) -> bool:
+    joint = JOINT.fullmatch(text, money.end, following.start)
+    if not joint or following.unit:
+        return False
+    is_last = re.match(r"\s*(?:[.,;!]|$)", text[following.end :])
+    return bool(CENTS.match(text, following.end) or (is_last and not joint[0].strip()))
 
 
 def _simple(text: str, wanted: str) -> Iterator[Quantity]:
