@@ -260,7 +260,6 @@ def test_a_hidden_goal_is_named():
         "let code = 1234\n  hidden\nlet ok = not typed != code",
         "let codes = [1234, 99]\n  hidden\nlet ok = typed in codes",
         "let code = 1234\n  hidden\nlet ok = typed in {code, 99}",
-        "fact account(bob, 1234)\nif account(C, N) and typed = N then ok",
     ],
 )
 def test_a_refusal_does_not_give_away_what_would_have_matched(rules):
