@@ -206,6 +206,19 @@ def test_a_network_from_arcs_and_crosstabs(tmp_path):
             whyso.network(wrong, tables)
 
 
+def test_an_estimate_keeps_its_value_in_a_frame_and_has_its_error_beside_it():
+    kb = whyso.loads(
+        "chance x: gamma(2, 3)\nchance y: weibull(2, 3)\nlet z = x * y\n"
+        "decide go: one of a, b maximising (if go = a then z else 5)"
+    )
+    answers = kb.query("probability(z > 4)", "z > 4", "z", "go")
+    number, chance, amount, _ = answers.values()
+    frame = answers.to_frame("pandas")
+    assert frame["value"].tolist() == [number.value, False, True, None, "a", "b"]
+    assert frame["error"].tolist()[:3] == [number.error, chance.error, chance.error]
+    assert [frame["mean_error"][3], frame["sd_error"][3]] == list(amount.error.values())
+
+
 def test_answers_as_a_frame():
     answers = KB.query("cold", "fever", "leak", given={"flu": False})
     assert answers.to_frame().rows()[:3] == [("cold", "no", 0.7), ("cold", "yes", 0.3), ("fever", "none", 1)]
