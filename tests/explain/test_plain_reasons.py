@@ -314,6 +314,20 @@ def test_the_first_of_several_is_told_with_its_rivals():
     assert "the answer to “Is it going abroad?” (yes)" in text
 
 
+@pytest.mark.parametrize(
+    ("fact", "person"),
+    [
+        ("boss(ann) = bob", "P = boss(_)"),
+        ("boss(ann) = 1042", "P = boss(_)"),
+        ("staff = [bob]", "P in staff"),
+    ],
+)
+def test_what_is_ruled_out_leaves_out_people_who_are_the_values_of_facts(fact, person):
+    kb = whyso.loads(f"ask pay: number\nfact {fact}\nif {person} and pay < 9 then get(P)")
+    assert len(kb.query("get(W)", given={"pay": 1})) == 1
+    assert not kb.query("get(W)", given={"pay": 10}).ruled_out
+
+
 @pytest.mark.parametrize(("says", "told"), [("", ["get(rent)"]), ('says no "No"', ["get(rent)", "get(bob)"])])
 def test_what_is_ruled_out_leaves_out_people_on_file(says, told):
     text = "ask pay: number\nfact staff(bob)\nif pay < 5 then get(rent)\nif staff(P) and pay < 9 then get(P)"

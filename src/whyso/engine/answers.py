@@ -19,6 +19,7 @@ from whyso.language.errors import Error, LimitError, listed, suggestion
 from whyso.language.expressions import Atom
 from whyso.language.figures import PLAIN, Style
 from whyso.language.functions import as_printed
+from whyso.language.graphs import reachable
 from whyso.language.limits import Limits
 from whyso.language.model import Attribute, Requirement
 from whyso.language.types import Compound, Value, shown, type_of_value
@@ -493,6 +494,15 @@ def as_json(value: Any) -> Any:
     return type_of_value(value).to_json(value) if isinstance(value, Value) else value
 
 
+def _named_by_facts(attribute: Attribute) -> Iterator[Value | None]:
+    """Their arguments, and whatever in their values could be someone's name or id."""
+    yield from chain.from_iterable(attribute.facts)
+    values: list[Value | None] = [fact.value for fact in attribute.facts.values()]
+    for value in reachable(values, lambda each: each.items if isinstance(each, Compound) else ()):
+        if isinstance(value, str) or (type(value) is int and attribute.parameters):
+            yield value
+
+
 def named_goal(goal: GroundGoal, batch: Batch, row: int) -> GroundGoal:
     """With the names of one row in place of slots."""
     if not goal.bindings:
@@ -602,8 +612,7 @@ class Answers(Mapping[str, Answer]):
         the author has written `says no` for them.
         """
         attributes = self.program.knowledge.attributes
-        facts = (fact for each in attributes.values() for fact in each.facts.items())
-        on_file = {part for key, value in facts for part in (*key, value)}
+        on_file = {name for attribute in attributes.values() for name in _named_by_facts(attribute)}
 
         def is_told(goal: GroundGoal) -> bool:
             attribute = attributes.get(getattr(goal.goal.expression, "name", ""))
