@@ -8,6 +8,7 @@ from importlib import import_module
 from random import Random
 from zoneinfo import ZoneInfo
 
+import pandas as pd
 import pytest
 
 import whyso
@@ -95,3 +96,31 @@ def test_check_finds_a_conflict_between_times_and_calls_no_rule_idle():
     assert not whyso.loads(rules.format("<")).check().faults
     (fault,) = whyso.loads(rules.format("<=")).check().faults
     assert "PT1H" in str(fault)
+
+
+def test_times_that_are_left_to_chance_are_listed_in_order():
+    kb = whyso.loads('chance c: 0.25\nlet at = if c then to_time("10:00:00") else to_time("09:00:00")')
+    chances = kb.query("at")["at"].to_dict()["probability"]
+    assert list(chances.items()) == [("09:00:00", 0.75), ("10:00:00", 0.25)]
+
+
+def test_the_second_pass_through_a_repeated_hour_reads_back_as_the_same_moment():
+    kb, case = whyso.loads(SHIFT), {"start": "2026-10-25T01:30:00@Europe/London", "length": "PT1H"}
+    assert str(kb.query("end", given=case)["end"].value) == "2026-10-25T01:30:00Z"
+
+
+def test_nanoseconds_from_pandas_are_kept():
+    case = {"start": pd.Timestamp("2026-01-01 00:00:00.000000500"), "length": pd.Timedelta(-1)}
+    assert str(whyso.loads(SHIFT).query("end", given=case)["end"].value) == "2026-01-01T00:00:00.000000499"
+
+
+@pytest.mark.parametrize(
+    "test",
+    ['code in ["ab", "cd"]', "code in codes", "word in codes", "count(C where C in codes and C = code) > 0"],
+)
+def test_letter_case_counts_in_a_list_of_exact_text(test):
+    kb = whyso.loads(f"{SHIFT}ask word: text\nask codes: list of exact text\nlet found = {test}")
+    for text, found in ("ab", True), ("AB", False):
+        answer = kb.query("found", given={"code": text, "word": text, "codes": ["ab"]})["found"]
+        assert answer.value is found
+        assert answer.explain().text == f"found = {'yes' if found else 'no'}"

@@ -44,8 +44,8 @@ class Apply(NamedTuple):
     `*`, `/`, `mod`, `^`, `rank` (x, the values of its ordered type...), and the functions by their names.
     `gap` is the error for a case that a table does not cover, with an `entry` (name, x) for each column.
     `if` (condition, x, condition, x..., otherwise) is the x of the first condition that holds.
-    Lists and records: `[]` (items...), `{}` (name, x, name, x...), `.` (record, name), `in list` (x, list),
-    and `no value`, which has no operands.
+    Lists and records: `[]` (items...), `{}` (name, x, name, x...), `.` (record, name), `in list` (x, list,
+    and yes if letter case counts), and `no value`, which has no operands.
     `when` (condition, x) has no value where the condition is no.
     `python` (the caller's function as a constant, its arguments...).
     Readouts: `probability` (condition) and `expected` (x), each perhaps with what is given; `quantile`

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from whyso.language.errors import CaseError, Problem
 from whyso.language.types import NUMBER, Compound, Ratio, Type, Value, normalised, type_of_value, written
 from whyso.language.types.base import quoted
+from whyso.language.types.compound import Temporal
 from whyso.language.types.order import sort_key
 
 
@@ -104,7 +105,7 @@ def values_in_order(declared: Type, found: Iterable[Value]) -> tuple[Value, ...]
 
 
 def _place(value: Value) -> tuple[str, object]:
-    return type_of_value(value).name, sort_key(value) if isinstance(value, Compound) else value
+    return type_of_value(value).name, sort_key(value) if isinstance(value, Compound | Temporal) else value
 
 
 def written_argument(value: Value) -> str:

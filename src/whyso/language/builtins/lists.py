@@ -58,8 +58,8 @@ def _item(whole: Value, position: Value) -> Value | None:
     return None if index is None else items[index]
 
 
-def _is_in(value: Value, whole: Value) -> bool:
-    if isinstance(value, str):
+def _is_in(value: Value, whole: Value, keeps_case: bool = False) -> bool:
+    if isinstance(value, str) and not keeps_case:
         word = value.casefold()
         return any(isinstance(item, str) and item.casefold() == word for item in items_of(whole))
     return any(item is not None and equal(value, item) for item in items_of(whole))
@@ -144,7 +144,7 @@ ENTRIES = (
         Signature((ANY,), Number(whole=True, low=0), "length(text), or length(list)"),
         lambda value: len(value if isinstance(value, str) else items_of(value)),
     ),
-    Builtin("in list", Signature((ANY, LIST), YES_NO), _is_in, is_comparison=True),
+    Builtin("in list", Signature((ANY, LIST, YES_NO), YES_NO, optional=1), _is_in, is_comparison=True),
     Builtin("listed", Signature((LIST,), TEXT, "listed(list)"), _listed, is_total=True),
     Builtin("concatenated", Signature((ListOf(LIST),), LIST, "concatenated(list_of_lists)"), _concatenated),
     _end("earliest", MIN, min),

@@ -24,7 +24,18 @@ from whyso.language.expressions import (
     parts,
 )
 from whyso.language.source import Source, Span
-from whyso.language.types import ANY, LIST, RECORD, TEXT, YES_NO, ListOf, Record, Type, common_type
+from whyso.language.types import (
+    ANY,
+    EXACT_TEXT,
+    LIST,
+    RECORD,
+    TEXT,
+    YES_NO,
+    ListOf,
+    Record,
+    Type,
+    common_type,
+)
 from whyso.language.values import Spellings
 
 LITERALS = {"[]": LIST, "{}": RECORD}
@@ -111,13 +122,14 @@ def membership(test: Apply, scope: Scope) -> Apply:
     if is_apply(whole, "[]") and not _is_new(subject, scope) and not _is_symbol(subject, scope):
         resolved, found = scope.value(subject)
         wanted = ListOf(found if found.values else found.base)
-        return applied(
-            "in list", (resolved, literal(whole, wanted, f"a list for {quote(subject)}", scope)), test.span
-        )
-    items, found = of_kind(whole, LIST, scope, "write in {a, b} for a set, or in 1 to 5 for a range")
-    resolved = scope.beside(subject, item_type(found), f"an item of {quote(whole)}")[0]
-    binds(resolved, item_type(found), scope)
-    return applied("in list", (resolved, items), test.span)
+        items, types = literal(whole, wanted, f"a list for {quote(subject)}", scope), [found]
+    else:
+        items, listed = of_kind(whole, LIST, scope, "write in {a, b} for a set, or in 1 to 5 for a range")
+        resolved, found = scope.beside(subject, item_type(listed), f"an item of {quote(whole)}")
+        binds(resolved, item_type(listed), scope)
+        types = [found, item_type(listed)]
+    keeps_case = [Constant(True, test.span)] if EXACT_TEXT in types else []
+    return applied("in list", (resolved, items, *keeps_case), test.span)
 
 
 def _is_new(subject: Expression, scope: Scope) -> bool:
@@ -146,7 +158,7 @@ def by_position(condition: Expression, outer: Collection[str]) -> Expression:
     """
     bound, rewritten = set(outer), list[Expression]()
     for test in conjuncts(condition):
-        subject, whole = test.operands if is_apply(test, "in list") else (None, test)
+        subject, whole = test.operands[:2] if is_apply(test, "in list") else (None, test)
         if isinstance(subject, Variable) and subject.name not in bound:
             position, span = Variable(f"_position of {subject.name}", UNWRITTEN), test.span
             items = Variable(f"{WALKED} {subject.name}", UNWRITTEN)

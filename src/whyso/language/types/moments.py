@@ -109,7 +109,8 @@ class DateTime(Temporal):
         return DateTime(end.date(), Time(_nanos_of(end.time()) + rest, self.zone), end.fold)
 
     def __str__(self) -> str:
-        return f"{self.day}T{self.time}"
+        # The name of the zone would read back as the first pass through a repeated hour.
+        return f"{self.day}T{Time(self.time.nanos, self.offset) if self.fold else self.time}"
 
 
 def position(value: Temporal) -> int:
@@ -197,10 +198,11 @@ def read_duration(text: str) -> Duration | Months | None:
 
 
 def from_python(value: datetime | time | timedelta) -> Temporal:
+    """The subclasses that pandas has of these also count nanoseconds."""
     if isinstance(value, timedelta):
-        return Duration(value // timedelta(microseconds=1) * 1000)
+        return Duration(value // timedelta(microseconds=1) * 1000 + getattr(value, "nanoseconds", 0))
     zone = value.tzinfo.key if isinstance(value.tzinfo, ZoneInfo) else _seconds(value.utcoffset())
-    clock = Time(_nanos_of(value), zone)
+    clock = Time(_nanos_of(value) + getattr(value, "nanosecond", 0), zone)
     return DateTime(value.date(), clock, value.fold) if isinstance(value, datetime) else clock
 
 

@@ -6,7 +6,7 @@ from datetime import date
 from typing import Any
 
 from whyso.language.types.base import Value
-from whyso.language.types.compound import Compound, Temporal
+from whyso.language.types.compound import Compound
 from whyso.language.types.exact import as_printed
 
 
@@ -22,11 +22,9 @@ def sort_key(value: Value) -> tuple[Any, ...]:
         return 3, _unaccented(value.casefold()), value
     if isinstance(value, Compound):
         return 4, value.names, [(6,) if item is None else sort_key(item) for item in value.items]
-    if isinstance(value, Temporal):
-        from whyso.language.types.moments import position
+    from whyso.language.types.moments import position
 
-        return 5, type(value).__name__, position(value)
-    return 5, type(value).__name__, value
+    return 5, type(value).__name__, position(value)
 
 
 def _unaccented(text: str) -> str:
