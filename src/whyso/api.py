@@ -237,11 +237,11 @@ class KnowledgeBase:
         )
 
     def _had(self, had: Case) -> Engine:
-        if not had:
+        if not (supposed := _case(had)):
             return self._engine
         from whyso.graphical.intervention import counterfactual
 
-        return counterfactual(self._engine, _case(had))
+        return counterfactual(self._engine, supposed)
 
     def _case(self, given: Case, goals: tuple[str, ...] | None = None) -> Mapping[str, object]:
         # A pandas row and a frame of any library have a shape; a row of `itertuples` is a named tuple.

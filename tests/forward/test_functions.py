@@ -111,3 +111,25 @@ def test_one_without_an_annotation_can_be_a_condition_and_take_symbols():
 def test_misuse_is_refused(text, functions, words):
     with pytest.raises(whyso.Error, match=words):
         value(text, "x", **functions)
+
+
+def test_decimals_are_passed_wherever_an_annotation_asks_for_them():
+    def fee(base: Decimal | None, parts: list[Decimal], *more: Decimal, places: int = 2) -> Decimal:
+        return round(base + sum(parts) + sum(more), places)
+
+    kb = whyso.loads("let y = fee(0.1, [0.2], 0.3, 0.4, 0.5)", functions={"fee": fee})
+    assert kb.query("y")["y"].value == 1.5
+
+
+@pytest.mark.parametrize(
+    ("declared", "result", "value"),
+    [
+        ("text", "e\u0301", "\xe9"),
+        ("exact text", "ABC", "ABC"),
+        ("one of abc, d", "ABC", "abc"),
+        ("number", np.float32(0.1), 0.1),
+    ],
+)
+def test_a_result_is_read_as_a_case_would_be(declared, result, value):
+    kb = whyso.loads(f"fact word(abc)\nlet y: {declared} = f(1)", functions={"f": lambda _: result})
+    assert kb.query("y")["y"].value == value

@@ -91,7 +91,7 @@ def _rounding(name: str, to_whole: Callable[[int, int], int]) -> Callable[..., A
 
     def rounded(x: float, decimals: int = 0) -> float:
         if type(decimals := as_printed(decimals)) is not int or abs(decimals) > 308:
-            raise Undefined(f"{name} needs a whole number of decimals, not {shown(decimals)}")
+            raise Undefined(f"{name} needs a whole number of decimals up to 308, not {shown(decimals)}")
         up, down = 10 ** max(decimals, 0), 10 ** max(-decimals, 0)
         n, d = ratio_of(x)
         n, d = n * up, d * down

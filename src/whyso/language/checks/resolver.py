@@ -38,6 +38,7 @@ from whyso.language.model import Attribute
 from whyso.language.types import (
     ANY,
     DATE,
+    EXACT_TEXT,
     LIST,
     NUMBER,
     TEXT,
@@ -100,6 +101,12 @@ class Resolver(Scope):
         if is_apply(expression, *lists.LITERALS) and lists.LITERALS[expression.operator] is wanted.base:
             resolved = lists.literal(expression, wanted, owner, self)
             return resolved, resolved.type
+        if wanted == EXACT_TEXT and isinstance(expression, Atom) and expression.arguments:
+            if (function := self.vocabulary.functions.get(expression.name)) and function.result in (
+                ANY,
+                TEXT,
+            ):
+                return self._python_call(expression, wanted), wanted
         return super().beside(expression, wanted, owner)
 
     def condition(self, expression: Expression) -> Expression:
