@@ -51,3 +51,11 @@ def test_a_label_stays_text(load, test):
 def test_the_bounds_hold_of_the_fraction(load):
     with pytest.raises(whyso.ModelError, match=r"rates.csv:3.*0\.05 is out of range"):
         load(FACTS + "let rate(Goods): number from 0.1", "Goods,Rate\ntools,20%\nfuel,5%\n")
+
+
+def test_a_working_memory_takes_a_percentage_for_a_fact_but_not_for_an_input():
+    memory = whyso.loads("fact rate(books) = 5%\nask moisture: number").memory()
+    memory.tell("rate(fuel) = 17.5%", {"rate(tools)": "0 %"})
+    assert [each.value for each in memory.query("rate(fuel)", "rate(tools)").values()] == [0.175, 0]
+    with pytest.raises(whyso.CaseError, match="whichever the model expects"):
+        memory.tell("moisture = 40%")

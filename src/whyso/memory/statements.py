@@ -14,7 +14,9 @@ from whyso.language.checks.vocabulary import nearest, usage
 from whyso.language.errors import CaseError, Problem
 from whyso.language.functions import as_printed
 from whyso.language.model import Attribute, Knowledge
-from whyso.language.types import EXACT_TEXT, YES_NO, Compound, Type, Value
+from whyso.language.types import EXACT_TEXT, NUMBER, YES_NO, Compound, Type, Value
+from whyso.language.types.notation import is_percentage
+from whyso.language.types.numbers import percentage_in
 from whyso.language.values import Instance
 from whyso.tables.cells import parse_value
 from whyso.tables.members import Arguments, MemberReader, can_number
@@ -138,12 +140,15 @@ class StatementReader:
         raise CaseError(f"a value of type {type(item).__name__} is not a fact", hint=hint)
 
     def value(self, instance: Instance, raw: object) -> Value | None:
-        declared = self.knowledge.attributes[instance.name].type
+        attribute = self.knowledge.attributes[instance.name]
+        declared = attribute.type
         if raw is True and declared is YES_NO:
             return True
         if raw is True and not declared.values:
             raise CaseError(f"{instance} needs a value", hint=f'tell "{instance} = ..."')
         try:
+            if type(raw) is str and is_percentage(raw) and declared.base is NUMBER and not attribute.asking:
+                raw = percentage_in(raw)
             return self._parsed(raw, declared)
         except CaseError as error:
             raise error.at(str(instance)) from None

@@ -11,7 +11,6 @@ from types import NoneType
 from typing import NamedTuple
 
 from whyso.language.errors import CaseError
-from whyso.language.functions import divide
 from whyso.language.types import ANY, DATE, NUMBER, Text, Type, Value
 from whyso.language.types.notation import (
     CURRENCY,
@@ -25,7 +24,7 @@ from whyso.language.types.notation import (
     plain_number,
     without_percent,
 )
-from whyso.language.types.numbers import fitting_number
+from whyso.language.types.numbers import fitting_number, percentage_in
 from whyso.tables.cells import parse_value
 
 # What R, spreadsheets and databases write in place of an empty cell.
@@ -191,9 +190,7 @@ class ColumnParser:
     def _parse_typed(self, cell: object, type: Type) -> Value | None:
         if isinstance(cell, str):
             if self._takes_percentages and is_percentage(cell.strip()):
-                hundredths = self._parse_typed(without_percent(cell.strip()), NUMBER)
-                assert isinstance(hundredths, int | float)
-                cell = divide(hundredths, 100)
+                cell = percentage_in(cell.strip(), lambda digits: self._parse_typed(digits, NUMBER))
             elif self._mark_in_doubt and type.notation is NUMBER:
                 text = cell.strip()
                 if pattern(MAY_BE_THOUSANDS).search(text) and len(set(number_readings(text).values())) > 1:

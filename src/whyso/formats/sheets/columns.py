@@ -15,11 +15,17 @@ from typing import Any
 from whyso.formats.sheets.conditions import Condition, ConditionReader, Test, unquoted
 from whyso.language.checks.vocabulary import TRUTHS, Listing
 from whyso.language.errors import CaseError, Undefined
-from whyso.language.functions import divide
 from whyso.language.types import ANY, DATE, NUMBER, TEXT, Listed, Number, Type, Value, type_of_value, written
 from whyso.language.types.base import in_full, quoted
 from whyso.language.types.compound import Temporal
-from whyso.language.types.notation import Reading, date_readings, number_readings, without_percent
+from whyso.language.types.notation import (
+    Reading,
+    date_readings,
+    is_percentage,
+    number_readings,
+    without_percent,
+)
+from whyso.language.types.numbers import percentage_in
 from whyso.tables.conventions import NO_RESULT, SPREADSHEET_FAULTS, ColumnParser, Origin
 from whyso.tables.readers.grid import cell_text, is_blank
 
@@ -110,11 +116,16 @@ class SheetColumn:
             return text if found is None else found
         if self.kind is ANY and text.casefold() in TRUTHS:
             return TRUTHS[text.casefold()]
-        is_share = self.kind is not TEXT and text.endswith("%") and self._is_value(text)
-        (value,), errors = self.parser.parse([without_percent(text) if is_share else cell])
+        if self.kind is not TEXT and is_percentage(text) and self._is_value(text):
+            return percentage_in(text, self._parsed)
+        return self._parsed(cell)
+
+    def _parsed(self, cell: object) -> Value:
+        (value,), errors = self.parser.parse([cell])
         if errors or value is None:
-            raise errors.get(0) or CaseError(f"{quoted(text)} is not a value", hint="write the value itself")
-        return divide(value, 100) if is_share and isinstance(value, int | float) else value
+            cause = f"{quoted(cell_text(cell))} is not a value"
+            raise errors.get(0) or CaseError(cause, hint="write the value itself")
+        return value
 
     def _in_language(self, condition: Condition) -> str:
         alternatives = [[(t.operator, self._values(t)) for t in tests] for tests in condition.alternatives]

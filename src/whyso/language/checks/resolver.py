@@ -102,10 +102,8 @@ class Resolver(Scope):
             resolved = lists.literal(expression, wanted, owner, self)
             return resolved, resolved.type
         if wanted == EXACT_TEXT and isinstance(expression, Atom) and expression.arguments:
-            if (function := self.vocabulary.functions.get(expression.name)) and function.result in (
-                ANY,
-                TEXT,
-            ):
+            function = self.vocabulary.functions.get(expression.name)
+            if function and function.result in (ANY, TEXT):
                 return self._python_call(expression, wanted), wanted
         return super().beside(expression, wanted, owner)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 from whyso.language.errors import CaseError
@@ -17,7 +18,14 @@ from whyso.language.types.exact import (
     ratio_of,
     tidy,
 )
-from whyso.language.types.notation import Reading, is_for_people, number_readings, pattern, plain_number
+from whyso.language.types.notation import (
+    Reading,
+    is_for_people,
+    number_readings,
+    pattern,
+    plain_number,
+    without_percent,
+)
 
 TOLERANCE = 1e-12
 """An approximate number equals any that differs from it by less than this share of their size."""
@@ -191,6 +199,17 @@ def number_in(text: str, reading: Reading | None, type: Type = NUMBER) -> int | 
     if len(set(readings.values())) > 1 and is_for_people(text):
         return fitting_number(text, reading, type)
     return next(iter(readings.values()))
+
+
+def percentage_in(text: str, read: Callable[[str], Any] = str) -> float:
+    """20% as 0.2. `read` settles what precedes the sign, by the conventions of a table.
+
+    This is for facts and decision tables, where it means what it does in a rule. `Number.parse` refuses it
+    for an input, which the model may count in percent or as a fraction.
+    """
+    hundredths: Any = NUMBER.parse(read(without_percent(text)))
+    numerator, denominator = ratio_of(hundredths)
+    return quotient(numerator, 100 * denominator)
 
 
 def fitting_number(text: str, reading: Reading | None, type: Type) -> int | float:
