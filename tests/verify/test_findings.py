@@ -135,6 +135,15 @@ def findings(text):
         (FAN, ["fault no_value 7 heat = 20", "note term_gap 1 heat = 20"]),
         (FAN + "default fan = 5", ["note term_gap 1 heat = 20"]),
         (FAN.replace("20, 30", "10, 30"), []),
+        (
+            "ask x: whole number\nask y: number\n  term t = gaussian(0, abs(x - 9137))\nif y is t then p",
+            ["fault error 3 x = 9137"],
+        ),
+        (
+            "ask x: whole number\nlet y: number from 0 to 9\n  term t = cosine(3, abs(x * 7 - 63959))\n"
+            "rule always then y is t",
+            ["fault error 3 x = 9137"],
+        ),
         ("ask t: number\n  range 1 to 9\n  term ok = triangle(0, 5, 10)\nif t is ok then y = 1", []),
         (
             FAN + "default fan = 5\nif heat is cold and heat is hot then odd",

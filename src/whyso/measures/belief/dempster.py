@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whyso.evaluate.operations import Numbers
-from whyso.language.functions import TOLERANCE
+from whyso.language.types import TOLERANCE
 
 Masses: TypeAlias = Sequence[tuple[int, Numbers]]
 """One source: each set that it names, and that set's mass in each row."""

@@ -26,7 +26,8 @@ from whyso.tables.columns import FAULT, KNOWN, UNKNOWN, Column, Form, States
 
 Rows = NDArray[np.intp]
 MASSES_AT_ONCE = 1 << 22
-# Worlds are far cheaper than focal sets: each is a few bytes, and is looked at once for all rows.
+# A world is one value for each frame. Worlds are far cheaper than focal sets, since each is a few bytes and
+# is evaluated once for all rows, so the limit `focal_sets` allows this many times more of them.
 WORLDS_PER_SET = 50
 CELLS_PER_SET = 2000
 
@@ -101,7 +102,7 @@ def _alike(leaves: Sequence[Column], rows: int) -> list[Rows]:
 def _combinations(
     question: Question, sources: list[list[Masses]], rows: Rows
 ) -> Iterator[tuple[Rows, list[Combined]]]:
-    """Rows that hold too many sets between them are taken apart, so that only a single case is refused."""
+    """Rows with too many sets between them are split into parts, so that the limit applies to one case."""
     limit = question.frames[0].most_sets
     waiting = [rows]
     while waiting:
@@ -168,7 +169,7 @@ def _outcomes(question: Question, leaves: Sequence[Column], row: int) -> Numbers
 def _counts(
     question: Question, outcomes: Numbers | None, combined: Sequence[Combined]
 ) -> tuple[Numbers, Numbers]:
-    """For each outcome and each choice of one set from each frame, the worlds with that outcome; and all."""
+    """For each choice of one set from each frame: its worlds with each outcome, and its worlds in all."""
     tables = [memberships(c.sets, len(f.values)) for c, f in zip(combined, question.frames, strict=True)]
     sizes = reduce(lambda a, b: np.outer(a, b).ravel(), [table.sum(axis=1) for table in tables])
     if outcomes is None:
@@ -205,7 +206,7 @@ def _fault(question: Question, parts: Sequence[Column]) -> Problem | None:
 
 
 def _total_conflict(frame: Frame, sources: Sequence[Masses]) -> Problem:
-    """Only sources that leave nothing to the whole frame can be in it. Those that are needed are named."""
+    """The error for a conflict of 1. It names a set of sources that clash, from which none can be dropped."""
     size = len(frame.values)
 
     def allowed(source: Masses) -> int:

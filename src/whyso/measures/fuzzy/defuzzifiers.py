@@ -141,17 +141,12 @@ def _measures(
     terms = list({id(term): term for term, _, _ in activations}.values())
     varies = any(len(parameter) != 1 for term in terms for parameter in term.parameters)
     fineness = _fineness(method, activations, aggregation)
-    is_usual = (method, aggregation, *{each.implication for each in activations}) == (
-        "centroid",
-        "max",
-        "min",
+    is_usual = (
+        method == "centroid" and aggregation == "max" and all(a.implication == "min" for a in activations)
     )
     if is_usual and fineness is EXACT and not varies and len(terms) <= layers.MOST_TERMS:
-        yield (
-            slice(0, count),
-            1,
-            partial(_layers.centroids, *layers.stacked(_upright(terms, slice(1)), low, high)),
-        )
+        stacked = layers.stacked(_upright(terms, slice(1)), low, high)
+        yield slice(0, count), 1, partial(_layers.centroids, *stacked)
         return
     places = {id(term): place for place, term in enumerate(terms)}
     rules = np.array(
@@ -168,17 +163,10 @@ def _measures(
             # A cell of no width at each corner catches a peak that has no width.
             edges = np.ascontiguousarray(np.sort(np.hstack([edges, corners])))
         if fineness in (SMOOTH_QUADRATURE, CORNERED_QUADRATURE):
-            yield (
-                rows,
-                edges.shape[1],
-                partial(_measure.by_quadrature, *choices, edges, *_at_nodes(upright, edges)),
-            )
+            kernel = partial(_measure.by_quadrature, *choices, edges, *_at_nodes(upright, edges))
         else:
-            yield (
-                rows,
-                edges.shape[1],
-                partial(_measure.by_outline, *choices, edges, *at_edges(upright, edges)),
-            )
+            kernel = partial(_measure.by_outline, *choices, edges, *at_edges(upright, edges))
+        yield rows, edges.shape[1], kernel
         start, step = rows.stop, max(ENTRIES_AT_ONCE // (8 * edges.shape[1] * len(terms)), 1)
 
 

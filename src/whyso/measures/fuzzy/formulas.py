@@ -7,11 +7,13 @@ linear, and is all that is needed to say whether a rule fires.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import islice
+from operator import gt, le, ne
 
-from whyso.evaluate.symbolic.formulas import BOOL, FALSE, ONE, REAL, TRUE, ZERO, Formula
+from whyso.evaluate.symbolic.formulas import BOOL, FALSE, ONE, REAL, TRUE, ZERO, Formula, real
 from whyso.evaluate.symbolic.values import Inexpressible, Symbolic, Values, constant
 from whyso.ground.nodes import Operation
-from whyso.language.fuzzy import IN_ORDER, SHAPES
+from whyso.language.fuzzy import SHAPES
 from whyso.measures.fuzzy.evaluation import (
     Conjunction,
     Crisp,
@@ -24,6 +26,8 @@ from whyso.measures.fuzzy.evaluation import (
     Weighted,
 )
 from whyso.measures.grade_formulas import folded, indicator
+
+SIGNS = {le: "<=", gt: ">", ne: "distinct"}
 
 
 def formula(values: Values, operation: Operation, operands: Sequence[Symbolic]) -> Symbolic:
@@ -48,18 +52,24 @@ def formula(values: Values, operation: Operation, operands: Sequence[Symbolic]) 
             return folded(values, operands, most if name == "max" else _union(values, most), ONE)
         case Share():
             return values.after(operands, Symbolic(amount=values.some_number(0, 1)))
-        case Inverse():
-            return values.after(operands, Symbolic(amount=values.some_number()))
+        case Inverse(detail=outline):
+            # A sigmoid only tends to 1.
+            is_beyond = values.test(">=", numbers[0], ONE) if outline.shape == "sigmoid" else FALSE
+            fault = values.any(is_beyond, _is_misshapen(values, outline.shape, numbers[1:]))
+            return values.after(operands, Symbolic(amount=values.some_number(), fault=fault))
         case Defuzzified(detail=output):
             count = len(output.activations)
-            return _output(values, operands[:count], values.some_number(*output.range), operands[count:])
+            rest = iter(operands[count:])
+            terms = [_term(values, outline.shape, list(islice(rest, size))) for outline, size in output.terms]
+            concluded = [terms[place] for place, _ in output.activations]
+            return _output(values, operands[:count], values.some_number(*output.range), concluded)
         case Weighted(detail=weighting):
             count = len(operands) // 2
             result = values.some_number()
             if not weighting.is_sum:
                 ends = [values.extreme(end, numbers[count:]) for end in ("min", "max")]
                 values.premises.append(values.test("<=", ends[0], result, ends[1]))
-            return _output(values, operands[:count], result, operands[count:], is_paired=True)
+            return _output(values, operands[:count], result, operands[count:])
     raise Inexpressible
 
 
@@ -89,17 +99,26 @@ def _union(values: Values, most: Formula) -> Formula:
     return degree
 
 
+def _is_misshapen(values: Values, shape: str, parameters: Sequence[Formula]) -> Formula:
+    tests = [
+        values.test(SIGNS[test], *(real(side) if isinstance(side, int) else side for side in (left, right)))
+        for left, test, right in SHAPES[shape].comparisons(*parameters)
+    ]
+    return values.none(values.all(*tests))
+
+
+def _term(values: Values, shape: str, parameters: Sequence[Symbolic]) -> Symbolic:
+    """A value that has the state of a concluded term."""
+    fault = _is_misshapen(values, shape, [values.amount(parameter) for parameter in parameters])
+    return values.after(parameters, Symbolic(amount=ZERO, fault=fault))
+
+
 def _output(
-    values: Values,
-    strengths: Sequence[Symbolic],
-    number: Formula,
-    needed: Sequence[Symbolic],
-    is_paired: bool = False,
+    values: Values, strengths: Sequence[Symbolic], number: Formula, concluded: Sequence[Symbolic]
 ) -> Symbolic:
-    """With `is_paired`, each strength has one of the needed values. That matters only where it fires."""
+    """What a rule concludes matters only where the rule fires."""
     fires = [values.test(">", values.amount(strength), ZERO) for strength in strengths]
-    when = fires if is_paired else [values.any(*fires)] * len(needed)
-    used = [values.select([(fired, value)], constant(0)) for fired, value in zip(when, needed, strict=True)]
+    used = [values.select([(fired, each)], constant(0)) for fired, each in zip(fires, concluded, strict=True)]
     return values.after(strengths, values.after(used, Symbolic(amount=number, lacks=values.none(*fires))))
 
 
@@ -108,7 +127,6 @@ def _membership(values: Values, shape: str, x: Formula, *parameters: Formula) ->
         return values.test("<=", *numbers)
 
     first, last = parameters[0], parameters[-1]
-    is_sound = at_most(*parameters) if SHAPES[shape].demand == IN_ORDER else TRUE
     match shape:
         case "triangle" | "trapezoid" | "rectangle" | "pi_shape":
             top = parameters if shape == "rectangle" else (parameters[1], parameters[-2])
@@ -122,7 +140,7 @@ def _membership(values: Values, shape: str, x: Formula, *parameters: Formula) ->
         case "z_shape":
             is_none, is_full = at_most(last, x), at_most(x, first)
         case "ramp":
-            is_sound, rises = values.test("distinct", first, last), at_most(first, last)
+            rises = at_most(first, last)
             is_none = values.choose(BOOL, rises, at_most(x, first), at_most(first, x))
             is_full = values.choose(BOOL, rises, at_most(last, x), at_most(x, last))
         case "cosine":
@@ -134,7 +152,9 @@ def _membership(values: Values, shape: str, x: Formula, *parameters: Formula) ->
             is_full = values.all(values.none(is_none), values.free(BOOL))
         case _:
             is_none, is_full = FALSE, values.free(BOOL)
-    return Symbolic(amount=_with_ends(values, is_none, is_full), fault=values.none(is_sound))
+    return Symbolic(
+        amount=_with_ends(values, is_none, is_full), fault=_is_misshapen(values, shape, parameters)
+    )
 
 
 def _is_above_zero(

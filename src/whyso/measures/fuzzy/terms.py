@@ -33,7 +33,7 @@ def hedged(graph: Graph, hedges: tuple[str, ...], degree: Term) -> Term:
 
 
 def or_zero(graph: Graph, degree: Term) -> Term:
-    """A comparison with what has no value is false."""
+    """A degree with no value counts as 0, just as a comparison with no value is no."""
     return graph.apply("sum_of", (degree,)) if may_lack(degree) else degree
 
 
@@ -56,7 +56,7 @@ def ground_term(grounder: Grounder, instance: Instance, term: FuzzyTerm) -> Task
 
 
 def membership(grounder: Grounder, instance: Instance, name: str, number: Term) -> Task[Term]:
-    """It has no value where the number or a parameter has none."""
+    """The degree of the number in the named term. It has no value if the number or a parameter has none."""
     term = term_named(grounder, instance.name, name)
     if term is None:
         return 1  # `x is any`
