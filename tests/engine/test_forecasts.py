@@ -47,6 +47,23 @@ def test_a_runaway_is_foreseen(name, tmp_path):
         loaded(tmp_path, name, RUNAWAYS[name]).query("q")
 
 
+@pytest.mark.parametrize("step", ["p(X, Z) and p(Z, Y)", "p(X, Z) and e(Z, Y)"])
+def test_a_cycle_that_would_take_too_many_gates(step):
+    edges = "if X in 1 to 12 and Y in 1 to 12 then e(X, Y) with chance 0.1\nif e(X, Y) then p(X, Y)\n"
+    most = 100_000 if "e(" not in step else 2000
+    kb = whyso.loads(f"{edges}if {step} then p(X, Y)", limits=whyso.Limits(grounding=most))
+    with pytest.raises(whyso.LimitError, match=r":3:.* would take [\d,]+ or so"):
+        kb.query("p(1, 2)")
+
+
+def test_a_cycle_of_facts_under_one_input_needs_no_gates():
+    edges = [f"fact edge({a}, {(a * b + 1) % 499})" for a in range(499) for b in (1, 7, 31)]
+    rules = ["ask lit: yes/no", "if lit then reach(0)", "if reach(X) and edge(X, Y) then reach(Y)"]
+    kb = whyso.loads("\n".join([*dict.fromkeys(edges), *rules]), limits=whyso.Limits(grounding=20_000))
+    goal = "count(X where reach(X))"
+    assert [kb.query(goal, given={"lit": lit})[goal].value for lit in (True, False)] == [499, 0]
+
+
 def test_forward_chaining_foresees_too():
     with pytest.raises(whyso.LimitError, match=r":1:.* try more than 500,000,000 combinations"):
         whyso.loads(f"if {PAIRS} and Z in 1 to 2000 and X + Y + Z = 5 then q(X, Y, Z)").query("q")

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from heapq import heapify, heappop, heappush
+from contextlib import suppress
 
+from whyso.ground.elimination import Sum, TooManyProducts, add, eliminate, multiply
 from whyso.ground.graph import Graph
+from whyso.ground.limits import foresee
 from whyso.ground.nodes import (
     And,
     DeferredRead,
@@ -32,21 +34,18 @@ from whyso.ground.nodes import (
 from whyso.language.builtins.lists import Sorting
 from whyso.language.errors import ErrorKind, ModelError
 from whyso.language.graphs import components, shortest_path
+from whyso.language.limits import Limits
 
-Sum = dict[frozenset[Node], Term]
-"""A disjunction: for each set of the cycle's atoms, the condition under which they suffice."""
-
-# Past this many products for one atom, repeating the rules is cheaper than solving them.
-MOST_PRODUCTS = 200
-
-
-class TooManyProducts(Exception):
-    pass
+# Towards the grounding limit. A gate takes about 500 bytes, and as much again in the plan.
+STEPS_PER_GATE = 4
+# Unrolling goes on for this share of the limit before its rounds are taken to show how the rest will go.
+TELLING_SHARE = 1 / 100
 
 
 class CycleResolver:
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Graph, limits: Limits) -> None:
         self.graph = graph
+        self.limits = limits
         self.resolved: dict[Node, Term] = {}
         self._definitions: dict[Node, Term] = {}
 
@@ -91,12 +90,16 @@ class CycleResolver:
         atoms = [node for node in cycle if isinstance(node, Placeholder)]
         inner: list[Node] = [node for node in cycle if not isinstance(node, Placeholder)]
         values: dict[Node, Term] | None = None
+        span = next(filter(None, (atom.answer.describe()[1] for atom in atoms)), None)
+        start = self.graph.size
+
+        def afford(nodes: float) -> None:
+            foresee(start + STEPS_PER_GATE * (self.graph.size - start + nodes), self.limits, span)
+
         if all(isinstance(node, Logic) for node in inner) and all(_is_condition(atom) for atom in atoms):
-            try:
-                values = eliminate(self.graph, self._equations(atoms, inner))
-            except TooManyProducts:
-                values = None
-        self.resolved.update(values or self._unroll(atoms, inner))
+            with suppress(TooManyProducts):
+                values = eliminate(self.graph, self._equations(atoms, inner), afford)
+        self.resolved.update(values or self._unroll(atoms, inner, afford))
         for node in inner:
             self.resolved[node] = self._substitute(node, self.resolved)
 
@@ -112,22 +115,30 @@ class CycleResolver:
             total: Sum = {frozenset(): isinstance(node, And)}
             for child in node.children:
                 if isinstance(node, Or):
-                    _add(self.graph, total, as_sum(child))
+                    add(self.graph, total, as_sum(child))
                 else:
-                    total = _multiply(self.graph, total, as_sum(child))
+                    total = multiply(self.graph, total, as_sum(child))
             sums[node] = total
         return {atom: dict(as_sum(self._definitions[atom])) for atom in atoms}
 
-    def _unroll(self, atoms: list[Placeholder], inner: list[Node]) -> dict[Node, Term]:
+    def _unroll(
+        self, atoms: list[Placeholder], inner: list[Node], afford: Callable[[float], None]
+    ) -> dict[Node, Term]:
         """Each round decides at least one more atom in every case. A conflict takes as long to spread."""
         values: dict[Node, Term] = {atom: False if _is_condition(atom) else None for atom in atoms}
         rounds = sum(atom.answer.height for atom in atoms)
-        for _ in range(rounds if all(isinstance(node, Logic) for node in inner) else 2 * rounds + 1):
+        rounds = rounds if all(isinstance(node, Logic) for node in inner) else 2 * rounds + 1
+        sizes = [self.graph.size] * 2
+        for rounds_left in reversed(range(rounds)):
             before = [identity(values[atom]) for atom in atoms]
             for node in (*inner, *atoms):
                 values[node] = self._substitute(node, values)
             if before == [identity(values[atom]) for atom in atoms]:
                 break
+            sizes.append(self.graph.size)
+            growth = sizes[-1] - sizes[-2]
+            is_telling = sizes[-1] - sizes[0] > TELLING_SHARE * self.limits.grounding
+            afford(growth * rounds_left if is_telling and growth == sizes[-2] - sizes[-3] else 0)
         return {atom: values[atom] for atom in atoms}
 
     def _refusal(self, node: Node, obstacle: str, members: set[Node]) -> ModelError:
@@ -187,97 +198,3 @@ def _verdict_obstacle(verdict: Verdict, members: set[Node]) -> str:
         return "a denial"
     is_overridden = any(each.beaten in members for each in verdict.candidates)
     return "an override" if is_overridden else ""
-
-
-def _add(graph: Graph, total: Sum, more: Sum) -> None:
-    for atoms, condition in more.items():
-        if condition is not False:
-            total[atoms] = graph.any_of((total.get(atoms, False), condition))
-
-
-def _multiply(graph: Graph, left: Sum, right: Sum) -> Sum:
-    if min(len(left), len(right)) > 1 and len(left) * len(right) > MOST_PRODUCTS:
-        raise TooManyProducts
-    product: Sum = {}
-    for some, one in left.items():
-        for others, other in right.items():
-            _add(graph, product, {some | others: graph.all_of((one, other))})
-    return product
-
-
-def _derivable(equations: dict[Node, Sum], holds: Callable[[Term], bool]) -> set[Node]:
-    """The atoms that follow from the conditions that hold (Dowling and Gallier, 1984)."""
-    waiting: dict[Node, list[tuple[Node, set[Node]]]] = {atom: [] for atom in equations}
-    queue = []
-    for atom, total in equations.items():
-        for product, condition in total.items():
-            if holds(condition):
-                lacking = set(product)
-                for used in product:
-                    waiting[used].append((atom, lacking))
-                if not product:
-                    queue.append(atom)
-    found = set()
-    for used in queue:
-        if used not in found:
-            found.add(used)
-            for atom, lacking in waiting[used]:
-                lacking.discard(used)
-                if not lacking:
-                    queue.append(atom)
-    return found
-
-
-def eliminate(graph: Graph, equations: dict[Node, Sum]) -> dict[Node, Term]:
-    """Gaussian elimination over the Boolean semiring, fewest new products first.
-
-    In a distributive lattice the least solution of x = a or (b and x) is a, so an atom's own
-    products are dropped before it is substituted. That holds for three-valued logic too.
-    """
-    possible = _derivable(equations, lambda condition: condition is not False)
-    sure = _derivable(equations, lambda condition: condition is True)
-    values: dict[Node, Term] = {atom: atom in sure for atom in equations}
-    whole, equations = equations, {atom: {} for atom in equations if atom in possible and atom not in sure}
-    for atom, total in equations.items():
-        for product, condition in whole[atom].items():
-            if product <= possible:
-                _add(graph, total, {product - sure: condition})
-    users: dict[Node, dict[Node, None]] = {atom: {} for atom in equations}
-    for atom, total in equations.items():
-        for product in total:
-            for used in product:
-                users[used][atom] = None
-
-    def cost(atom: Node) -> int:
-        return len(users[atom]) * len(equations[atom])
-
-    queue = [(cost(atom), atom.number, atom) for atom in equations]
-    heapify(queue)
-    solved: dict[Node, Sum] = {}
-    while queue:
-        expected, _, atom = heappop(queue)
-        if atom in solved or expected != cost(atom):
-            continue
-        own = solved[atom] = {p: c for p, c in equations[atom].items() if atom not in p and c is not False}
-        needed = dict.fromkeys(used for product in equations[atom] for used in product if used is not atom)
-        users[atom].pop(atom, None)
-        for user in users[atom]:
-            total = equations[user]
-            for product in [product for product in total if atom in product]:
-                replaced = _multiply(graph, {product - {atom}: total.pop(product)}, own)
-                _add(graph, total, {p: c for p, c in replaced.items() if user not in p})
-            if sum(len(product) > 1 for product in total) > MOST_PRODUCTS:
-                raise TooManyProducts
-            for used in needed:
-                users[used][user] = None
-        for used in needed:
-            users[used].pop(atom, None)
-        for changed in (*users[atom], *needed):
-            if changed not in solved:
-                heappush(queue, (cost(changed), changed.number, changed))
-    for atom, total in reversed(solved.items()):
-        values[atom] = graph.any_of(
-            graph.all_of((condition, *(values[used] for used in sorted(product, key=lambda n: n.number))))
-            for product, condition in total.items()
-        )
-    return values

@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterable
 from math import inf, isqrt
 from typing import Any, Protocol, runtime_checkable
 
+from whyso.ground.limits import foresee
 from whyso.ground.nodes import Term
 from whyso.ground.tabling import Consumer, Tables, Task
-from whyso.language.limits import past_limit
 from whyso.language.source import Span
 
 LONG_JOIN = 30_000
@@ -115,16 +115,7 @@ class Join:
                 if least <= MARGIN * tables.limits.grounding:
                     break
             else:
-                raise foreseen(least, tables.limits.grounding, span)
+                foresee(least, tables.limits, span)
             tables.picks = picks
             tables.effort_of_reviews += tables.effort - start
         self.due = self.began + GROWTH * (tables.effort - self.began)
-
-
-def foreseen(steps: float, most: int, span: Span) -> Exception:
-    cause = f"the rules need more than {most:,} instances; this one would take {_rough(steps):,} or so"
-    return past_limit("grounding", cause, span, "narrow the goal or the rule")
-
-
-def _rough(number: float) -> int:
-    return int(round(int(number), 2 - len(str(int(number)))))

@@ -130,7 +130,7 @@ class Tables:
         self._leaders: list[int] = []
         self._agenda: list[tuple[Consumer, Table, Any]] = []
         self._assumptions: list[tuple[Node, Callable[[Term], None]]] = []
-        self._tentative = CycleResolver(graph)
+        self._tentative = CycleResolver(graph, limits)
 
     @property
     def spent(self) -> int:
@@ -264,7 +264,7 @@ class Tables:
             table = group[0]
             table.results = {key: table.conclude(graph, key, found) for key, found in table.supports.items()}
         else:
-            resolver = CycleResolver(graph)
+            resolver = CycleResolver(graph, self.limits)
             for table in group:
                 table.results = {
                     key: resolver.resolve(table.placeholders.get(key) or table.conclude(graph, key, found))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from whyso.ground.forecasts import foreseen
+from whyso.ground.limits import foresee
 from whyso.ground.nodes import Node, Term
 from whyso.ground.tabling import Tables
 from whyso.language.source import Span
@@ -29,8 +29,7 @@ def possible_lists(
     items, terms = Counter(item for item, _ in members), Counter(term for _, term in members)
     # Each member that shares neither its item nor its condition doubles the number of lists.
     doublings = sum(isinstance(term, Node) and items[item] == terms[term] == 1 for item, term in members)
-    if (least := UNCERTAIN_LIST_COST * (2 ** min(doublings, 60) - 1)) > tables.limits.grounding:
-        raise foreseen(least, tables.limits.grounding, span)
+    foresee(UNCERTAIN_LIST_COST * (2 ** min(doublings, 60) - 1), tables.limits, span)
     backwards = list(enumerate(members))[::-1]
     first_use = {term: place for place, (_, term) in backwards}
     decided: set[Term] = set()

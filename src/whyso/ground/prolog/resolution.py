@@ -8,8 +8,9 @@ from functools import partial
 from math import isfinite
 from typing import Any, NamedTuple
 
-from whyso.ground.forecasts import Join, Probe, foreseen
+from whyso.ground.forecasts import Join, Probe
 from whyso.ground.graph import EQUALS, Graph
+from whyso.ground.limits import foresee
 from whyso.ground.nodes import Choice, ChoiceDraw, FunctionCall, Node, Or, Term
 from whyso.ground.prolog import clauses
 from whyso.ground.prolog.arithmetic import evaluate
@@ -234,10 +235,8 @@ class Resolution(ABC):
         with placed(step.span):
             arguments = [instantiated(argument, bindings) for argument in step.arguments]
             options = step.action(*arguments)
-            if type(options) is Between and options.count * PROOF_COST > (
-                most := self.tables.limits.grounding
-            ):
-                raise foreseen(options.count * PROOF_COST, most, step.span)
+            if type(options) is Between:
+                foresee(options.count * PROOF_COST, self.tables.limits, step.span)
             yield from self._loop(
                 options, go_on, lambda item: item[-1:] if type(options) is Between else item, step, context
             )

@@ -10,7 +10,7 @@ from ._memory cimport Block, Budget, breathe
 
 import numpy as np
 
-from whyso.measures.probability.junction.stages import Plan
+from whyso.measures.probability.junction.stages import Plan, TooLarge
 
 cdef enum:
     # Sizes are in bits: log2 of the rows there would be without zeros.
@@ -22,6 +22,7 @@ cdef enum:
     HOPELESS = 1 << 20  # Planning stops at this multiple of the budget.
     NO_CLIQUE = -2
     VARIABLES_PER_BREATH = 1 << 22
+    BYTES_PER_VARIABLE = 64  # For each place in a scope: to list it, to size the plan, and in some rows.
 
 cdef struct Scope:
     int64_t start
@@ -122,6 +123,9 @@ cdef class Planner:
             if self.least_bytes / HOPELESS > self.budget.limit:
                 break
             if self.pooled > next_breath:
+                # Scopes of thousands of variables would fill the memory before any row is joined.
+                if self.pooled * BYTES_PER_VARIABLE > self.budget.limit:
+                    raise TooLarge(self.pooled * BYTES_PER_VARIABLE)
                 next_breath = self.pooled + VARIABLES_PER_BREATH
                 breathe()
         return 0
