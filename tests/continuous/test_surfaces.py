@@ -141,9 +141,9 @@ def test_joint_questions_take_readings_and_refuse_quantities():
 
 
 def test_the_bounds_of_a_reading_do_not_bind_what_is_made_from_it():
-    kb = whyso.loads("ask x: number from 0\nchance x: normal(1, 1)\nlet copy = x")
+    kb = whyso.loads("ask x: number from 0\nchance x: normal(3, 1)\nlet copy = x")
     answers = kb.query("copy")
-    assert answers.exact and (answers["copy"].mean, answers["copy"].sd) == (1, 1)
+    assert answers.exact and (answers["copy"].mean, answers["copy"].sd) == (3, 1)
     with pytest.raises(whyso.CaseError):
         kb.query("copy", given={"x": -1})
 

@@ -241,3 +241,14 @@ def test_a_number_that_is_exact_in_some_worlds_is_still_worked_on_in_bulk(monkey
     monkeypatch.setattr(arithmetic, "_by_distinct_rows", None)
     answer = ask(f"{PAIR}let x = (if a > 1 then a else 0.5) * b", "x")
     assert answer.mean == pytest.approx(0.5 + 1.5 / np.e, abs=4 * answer.error["mean"])
+
+
+def test_more_samples_than_fit_in_memory_are_refused_at_once():
+    with pytest.raises(whyso.LimitError, match="simulated worlds do not fit"):
+        whyso.loads("chance x: gamma(2, 1)").query("x", method=whyso.Method("weighting", samples=10**10))
+
+
+@pytest.mark.parametrize("setting", [{"samples": 2e4}, {"seed": "1"}, {"most_sweeps": None}])
+def test_a_setting_of_the_wrong_type_is_a_case_error(setting):
+    with pytest.raises(whyso.CaseError, match="but must be a whole number"):
+        whyso.loads("chance a: 0.3").query("a", method=whyso.Method("weighting", **setting))

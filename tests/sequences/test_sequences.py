@@ -490,3 +490,13 @@ def test_the_command_adds_risk_and_information_as_data(capsys):
     test = json.loads(capsys.readouterr().out)["answers"]["test"]
     assert test["risk"]["no"]["chances"][0] == {"payoff": -70, "probability": 0.5}
     assert test["information"]["unknowns"] == {"oil": pytest.approx(32.5)}
+
+
+@pytest.mark.parametrize(("share", "case"), [("ask p: number", {"p": 0.3333}), ("let p = 0.3333", {})])
+def test_computed_chances_that_just_miss_1_are_normalised(share, case):
+    kb = whyso.loads(
+        f"{share}\nchance oil: dry p, wet p, soaking p\n"
+        "decide test: yes/no maximising gain\ndecide drill: yes/no knowing test maximising gain\n"
+        "let gain = (if drill then (if oil = dry then 3000 else 6000) else 0) - (if test then 1 else 0)"
+    )
+    assert kb.query("test", given=case)["test"].payoffs == pytest.approx({False: 5000, True: 4999})

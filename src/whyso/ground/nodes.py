@@ -11,7 +11,7 @@ from whyso.language.errors import ErrorKind, Problem, Undefined
 from whyso.language.model import Fact, Measure
 from whyso.language.source import Span
 from whyso.language.terms import LogicClause
-from whyso.language.types import Value, written
+from whyso.language.types import Number, Value, written
 from whyso.language.values import Instance
 
 if TYPE_CHECKING:
@@ -454,11 +454,12 @@ class TableDraw(RandomSource):
 class Noise:
     """The randomness that one statement or row gives to one instance."""
 
-    __slots__ = ("family", "instance", "site")
+    __slots__ = ("family", "instance", "site", "type")
 
-    def __init__(self, family: Family, instance: Instance, site: Site) -> None:
+    def __init__(self, family: Family, instance: Instance, declared: Number, site: Site) -> None:
         self.family = family
         self.instance = instance
+        self.type = declared
         self.site = site
 
 

@@ -20,6 +20,7 @@ from whyso.ground.tabling import Task
 from whyso.language.errors import ModelError
 from whyso.language.expressions import Apply
 from whyso.language.model import Origin, Rule
+from whyso.language.types import Number
 from whyso.language.values import Instance
 
 
@@ -75,8 +76,10 @@ class Chances:
         if None in parameters:
             return None
         parameters[-1] = solver.graph.call(family.check, tuple(parameters[family.first_limited :]), site)
+        declared = solver.program.knowledge.attributes[clause.atom.name].type
+        assert isinstance(declared, Number)
         noise = self._noises.setdefault(
-            (clause.rule.number, key), Noise(family, Instance(clause.atom.name, key), site)
+            (clause.rule.number, key), Noise(family, Instance(clause.atom.name, key), declared, site)
         )
         draw = solver.graph.node(QuantityDraw, tuple(parameters), noise)
         return self.drawn(solver, clause, noise.instance, draw, conditions)

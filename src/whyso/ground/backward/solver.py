@@ -487,7 +487,7 @@ class Solver(ABC):
     def fitted(self, value: Term, clause: Clause) -> Term:
         attribute = self.program.knowledge.attributes[clause.atom.name]
         declared = attribute.type
-        # The bounds of a quantity limit only what a case may give, since its tails may reach past them.
+        # The tails of a quantity may reach past its bounds, and inference judges by how much.
         if not declared.is_restricted or (attribute.is_quantity and is_quantity(value)):
             return value
         return self.graph.call(fitting(declared), (value,), Site(clause.owner, clause.source.span))

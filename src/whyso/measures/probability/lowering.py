@@ -8,7 +8,7 @@ noisy-OR, noisy-MAX and sums become chains of small tables.
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import reduce
 from itertools import product
-from math import prod
+from math import fsum, prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -65,6 +65,8 @@ class Switch(NamedTuple):
 
     scope: tuple[int, ...]
     entries: Sequence[Term]
+    is_choice: bool = False
+    """Its rows are chances as the author wrote them, which may miss 1 by a little and must be normalised."""
 
 
 def is_open(term: Term) -> bool:
@@ -309,13 +311,14 @@ class FactorGraph:
             return self._varying_choice(list(map(self.view, chances)))
         if any(isinstance(chance, Node) for chance in chances):
             variable = self.variable(len(chances))
-            self.switches.append(Switch((variable,), chances))
+            self.switches.append(Switch((variable,), chances, is_choice=True))
             return View(variable, tuple(range(len(chances))))
         possible = tuple([outcome for outcome, chance in enumerate(chances) if chance])
         if len(possible) == 1:
             return View(None, possible)
         variable = self.variable(len(possible))
-        self.potentials.append(Potential((variable,), np.array([chances[o] for o in possible], np.float64)))
+        written: list[Any] = [chances[outcome] for outcome in possible]
+        self.potentials.append(Potential((variable,), np.divide(written, fsum(written))))
         return View(variable, possible)
 
     def _varying_choice(self, chances: Sequence[View]) -> View:
@@ -329,7 +332,7 @@ class FactorGraph:
             fails = any(map(is_fault, row))
             entries += [0] * len(row) + [1] if fails else row + [0] * len(faults)
         variable = self.variable(len(chances) + len(faults))
-        self.switches.append(Switch((*scope, variable), entries))
+        self.switches.append(Switch((*scope, variable), entries, is_choice=True))
         return View(variable, (*range(len(chances)), *faults))
 
     def _table(self, node: TableDraw) -> View:

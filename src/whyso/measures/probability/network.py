@@ -264,4 +264,6 @@ def switch_weights(evaluation: Evaluation, switch: Switch, width: int) -> Weight
     if undecided.any():
         possible = rows[undecided] != 0
         rows[undecided] = possible / possible.sum(axis=1, keepdims=True)
+    if switch.is_choice:
+        rows /= rows.sum(axis=1, keepdims=True)
     return weights

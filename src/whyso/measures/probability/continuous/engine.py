@@ -16,7 +16,6 @@ from whyso.evaluate.inference import ChanceModel, Inference, Posterior
 from whyso.ground.backward.goals import Evidence
 from whyso.ground.nodes import Node, cone
 from whyso.language.values import Instance
-from whyso.measures.probability.continuous import approximate
 from whyso.measures.probability.continuous.hybrid import Hybrid, Mixtures
 from whyso.measures.probability.continuous.structure import NoClosedForm
 from whyso.tables.batch import Batch
@@ -58,8 +57,10 @@ class Quantities(Inference):
 
     @cached_property
     def numerical(self) -> Inference:
+        from whyso.measures.probability.numerical.engine import Simulation
+
         with _BUILDING:
-            return approximate(self.model, self._samples)
+            return Simulation(self.model, samples=self._samples)
 
     @cached_property
     def _without_readouts(self) -> Quantities:

@@ -21,6 +21,7 @@ from whyso.language.types import Value
 from whyso.language.values import Instance
 from whyso.measures.probability.continuous.densities import Density
 from whyso.measures.probability.continuous.linear import Result, Solver
+from whyso.measures.probability.continuous.ranges import Ranges
 from whyso.measures.probability.continuous.structure import NoClosedForm, Shape, Structure, Test
 from whyso.measures.probability.continuous.thresholds import Thresholds
 from whyso.measures.probability.junction import TooLarge
@@ -40,6 +41,7 @@ class Hybrid:
     def __init__(self, model: ChanceModel, given: Collection[Instance]) -> None:
         """Raises NoClosedForm."""
         self.structure = structure = Structure(model, given)
+        self.ranges = Ranges(model)
         factors = FactorGraph(model.graph, model.limits.memory_mb << 20)
         factors.views.update(
             (node, View(None, (value,)))
@@ -240,6 +242,7 @@ class Mixtures(Marginals):
     def faulty_evidence(self) -> Iterator[tuple[Node, Mask]]:
         """Also any quantity that is used, and is at fault in a setting that has a chance."""
         yield from super().faulty_evidence()
+        yield from self.hybrid.ranges.faults(self.evaluation)
         everyone = np.arange(self.evaluation.batch.size)
         for result, chances in self._results:
             for quantity, counts in result.counts:

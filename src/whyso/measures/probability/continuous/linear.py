@@ -114,7 +114,9 @@ class Solver:
             live += (variable in self._last_use) - ends[step]
             yield live
 
+    @np.errstate(over="ignore", invalid="ignore")
     def solve(self, evaluation: Evaluation) -> Result:
+        """Raises NoClosedForm if a variance overflows."""
         lanes = Lanes(self.structure, evaluation, self._nodes, self.switches, self.sizes)
         forms: dict[Node, Form] = {}
         kalman, logs, densities = Filter(), ZERO, np.zeros((1, 1), np.intp)
@@ -145,10 +147,14 @@ class Solver:
             kalman.keep(lambda each: self._last_use.get(each, 0) > step)  # noqa: B023
         results = {}
         for variable, (mean, sd) in kalman.smoothed().items():
+            if not np.isfinite(mean + sd).all():
+                raise NoClosedForm
             own, readings = shapes[variable]
             for value, is_given in readings:
                 mean, sd = np.where(is_given, value, mean), np.where(is_given, 0, sd)
             results[variable] = Density(mean, sd, own.others, lanes.state(variable))
+        if np.isnan(logs).any():
+            raise NoClosedForm
         if densities.shape[1] > 1:
             fewest = np.where(logs > -np.inf, densities, len(counts)).min(axis=1, keepdims=True)
             logs = logs - MASS_OVER_DENSITY * (densities - fewest)

@@ -1,9 +1,10 @@
 """What every method takes and gives."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from enum import StrEnum
-from typing import NamedTuple, Protocol
+from numbers import Integral, Real
+from typing import Any, NamedTuple, Protocol
 
 from whyso.language.errors import CaseError
 from whyso.language.limits import Limits
@@ -56,17 +57,19 @@ class Settings(NamedTuple):
     memory_bytes: int = Limits().memory_mb << 20
 
     def check(self) -> None:
-        demands = {
-            "seed": (self.seed >= 0, "0 or more"),
-            "samples": (self.samples >= 1, "at least 1"),
-            "chains": (self.chains >= 8, "at least 8, as the error is judged by how they differ"),
-            "damping": (0 <= self.damping < 1, "at least 0 and less than 1"),
-            "tolerance": (self.tolerance > 0, "more than 0"),
-            "most_sweeps": (self.most_sweeps >= 1, "at least 1"),
-        }
-        for name, (met, demand) in demands.items():
-            if not met:
-                raise CaseError(f"{name} is {getattr(self, name)}, but must be {demand}")
+        for name, (kind, is_met, demand) in _DEMANDS.items():
+            if not (isinstance(value := getattr(self, name), kind) and is_met(value)):
+                raise CaseError(f"{name} is {value!r}, but must be {demand}")
+
+
+_DEMANDS: dict[str, tuple[type, Callable[[Any], bool], str]] = {
+    "seed": (Integral, lambda x: x >= 0, "a whole number, 0 or more"),
+    "samples": (Integral, lambda x: x >= 1, "a whole number, at least 1"),
+    "chains": (Integral, lambda x: x >= 8, "at least 8, as the error is judged by how they differ"),
+    "damping": (Real, lambda x: 0 <= x < 1, "at least 0 and less than 1"),
+    "tolerance": (Real, lambda x: x > 0, "more than 0"),
+    "most_sweeps": (Integral, lambda x: x >= 1, "a whole number, at least 1"),
+}
 
 
 class Outcome(StrEnum):

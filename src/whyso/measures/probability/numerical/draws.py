@@ -22,6 +22,7 @@ FARTHEST = 37.0
 UNBOUNDED = ("normal", "lognormal")
 """These take any score, since they need no cdf."""
 MOST_TABULATED = 4096
+LARGEST_LOG = 700
 
 
 def codes_of(column: Column, values: Sequence[Value]) -> Codes:
@@ -93,7 +94,7 @@ def quantity(family: Family, scores: Floats, parameters: Sequence[Floats]) -> Fl
     with np.errstate(all="ignore"):
         if family.name in UNBOUNDED:
             value = parameters[0] + parameters[1] * scores
-            return value if family.name == "normal" else np.exp(np.clip(value, -700, 700))
+            return value if family.name == "normal" else np.exp(np.clip(value, -LARGEST_LOG, LARGEST_LOG))
         tail = special.ndtr(-np.minimum(np.abs(scores), FARTHEST))
         if family.upper_inverse is None:
             return _count(family, scores, tail, parameters)

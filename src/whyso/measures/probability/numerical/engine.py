@@ -16,8 +16,10 @@ from whyso.evaluate.inference import ChanceModel, Chances, Inference, Posterior,
 from whyso.explain.phrases import rounded
 from whyso.ground.nodes import Fault, Node, Quantile, QuantityDraw, Term, cone, is_random
 from whyso.language.errors import CaseError, ErrorKind, Problem, listed
+from whyso.language.limits import past_limit
 from whyso.language.types import YES_NO, Type, Value
 from whyso.language.values import values_in_order
+from whyso.measures.probability.continuous.ranges import Ranges
 from whyso.measures.probability.methods.interface import Outcome, Report
 from whyso.measures.probability.numerical import estimation
 from whyso.measures.probability.numerical.estimation import LEAST_WORTH, LONGEST_FIT, Sample
@@ -35,6 +37,8 @@ GOOD_ENOUGH = 10
 # A variant is moved by twice its deviation, so that together they reach about four standard errors.
 STRETCH = 2
 MOST_REMEMBERED = 256
+# A float, and the copies that working on it makes.
+BYTES_PER_CELL = 24
 
 
 class Estimate(NamedTuple):
@@ -61,6 +65,8 @@ class Simulation(Inference):
         """Without `samples`, it draws as many worlds as its precision needs and its budget allows."""
         super().__init__(model)
         self.seed, self.samples = seed, samples
+        self.ranges = Ranges(model)
+        self._most_cells = max(estimation.MOST_CELLS, (model.limits.memory_mb << 20) // BYTES_PER_CELL)
         self.width = len(SHARES) * (len(model.readouts) + 1)
         self._remembered: dict[tuple[object, ...], Estimate] = {}
 
@@ -108,6 +114,9 @@ class Simulation(Inference):
             count = min(estimation.USUAL_WORLDS, most)
             if self.samples or evaluation.is_rough:
                 count = most = 1 << ceil(log2(max(self.samples or 0, estimation.FEWEST_WORLDS)))
+                if count * estimation.cells(script) > self._most_cells:
+                    cause = f"{count:,} simulated worlds do not fit in memory"
+                    raise past_limit("memory_mb", cause, otherwise="draw fewer samples")
             attempt = _attempt(sampler(count), readouts)
             if attempt.excess > 1 and count < most:
                 # The error of evenly spread points falls at least as the power 2/3 of their number.
@@ -302,7 +311,8 @@ class Estimates(Posterior):
         return _by_cause([row.figures[readout].cause for row in self._rows])
 
     def faulty_evidence(self) -> Iterator[tuple[Node, Mask]]:
-        return _by_cause([row.refusal for row in self._rows])
+        yield from self._simulation.ranges.faults(self.evaluation)
+        yield from _by_cause([row.refusal for row in self._rows])
 
 
 def _by_cause(causes: Sequence[Node | None]) -> Iterator[tuple[Node, Mask]]:

@@ -60,9 +60,13 @@ Target = Callable[[Worlds], Floats | float]
 """The log of how much each world matters, besides its weight."""
 
 
+def cells(script: Script) -> int:
+    """How many numbers one world holds at a time."""
+    return script.width + 2 * min(script.sources, MOST_SCORES) + 1
+
+
 def most_worlds(script: Script) -> int:
-    cells = script.width + 2 * min(script.sources, MOST_SCORES) + 1
-    affordable = min(MOST_WORK // script.work, MOST_CELLS // cells, MOST_WORLDS)
+    affordable = min(MOST_WORK // script.work, MOST_CELLS // cells(script), MOST_WORLDS)
     return 1 << int(log2(max(FEWEST_WORLDS, affordable)))
 
 

@@ -51,7 +51,7 @@ class Figures(NamedTuple):
 
     @property
     def errors(self) -> Floats:
-        return np.asarray(np.sqrt(SHARES @ self.deviations**2))
+        return np.asarray(np.hypot.reduce(np.sqrt(SHARES)[:, None] * self.deviations))
 
 
 def figures(readout: Node, sample: Sample) -> Figures:
@@ -127,7 +127,7 @@ def _moments(numbers: Floats, weights: Floats, count: int) -> Figures:
     least = np.array([np.abs(first).max(), second.max() / (sd or 1)])
     doubt = _doubt(np.abs(first), second if count == 2 else None, np.abs(numbers - origin))
     deviations = _deviations(without_each, least)[:, :count] * unit
-    if not np.isfinite(deviations**2).all():
+    if not np.isfinite(deviations).all():
         return Figures(KNOWN, doubt=Doubt.HOPELESS)
     return Figures(KNOWN, np.array([mean, sd * unit])[:count], deviations, scale=sd * unit, doubt=doubt)
 

@@ -106,7 +106,12 @@ class Worlds(Evaluation):
             cause = f"the evidence puts {node.noise.instance} too far into the tail of its distribution"
             problem = Problem(cause, node.noise.site.span, "check the evidence, or widen the distribution")
             self.spoilt[Fault((), problem)] = is_beyond
-        return Column.approximate(draws.quantity(family, scores, parameters), state)
+        values = draws.quantity(family, scores, parameters)
+        if family.name == "lognormal" and (is_huge := values >= np.exp(draws.LARGEST_LOG)).any():
+            cause = f"{node.noise.instance} can be too large to work with"
+            hint = "give the mean and the sd of its natural log, not those of the quantity itself"
+            self.spoilt[Fault((), Problem(cause, node.noise.site.span, hint))] = is_huge
+        return Column.approximate(values, state)
 
     def _pick(self, source: Node, weights: Floats, state: States | None) -> draws.Codes:
         codes = draws.chosen(weights, self._scores[source])

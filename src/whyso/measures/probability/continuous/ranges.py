@@ -1,0 +1,82 @@
+"""Refuses to answer from a distribution that contradicts the declared range of its quantity.
+
+A distribution is never truncated, so an answer that sums over its values would count those that the type
+forbids. A value that the case gives is inside the range, and is weighed by the density as written.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from math import inf
+
+import numpy as np
+
+from whyso.evaluate import logic
+from whyso.evaluate.evaluation import Evaluation
+from whyso.evaluate.inference import ChanceModel, Weights
+from whyso.ground.nodes import And, Fault, Node, QuantityDraw, Term, Verdict, cone, is_random
+from whyso.language.errors import Problem
+from whyso.measures.probability.posterior import floats
+from whyso.tables.columns import Mask
+
+MOST_OUTSIDE = 0.01
+"""A normal always reaches past a bound, so this much of its chance may."""
+
+
+class Ranges:
+    """Checks the draws that have a declared range and certain parameters, where something reads them."""
+
+    def __init__(self, model: ChanceModel) -> None:
+        self._observed = {each.instance: each.term for each in model.evidence.observations}
+        self._conditions: dict[QuantityDraw, list[Term]] = {}
+        """For each such draw, the certain cells of its row in a table."""
+        draws = [node for node in model.nodes if isinstance(node, QuantityDraw) and _can_be_checked(node)]
+        if not draws:
+            return
+        nodes = cone([*model.readouts, *model.evidence.terms])
+        read = {child for node in nodes for child in node.below}
+        rows = {
+            row.value: row.fires for node in nodes if isinstance(node, Verdict) for row in node.candidates
+        }
+        for draw in draws:
+            if self._observed.get(draw.noise.instance, draw) in read and not _always_fits(draw):
+                row = rows.get(draw, True)
+                cells = row.children if isinstance(row, And) else [row]
+                self._conditions[draw] = [cell for cell in cells if not is_random(cell)]
+
+    def faults(self, evaluation: Evaluation) -> Iterator[tuple[Node, Mask]]:
+        """The error for each draw, with the cases in which it has too much chance outside its range."""
+        for draw, conditions in self._conditions.items():
+            noise, parameters = draw.noise, [floats(evaluation.column(each)) for each in draw.children]
+            outside = _outside(draw, parameters)
+            rows = outside > MOST_OUTSIDE
+            for condition in conditions:
+                rows = rows & logic.holds(evaluation.column(condition))
+            if noise.instance in self._observed:
+                rows = rows & ~evaluation.batch.given(noise.instance)
+            if rows.any():
+                share = f"{outside[0]:.1%}" if len(outside) == 1 else f"over {MOST_OUTSIDE:.0%}"
+                cause = (
+                    f"{noise.instance} is a {noise.type}, but this distribution has {share} of its chance"
+                    " outside that range"
+                )
+                hint = "widen the range, or use a distribution that fits it, such as gamma, lognormal or beta"
+                yield Fault((), Problem(cause, noise.site.span, hint)), rows
+
+
+def _can_be_checked(draw: QuantityDraw) -> bool:
+    declared = draw.noise.type
+    return (declared.low, declared.high) != (None, None) and not any(map(is_random, draw.children))
+
+
+def _always_fits(draw: QuantityDraw) -> bool:
+    fixed = [np.array([each], np.float64) for each in draw.children if isinstance(each, int | float)]
+    return len(fixed) == len(draw.children) and bool(_outside(draw, fixed)[0] <= MOST_OUTSIDE)
+
+
+def _outside(draw: QuantityDraw, parameters: list[Weights]) -> Weights:
+    """NaN where a parameter is not known."""
+    family, declared = draw.noise.family, draw.noise.type
+    low = -inf if declared.low is None else np.nextafter(float(declared.low), -inf)
+    high = inf if declared.high is None else float(declared.high)
+    return np.asarray(family.cdf(low, *parameters) + family.sf(high, *parameters))
