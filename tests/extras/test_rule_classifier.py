@@ -5,6 +5,7 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from learn.support import odd_table, planted
 from sklearn.datasets import load_iris
@@ -36,9 +37,19 @@ def test_the_file_predicts_what_the_estimator_does(seed, library, tmp_path):
     estimator = pickle.loads(pickle.dumps(RuleClassifier().fit(X, y)))
     estimator.save(tmp_path / "rules.kb")
     assert estimator.n_rules_ == (tmp_path / "rules.kb").read_text("utf-8").count("\nrule ") > 0
+    scores = pl.DataFrame(whyso.load(tmp_path / "rules.kb").score(table, target))[target]
+    decided = scores.is_not_null().to_numpy()
+    assert scores.drop_nulls().to_list() == estimator.predict(table)[decided].tolist()
+    assert decided[pl.DataFrame(table).select(pl.all_horizontal(pl.all().is_not_null())).to_series()].all()
+
+
+def test_a_threshold_is_compared_exactly_as_in_the_file():
+    estimator = RuleClassifier().fit(pd.DataFrame({"x": [1.5, 9.5] * 9}), ["a", "b"] * 9)
+    table = pd.DataFrame({"x": [6.0, 6.0000000000001]})
     assert (
-        whyso.load(tmp_path / "rules.kb").score(table, target)[target].to_list()
-        == estimator.predict(table).tolist()
+        estimator.predict(table).tolist()
+        == estimator.learned_.load().score(table)["class"].tolist()
+        == [*"ab"]
     )
 
 

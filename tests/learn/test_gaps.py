@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+import whyso
 from whyso.learn import bayes, gaps, network, structure
 from whyso.learn.features import MISSING
 from whyso.learn.gaps import Families
@@ -110,10 +111,21 @@ def test_the_network_keeps_the_arcs_that_selection_hides(share_of):
     assert sensitivity == pytest.approx(0.9, abs=0.06)
 
 
-@pytest.mark.parametrize("learner", [bayes, network])
-def test_a_value_whose_rows_never_have_a_class_is_named(learner):
-    never = learner(verified(lambda positive, rash, lab: positive, 2000), "ill", folds=0)
+@pytest.mark.parametrize(("learner", "features"), [(bayes, None), (network, ["positive"])])
+@pytest.mark.parametrize("share", [0, 0.003])
+def test_a_prevalence_that_the_table_cannot_show_is_refused(learner, features, share):
+    table = verified(lambda positive, rash, lab: np.where(positive, 1, share))
+    with pytest.raises(whyso.CaseError, match="ill is hardly ever filled in where positive is no,"):
+        learner(table, "ill", folds=0, features=features)
+
+
+def test_a_network_says_where_it_infers_the_class_from_other_signs():
+    never = network(verified(lambda positive, rash, lab: positive, 2000), "ill", folds=0)
     assert "ill is hardly ever filled in where positive is no," in " ".join(never.notes)
+
+
+@pytest.mark.parametrize("learner", [bayes, network])
+def test_a_fair_sample_of_classes_is_enough(learner):
     for table in (screened(2000), verified(lambda *_: 0.02, 2000)):
         assert "hardly" not in " ".join(learner(table, "ill", folds=0).notes)
 

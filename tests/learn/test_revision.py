@@ -39,10 +39,9 @@ def test_exceptions_and_additions_mend_the_wrong_rows(tmp_path):
     assert "+  if arrears" in learned.report
 
 
-def test_an_exception_leaves_the_expert_to_decide_where_its_input_is_unknown(tmp_path):
-    assert (
-        revised(tmp_path, ASKING + EARNER).load().query(given={"income": 90})["decision"].value == "approve"
-    )
+def test_an_exception_waits_for_its_input(tmp_path):
+    answer = revised(tmp_path, ASKING + EARNER).load().query(given={"income": 90})["decision"]
+    assert (answer.value, list(answer.missing)) == (None, ["arrears", "guarantor"])
 
 
 def test_right_rules_are_left_alone(tmp_path):

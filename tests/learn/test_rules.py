@@ -3,6 +3,7 @@
 import re
 from itertools import product
 
+import numpy as np
 import polars as pl
 import pytest
 from learn.support import odd_table, planted
@@ -58,10 +59,25 @@ def test_the_file_decides_as_the_learner_does(seed, method):
     table = odd_table(seed)
     examples, classes = read_labelled(table, None, {})
     fitted = rule_lists.fit(examples, classes, method, 0, unwatched, Folds(0, 0, {}))
-    outcomes = fitted.found.outcomes()[fitted.found.deciders(len(table), examples.features.__getitem__)]
+    deciders = fitted.found.deciders(len(table), examples.features.__getitem__)
+    waits = fitted.found.undecided(deciders, examples.features.__getitem__)
+    outcomes = np.where(waits, -1, fitted.found.outcomes()[deciders])
     scores = fitted.learned().load().score(table, classes.name).to_series()
-    assert scores.to_list() == [classes.values[outcome] for outcome in outcomes]
+    assert scores.to_list() == [(*classes.values, None)[outcome] for outcome in outcomes]
     assert (scores == table[:, -1]).mean() > (0.9 if method == "ripper" else 0.7)
+
+
+def test_a_missing_input_is_waited_for_and_is_not_the_default():
+    table = pl.DataFrame({"x": [1, 2, 8, 9, 9] * 10 + [None], "class": [*"aabbb"] * 10 + ["b"]})
+    learned = rules(table)
+    answer = learned.load().query()["class"]
+    assert (answer.value, list(answer.missing)) == (None, ["x"])
+    assert learned.report[1].startswith("Right on 98.0%") and "leaves 1 row undecided" in learned.notes[-1]
+
+
+def test_an_empty_cell_decides_where_the_table_shows_that_it_tells():
+    table = pl.DataFrame({"x": [1, 9, 9, 9, None, None] * 10, "class": [*"abbbcc"] * 10})
+    assert rules(table).load().score(table)["class"].equals(table["class"])
 
 
 def test_a_column_with_rare_words_accepts_new_ones():
@@ -93,6 +109,7 @@ def test_drools_rules_keep_their_order_and_guard_against_null(tmp_path):
     text = (tmp_path / "rules.drl").read_text()
     assert "size_cm : Double" in text and 'setClass_value("a\\"")' in text
     assert "Example(class_value == null, size_cm != null, size_cm <= 5.0)" in text
+    assert "Example(class_value == null, size_cm != null)" in text
     assert re.findall(r"salience (\d)", text) == ["1", "0"]
     with pytest.raises(whyso.Error, match=r"\.kb or \.drl"):
         rules(table).save(tmp_path / "rules.bif")

@@ -32,7 +32,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Readable rules from a data frame or an array. Text, dates and empty cells need no encoding.
 
     After `fit`, `n_rules_` counts the rules besides the default, and `save` writes a `.kb` file that
-    predicts just what `predict` does. The columns of an array are called x0, x1 and so on.
+    agrees with `predict` wherever it gives an answer. The columns of an array are called x0, x1 and so on.
     """
 
     def __init__(self, method: str = "ripper", *, categorical: Sequence[str] = (), random_state: Any = 0):
@@ -60,7 +60,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """The class that the rules give each row."""
+        """A class for every row. A rule does not apply where a cell that it tests is empty."""
         deciders = self._deciders(X)
         classes: NDArray[Any] = self.classes_[self._fit.found.outcomes()[deciders]]
         return classes

@@ -20,7 +20,7 @@ from whyso.tables.cells import parse_value
 StatedCuts: TypeAlias = Mapping[str, Iterable[object]]
 """For some columns, the numbers or dates at which their ranges end."""
 
-# The language takes nearly equal numbers for equal, so no threshold may come near a number above it.
+# Numbers that are closer than this differ by rounding noise, so no threshold goes between them.
 LEAST_GAP = 100 * TOLERANCE
 MOST_CODES = 12
 MOST_RANGES = 8

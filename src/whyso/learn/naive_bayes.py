@@ -24,7 +24,7 @@ from whyso.learn.features import MISSING, NO_CODES, Codes, Feature, place_among
 from whyso.learn.folds import Folds, Predictor, Scorer
 from whyso.learn.gaps import Families
 from whyso.learn.learned import Learned, counted, document, in_words, sentence, speller_of, with_sources
-from whyso.learn.structure.blanks import behind_blanks, blankness, unverified_notes
+from whyso.learn.structure.blanks import behind_blanks, blankness, unidentified, unverified
 from whyso.tables.columns import Mask
 
 
@@ -53,11 +53,13 @@ def bayes(
     check_classes(classes)
     classes = classes.as_categories()
     features = [_coded(each) if has_few_whole_numbers(each) else each for each in features]
-    paragraphs, own_notes = _model(features, classes, smoothing)
+    paragraphs, own_notes, selecting = _model(features, classes, smoothing)
+    if cases := [case for each in selecting for case in unverified(each, classes)]:
+        raise unidentified(classes, cases, ", or use learn network, which also draws on the other columns")
     notes = remarks + notes + own_notes
 
     def learn(rows: Mask) -> Predictor:
-        statements, _ = _model(
+        statements, *_ = _model(
             [each.take(rows).compacted() for each in features], classes.take(rows), smoothing
         )
         return partial(Scorer(statements, columns), classes)
@@ -80,8 +82,8 @@ def _coded(feature: Feature) -> Feature:
 
 def _model(
     features: Sequence[Feature], classes: Feature, smoothing: float
-) -> tuple[list[list[str]], list[str]]:
-    """The statements, and notes on them."""
+) -> tuple[list[list[str]], list[str], list[Feature]]:
+    """The statements, notes on them, and the columns that predict whether a row has a class."""
     telling = _telling(features, classes)
     cut = list(features)
     for place, feature in enumerate(features):
@@ -113,7 +115,7 @@ def _model(
     notes = [f"Left out, as no cut says anything about the class: {listed(flat)}."] if flat else []
     if classes.blanks:
         notes.append(f"The class of {counted(classes.blanks, 'row')} is empty, and is estimated by EM.")
-    return paragraphs, notes + unverified_notes([cut[place] for place in telling], classes)
+    return paragraphs, notes, [cut[place] for place in telling]
 
 
 def _telling(features: Sequence[Feature], classes: Feature) -> dict[int, Codes]:

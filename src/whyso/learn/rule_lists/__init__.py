@@ -11,7 +11,7 @@ import numpy as np
 
 from whyso.language.types import TEXT, OneOf
 from whyso.learn.examples import Examples, TableOptions, read_labelled
-from whyso.learn.features import MISSING, Codes, Feature
+from whyso.learn.features import MISSING, Codes, Feature, Numbers
 from whyso.learn.folds import Folds, HeldOut, Predictor
 from whyso.learn.learned import (
     Learned,
@@ -98,8 +98,14 @@ def fit(
             )
 
     def predictor(rules: RuleList) -> Predictor:
-        outcomes = np.eye(target.size)[rules.outcomes()]
-        return lambda rows: outcomes[rules.deciders(len(rows), lambda place: features[place].take(rows))]
+        def chances(rows: Codes) -> Numbers:
+            column = {place: features[place].take(rows) for place in rules.used}.__getitem__
+            deciders = rules.deciders(len(rows), column)
+            found: Numbers = np.eye(target.size)[rules.outcomes()[deciders]]
+            found[rules.undecided(deciders, column)] = 0
+            return found
+
+        return chances
 
     def learn(rows: Mask) -> Predictor:
         part = [feature.take(rows).compacted() for feature in features]
@@ -107,6 +113,8 @@ def fit(
 
     held_out = testing.of_classes(target, predictor(found), learn, "certain")
     report += held_out.report
+    if undecided := size - int(counts[-1].sum()):
+        notes.append(f"An empty cell leaves {counted(undecided, 'row')} undecided. Such rows count as wrong.")
     if not found.rules and target.size > 1:
         notes.append("No rule does better than chance would explain. Try more rows, other columns, or oner.")
     return Fit(found, counts[-1], report, notes, held_out)

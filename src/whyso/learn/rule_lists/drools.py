@@ -30,11 +30,15 @@ RESERVED = (
 
 
 def drl_text(found: RuleList, counts: Codes, remarks: Sequence[str]) -> str:
-    """Salience keeps the order, and a rule fires only while the example has no class."""
+    """Salience keeps the order, and a rule fires only while the example has no class.
+
+    It also needs the inputs of the earlier rules, as far as the last one for another class.
+    """
     inputs = [found.features[place] for place in found.used]
     *names, answer = _field_names([*inputs, found.target])
     fields = dict(zip(found.used, names, strict=True))
     usage = f"Insert an Example, with null for what is unknown, fire all rules, and read its field {answer}."
+    usage += " That stays null if the rules need an input that is unknown."
     lines = [f"// {_plain(line)}" for remark in (*remarks, usage) for line in wrap(remark, 96)]
     lines += ["package whyso.learned;", "", "declare Example"]
     for field, feature in zip([*names, answer], [*inputs, found.target], strict=True):
@@ -43,8 +47,14 @@ def drl_text(found: RuleList, counts: Codes, remarks: Sequence[str]) -> str:
     lines.append("end")
     bodies = [*(rule.conditions for rule in found.rules), ()]
     titles = [*rule_names(found), "otherwise"]
-    for place, (title, body, outcome) in enumerate(zip(titles, bodies, found.outcomes(), strict=True)):
-        tests = [part for c in body for part in _constraints(c, fields[c.feature], found.features[c.feature])]
+    outcomes, may_be_null, needed = found.outcomes(), found.tested_for_blanks, set[int]()
+    for place, (title, body, outcome) in enumerate(zip(titles, bodies, outcomes, strict=True)):
+        if place and outcome != outcomes[place - 1]:
+            needed = set(found._replace(rules=found.rules[:place]).used) - may_be_null
+        tests = [f"{fields[each]} != null" for each in sorted(needed)]
+        tests += [
+            part for c in body for part in _constraints(c, fields[c.feature], found.features[c.feature])
+        ]
         setter = f"set{answer.capitalize()}({_literal(found.target.values[outcome], found.target)})"
         lines += [
             "",

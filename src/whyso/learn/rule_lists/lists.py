@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whyso.language.types import TOLERANCE, Value
+from whyso.language.types import Value
 from whyso.learn.features import MISSING, Codes, Feature, amount
 from whyso.tables.columns import Mask
 
@@ -24,22 +24,17 @@ class Test(StrEnum):
 
 
 class Condition(NamedTuple):
-    """An empty cell passes no test but UNKNOWN."""
-
     feature: int
     test: Test
     value: Value = ""
 
     def holds(self, feature: Feature) -> Mask:
+        """An empty cell passes no test but UNKNOWN."""
         passes: Sequence[bool] | Mask
         if self.test in (Test.KNOWN, Test.UNKNOWN):
             passes = np.full(feature.size, self.test is Test.KNOWN)
         elif feature.is_measured:
-            limit, levels = amount(self.value), feature.levels
-            is_near = abs(levels / 2 - limit / 2) <= TOLERANCE / 2 * np.maximum(abs(levels), abs(limit))
-            # As in the language, only two whole numbers are compared exactly.
-            at_most = (levels <= limit) | (is_near & ((levels % 1 != 0) | (limit % 1 != 0)))
-            passes = at_most == (self.test is Test.AT_MOST)
+            passes = (feature.levels <= amount(self.value)) == (self.test is Test.AT_MOST)
         else:
             passes = [(value == self.value) == (self.test is Test.IS) for value in feature.values]
         by_code: Mask = np.append(np.asarray(passes, np.bool_), self.test is Test.UNKNOWN)
@@ -94,16 +89,30 @@ class RuleList(NamedTuple):
     def used(self) -> list[int]:
         return sorted({condition.feature for rule in self.rules for condition in rule.conditions})
 
+    @property
+    def tested_for_blanks(self) -> set[int]:
+        """The features in which an empty cell is itself evidence. A rule waits for any other."""
+        tests = (condition for rule in self.rules for condition in rule.conditions)
+        return {each.feature for each in tests if each.test in (Test.KNOWN, Test.UNKNOWN)}
+
     def deciders(self, size: int, column: Callable[[int], Feature]) -> Codes:
-        """For each row the place of its rule, or MISSING for the default."""
+        """For each row the place of the first rule that holds, or MISSING for the default."""
         columns = {place: column(place) for place in self.used}
         deciders = np.full(size, MISSING, np.intp)
         for place, rule in reversed(list(enumerate(self.rules))):
-            applies = np.ones(size, np.bool_)
-            for condition in rule.conditions:
-                applies &= condition.holds(columns[condition.feature])
-            deciders[applies] = place
+            deciders[np.all([each.holds(columns[each.feature]) for each in rule.conditions], axis=0)] = place
         return deciders
+
+    def undecided(self, deciders: Codes, column: Callable[[int], Feature]) -> Mask:
+        """The rows in which a rule that an empty cell leaves open outranks the default or another class."""
+        columns, known = {place: column(place) for place in self.used}, self.tested_for_blanks
+        blanks = {place: (each.codes == MISSING) & (place not in known) for place, each in columns.items()}
+        waits, classes = np.zeros(len(deciders), np.bool_), self.outcomes()[deciders]
+        for place, rule in enumerate(self.rules) if any(each.any() for each in blanks.values()) else ():
+            tests = [each.holds(columns[each.feature]) | blanks[each.feature] for each in rule.conditions]
+            outranks = (deciders == MISSING) | ((deciders > place) & (classes != rule.outcome))
+            waits |= np.all(tests, axis=0) & outranks
+        return waits
 
     def outcomes(self) -> Codes:
         """Of each rule, and last of the default."""
@@ -112,6 +121,7 @@ class RuleList(NamedTuple):
     def class_counts(self) -> Codes:
         """The training rows of each class that each rule decides, and last those left to the default."""
         deciders = self.deciders(len(self.target.codes), self.features.__getitem__)
+        decided = ~self.undecided(deciders, self.features.__getitem__)
         counts = np.zeros((len(self.rules) + 1, self.target.size), np.intp)
-        np.add.at(counts, (deciders, self.target.codes), 1)
+        np.add.at(counts, (deciders[decided], self.target.codes[decided]), 1)
         return counts

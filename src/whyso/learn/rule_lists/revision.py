@@ -167,7 +167,7 @@ class _Revision:
 
     def in_one_line(self, rule: Rule) -> str:
         _, *lines = rule_lines(self._list, rule, "", [], "", self._speller([rule])[0])
-        return " ".join(line.strip() for line in lines if not line.lstrip().startswith("and known("))
+        return " ".join(line.strip() for line in lines)
 
     def text(self, proposals: Sequence[Proposal], remarks: Sequence[str]) -> str:
         """An earlier proposal overrides a later one. All override the expert where they disagree."""
@@ -177,11 +177,11 @@ class _Revision:
         rules = [proposal.rule for proposal in proposals]
         speller, new_inputs = self._speller(rules)
         names = expert.fresh_names("learned", len(rules))[::-1]
-        paragraphs = []
+        found, paragraphs = self._list._replace(rules=rules), []
         for place, (rule, reason) in enumerate(proposals):
             beaten = expert.rivals(values[rule.outcome])
             beaten += [names[p] for p in range(place + 1, len(rules)) if rule.may_contradict(rules[p])]
-            paragraphs.append(rule_lines(self._list, rule, names[place], beaten, reason, speller))
+            paragraphs.append(rule_lines(found, rule, names[place], beaten, reason, speller))
         heading = [line for remark in remarks for line in comment(remark)]
         heading += [line for feature in new_inputs for line in asking(feature, speller)]
         added = ["\n".join(lines) for lines in (heading, *paragraphs[::-1]) if lines]

@@ -14,10 +14,6 @@ from whyso.learn.rule_lists.lists import Condition, Rule, RuleList, Test
 
 MOST_OVERRIDDEN = 3
 CHAIN = "Each rule overrides the next in one order, so the first that applies decides."
-UNKNOWNS = (
-    "A rule does not apply where an input that it tests is unknown."
-    " Delete its line of known(...) to have it wait for that input instead."
-)
 
 
 def kb_text(found: RuleList, counts: Codes, remarks: Sequence[str]) -> str:
@@ -37,7 +33,7 @@ def kb_text(found: RuleList, counts: Codes, remarks: Sequence[str]) -> str:
         paragraphs.append(rule_lines(found, rule, names[place], list(dict.fromkeys(beaten)), reason, speller))
     usual = spelt(target.values[found.default], target, speller)
     return document(
-        [*remarks, *([CHAIN] if rivals is None else []), *([UNKNOWNS] if found.rules else [])],
+        [*remarks, *([CHAIN] if rivals is None else [])],
         [f"title {sentence(f'Rules for {in_words(target.name)}')}"],
         [line for feature in inputs for line in asking(feature, speller)],
         speller.declaration("let", target.name),
@@ -69,7 +65,8 @@ def rule_lines(
     overrides = ["overrides", *(f"{other}," for other in beaten[:-1]), beaten[-1]] if beaten else []
     first, *others = _phrases(found, rule.conditions, speller)
     tested = dict.fromkeys(c.feature for c in rule.conditions if c.test not in (Test.KNOWN, Test.UNKNOWN))
-    guards = [f"and known({speller.name(found.features[place].name)})" for place in tested]
+    guarded = filter(found.tested_for_blanks.__contains__, tested)
+    guards = [f"and known({speller.name(found.features[place].name)})" for place in guarded]
     conclusion = _equality(found.target, found.target.values[rule.outcome], speller)
     return [
         *wrapped([f"rule {name}", *overrides, quoted(reason)], "", "    "),

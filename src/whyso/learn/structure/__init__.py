@@ -30,7 +30,7 @@ from whyso.learn.learned import (
     wrapped,
 )
 from whyso.learn.structure.arcs import Search, families_of
-from whyso.learn.structure.blanks import unverified_notes
+from whyso.learn.structure.blanks import unidentified, unverified
 from whyso.learn.structure.constraints import Arc, Tier, read_constraints
 from whyso.learn.structure.ranges import ranged, settled
 from whyso.tables.columns import Mask
@@ -75,6 +75,7 @@ def network(
         method, score, read_constraints(columns, require, forbid, tiers, max_parents), goal or 0, seed
     )
     found = _learned(columns, goal, search, smoothing, progress)
+    notes += [] if goal is None else _check_verification(found, goal)
     confidence = search.confidence(found.variables, bootstrap, progress) if bootstrap else None
     statements = found.statements(confidence)
 
@@ -164,13 +165,27 @@ def _learned(
     )
 
 
+def _check_verification(found: _Network, goal: int) -> list[str]:
+    """Where a test decides who is diagnosed, only a sign that is independent of it shows what it misses."""
+    classes, cases = found.variables[goal], []
+    for place, variable in enumerate(found.variables):
+        if own := unverified(variable, classes):
+            signs = {each for family in found.families if goal in family for each in family}
+            if not signs.difference([goal], *(family for family in found.families if place in family)):
+                raise unidentified(classes, own)
+            cases += own
+    note = (
+        f"{classes.name} is hardly ever filled in where {listed(cases)}, so its chances there are inferred"
+        " from the other columns. To check them, fill it in for a sample of such rows."
+    )
+    return [note] if cases else []
+
+
 def _remarks(cells: Sequence[Feature], found: _Network) -> list[str]:
     cut = [c.name for c, v in zip(cells, found.variables, strict=True) if c.is_measured and v.type.is_ordered]
     gaps = sum(each.blanks for each in cells)
     notes = [f"Cut into ranges: {listed(cut)}. To choose the cuts, use --cuts."] if cut else []
     notes += [f"The chances allow for {counted(gaps, 'empty cell')}, by EM."] if gaps else []
-    if found.goal is not None:
-        notes += unverified_notes(found.variables, found.variables[found.goal])
     if not found.counts.has_settled:
         notes.append("EM had not settled, so some chances rest on few cells.")
     if found.goal is not None and all(found.goal not in each for each in found.families if len(each) > 1):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from whyso.language.errors import listed
+from whyso.language.errors import CaseError, listed
 from whyso.language.types import YES_NO, shown
 from whyso.learn.features import MISSING, Codes, Feature
 from whyso.learn.structure.scores import Scores, members
@@ -15,6 +15,8 @@ from whyso.learn.structure.search import NOISE
 FEWEST_VERIFIED = 20
 # How many times fewer of a value's rows must have a class than the share among the other rows would give.
 SHORTFALL = 20
+# The most that one verified row may change the size of a class, as a share of it.
+MOST_SWAY = 0.25
 
 
 def blankness(column: Feature) -> Feature:
@@ -32,16 +34,18 @@ def behind_blanks(codes: Codes, column: Feature) -> list[int]:
     return list(members(chosen))
 
 
-def unverified_notes(features: Sequence[Feature], classes: Feature) -> list[str]:
-    """Name the values whose rows hardly ever have a class, although the other rows often do."""
-    cases = []
-    for each in features:
-        rows, verified = each.counts(), each.take(classes.codes != MISSING).counts()
-        expected = rows * (verified.sum() - verified) / np.maximum(rows.sum() - rows, 1)
-        is_scarce = (verified < FEWEST_VERIFIED) & (expected >= SHORTFALL * (verified + 1))
-        cases += [f"{each.name} is {shown(each.values[place])}" for place in np.flatnonzero(is_scarce)]
-    note = (
-        f"{classes.name} is hardly ever filled in where {listed(cases)}, so its chances may be far out."
-        " Fill it in for a sample of such rows."
-    )
-    return [note] if cases else []
+def unverified(feature: Feature, classes: Feature) -> list[str]:
+    """The values whose rows have a class too seldom to show its chances, although other rows often do."""
+    rows, verified = feature.counts(), feature.take(classes.codes != MISSING).counts()
+    share_elsewhere = (verified.sum() - verified) / np.maximum(rows.sum() - rows, 1)
+    is_selective = rows * share_elsewhere >= SHORTFALL * (verified + 1)
+    # Each verified row stands for many others, which one chance result would add to a class or take from it.
+    rarest = min(classes.counts()[classes.counts() > 0], default=0)
+    is_unstable = rows / (verified + 2) * share_elsewhere > MOST_SWAY * rarest
+    scarce = np.flatnonzero(is_selective & ((verified < FEWEST_VERIFIED) | is_unstable))
+    return [f"{feature.name} is {shown(feature.values[place])}" for place in scarce]
+
+
+def unidentified(classes: Feature, cases: Sequence[str], otherwise: str = "") -> CaseError:
+    cause = f"{classes.name} is hardly ever filled in where {listed(cases)}, so its chances there are unknown"
+    return CaseError(cause, hint=f"fill it in for a larger sample of such rows{otherwise}")
