@@ -121,3 +121,35 @@ def test_old_probabilities_are_not_findings(tmp_path, text):
 
 def test_findings_may_be_0_and_1():
     assert whyso.loads(WEATHER).score(pl.DataFrame({"wet": [1, 0]}))["slip"].to_list() == approx([0.5, 0])
+
+
+GATE = "chance a: 0.5\nchance b: 0.5\nchance both given a, b\n yes, yes -> 1\n yes, no -> 0\n no, any -> 0\n"
+
+
+def test_old_answers_of_0_and_1_are_not_taken_for_findings(tmp_path):
+    kb = whyso.loads(GATE + "chance c given both\n  yes -> 0.9\n  no -> 0.1")
+    (tmp_path / "t.csv").write_text("a,b\n1,1\n1,0\n")
+    kb.score_file(tmp_path / "t.csv", "both", output=tmp_path / "once.csv")
+    with pytest.raises(whyso.CaseError, match="earlier scoring"):
+        kb.score_file(tmp_path / "once.csv", output=io.BytesIO())
+    assert kb.score(pl.read_csv(tmp_path / "once.csv"), "c")["c"].to_list() == approx([0.9, 0.1])
+
+
+def test_0_and_1_are_findings_where_no_answer_could_be_certain():
+    kb = whyso.loads("chance a: 0.5\nchance b: 0.5\nchance c given b\n  yes -> 0.9\n  no -> 0.1")
+    assert kb.score(pl.DataFrame({"a": [1, 0], "b": [1, 0]}))["c"].to_list() == approx([0.9, 0.1])
+
+
+@pytest.mark.parametrize("goal", ["member(a)", "wage(a) > 1", "chosen(b)"])
+def test_letter_case_matters_in_a_row_as_little_as_in_a_query(goal):
+    kb = whyso.loads(
+        "ask all member(P)\nask a: text\nask b: text\nask wage(Who): number\nif X = a then chosen(X)"
+    )
+    rows = [
+        {"a": a, "b": b, "member": [member], "wage(ann)": 2, "wage(bob)": 2}
+        for a, b, member in [("Ann", "ann", "ANN"), ("bob", "bob", "bob"), ("Bob", "BOB", "Bob")]
+    ]
+    for kept in (list(rows[0]), ["a", "b", "member"], ["a", "b"], ["a", "wage(ann)", "wage(bob)"]):
+        expected = [kb.query(goal, given={key: row[key] for key in kept})[goal].value for row in rows]
+        if None not in expected:
+            assert kb.score(pl.DataFrame(rows)[kept], goal)[goal].to_list() == expected == [True] * 3

@@ -22,6 +22,7 @@ from whyso.tables.columns import KNOWN, Column
 from whyso.tables.conventions import ColumnParser, Origin, distinct, flag
 from whyso.tables.distinct_cells import spread
 from whyso.tables.given import UNSTATED, CaseReader, keeps_text, takes_certainties
+from whyso.tables.letter_case import free_texts, spelt_alike
 from whyso.tables.members import is_field
 from whyso.tables.nested_values import leaves, respelt
 from whyso.tables.readers.grid import folded
@@ -164,6 +165,7 @@ class RowReader:
     def read(self, part: Source) -> Cases:
         lists: dict[str, list[ListCell]] = {}
         whole, faults = self.entries(part, lists)
+        whole = self._spelt_alike(whole, lists)
         if lists:
             return Cases(part.size, self._by_lists(whole, lists, faults), faults)
         return Cases(part.size, [(whole, np.arange(part.size))] if part.size else [], faults)
@@ -171,9 +173,7 @@ class RowReader:
     def entries(self, part: Source, lists: dict[str, list[ListCell]]) -> tuple[Batch, dict[int, RowFault]]:
         """All the rows as one batch, but for the columns of lists, which join `lists`."""
         reader, shared = self._reader, self._shared
-        newcomers = Spellings(self._symbols)
-        for instance in self.sources:
-            reader.respelt(instance, newcomers)
+        newcomers = Spellings(self.symbols)
         columns = dict(shared.columns)
         weights = {instance: np.repeat(row, part.size, 0) for instance, row in shared.weights.items()}
         faults: dict[int, RowFault] = {}
@@ -223,7 +223,7 @@ class RowReader:
         lower = texts.str.to_lowercase()
         if lower.str.contains(NUMBER_OR_DATE).any():
             return None
-        known = [*self._reader.knowledge.symbols.folded, *Spellings(self._symbols).folded]
+        known = [*self._reader.knowledge.symbols.folded, *Spellings(self.symbols).folded]
         if lower.hash().n_unique() < len(texts) or (known and lower.is_in(known).any()):
             return None
         return Column(Form.CODED, np.arange(len(texts)), None, texts.to_list())
@@ -276,10 +276,10 @@ class RowReader:
         self.headings[instance] = heading
 
     def _respelt(self, column: Column, declared: Type, bad: dict[int, CaseError]) -> Column:
-        """The column's texts as the model, or else the goals, spell them. Ambiguous rows join `bad`."""
+        """The texts as the model spells them, or else the goals and headings. Ambiguous rows join `bad`."""
         if column.form is not Form.CODED or declared.values or declared == EXACT_TEXT:
             return column
-        symbols, known = Spellings(self._symbols), self._reader.knowledge.symbols
+        symbols, known = Spellings(self.symbols), self._reader.knowledge.symbols
         labels = list(column.labels)
         errors: dict[int, CaseError] = {}
 
@@ -295,6 +295,26 @@ class RowReader:
             rows = np.flatnonzero(np.isin(column.data, list(errors)) & column.where(KNOWN))
             bad.update((row, errors[column.data[row]]) for row in rows.tolist())
         return Column(Form.CODED, column.data, column.state, labels)
+
+    def _spelt_alike(self, whole: Batch, lists: Mapping[str, list[ListCell]]) -> Batch:
+        """A row's texts take the spelling of its lists, or else of its first column that has them."""
+        entries = free_texts(whole, self._reader.knowledge)
+        if not (whole.size and entries and (lists or entries[1:])):
+            return whole
+        members = [
+            (row, name)
+            for cells in lists.values()
+            for row, cell in enumerate(cells)
+            if isinstance(cell, tuple)
+            for member in cell
+            for name in member
+        ]
+        columns = [(whole.columns[entry], np.arange(whole.size)) for entry in entries]
+        if members:
+            rows, names = zip(*members, strict=True)
+            columns.insert(0, (Column(Form.CODED, np.arange(len(names)), None, names), np.array(rows)))
+        alike = spelt_alike(columns, self._reader.knowledge.symbols)[-len(entries) :]
+        return whole._replace(columns={**whole.columns, **dict(zip(entries, alike, strict=True))})
 
     def _by_lists(
         self, whole: Batch, lists: Mapping[str, list[ListCell]], faults: dict[int, RowFault]

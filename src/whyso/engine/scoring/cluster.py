@@ -7,13 +7,13 @@ import warnings
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib.metadata import version
 from typing import Any, NamedTuple, TypeVar
 
 from whyso.engine.engine import Engine
 from whyso.engine.scoring.chunks import Answered, answer
-from whyso.engine.scoring.job import Inputs, Job
+from whyso.engine.scoring.job import TOP_ROWS, Inputs, Job
 from whyso.engine.scoring.layout import Layout
 from whyso.language.errors import Error
 from whyso.language.extras import import_extra
@@ -113,7 +113,8 @@ def score_partitions(engine: Engine, job: Job, table: Any) -> Any:
     """The answers are worked out at once and kept on the workers, since the columns depend on them all."""
     dask = _dask("dask")
     blank = Frame(table._meta, job.reading)
-    job = job.for_columns(engine, blank.names, blank.cells)
+    first = cache(lambda: Frame(table.partitions[0].compute()))
+    job = job.for_columns(engine, blank.names, lambda name: first().cells(name, TOP_ROWS))
     inputs = Inputs(engine, job, blank.names)
     order, partitions = dask.delayed(Order(engine, job)), table.to_delayed()
     evidence = {

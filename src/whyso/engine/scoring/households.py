@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -18,6 +17,7 @@ from whyso.tables.batch import Batch
 from whyso.tables.columns import KNOWN, Column
 from whyso.tables.given import CaseReader
 from whyso.tables.keys import Keys, repeats
+from whyso.tables.letter_case import free_texts, spelt_alike
 from whyso.tables.rows import Cases, Joinable, PerMember, RowFault, Rows
 
 
@@ -77,33 +77,21 @@ def _spelt_alike(
     reader: CaseReader, batches: Sequence[tuple[Batch, Rows]], lists: Sequence[MemberRows]
 ) -> list[tuple[Batch, Rows]]:
     """As in a single case, a household's texts that differ only in letter case take the first spelling."""
-    attributes, symbols = reader.knowledge.attributes, reader.knowledge.symbols
+    knowledge = reader.knowledge
     batches = [(batch._replace(columns=dict(batch.columns)), rows) for batch, rows in batches]
     holders: list[tuple[Any, Any, Rows]] = [
-        (each.names, place, each.homes) for each in lists for place, column in enumerate(each.names) if column
+        (each.names, place, each.homes)
+        for each in lists
+        for place, column in enumerate(each.names)
+        if column and column.form is Form.CODED
     ]
     for batch, homes in [*batches, *((each.fields, each.homes) for each in lists)]:
-        holders += [(batch.columns, i, homes) for i in batch.columns if not attributes[i.name].type.values]
-    holders = [(holder, key, homes) for holder, key, homes in holders if holder[key].form is Form.CODED]
-    if len(holders) == 1 and holders[0][0] is lists[0].names:
-        # The names of one list differ by more than that within a household.
-        return batches
-    texts = {label for holder, key, _ in holders for label in holder[key].labels if isinstance(label, str)}
-    spellings = Counter(map(str.casefold, texts))
-    if len(spellings) == len(texts):
-        return batches
-    varying = {text for text in texts if spellings[text.casefold()] > 1 and not symbols.matches(text)}
-    firsts: dict[tuple[int, str], str] = {}
-    for holder, key, homes in holders:
-        column: Column = holder[key]
-        labels, codes = list(column.labels), np.broadcast_to(column.data, len(homes)).copy()
-        varies = np.array([label in varying for label in labels])[codes] & column.where(KNOWN)
-        for row in np.flatnonzero(varies).tolist():
-            text = str(labels[codes[row]])
-            if (first := firsts.setdefault((homes[row], text.casefold()), text)) != text:
-                codes[row] = len(labels)
-                labels.append(first)
-        holder[key] = Column(Form.CODED, codes, column.state, labels)
+        holders += [(batch.columns, entry, homes) for entry in free_texts(batch, knowledge)]
+    # Within a household, the names of one list are already known to differ by more than letter case.
+    if len(holders) > 1 or (holders and holders[0][0] is not lists[0].names):
+        columns = spelt_alike([(holder[key], homes) for holder, key, homes in holders], knowledge.symbols)
+        for (holder, key, _), column in zip(holders, columns, strict=True):
+            holder[key] = column
     return batches
 
 

@@ -17,7 +17,7 @@ from whyso.language.checks.sequences import causes_in
 from whyso.language.errors import CaseError, Error, Problem, listed, suggestion
 from whyso.language.expressions import Atom, Constant, variables_in
 from whyso.language.graphs import reachable
-from whyso.language.model import Attribute, Goal, Measure
+from whyso.language.model import Attribute, Goal, Measure, Origin
 from whyso.language.types import YES_NO
 from whyso.language.types.notation import NO_OPTIONS, Reading, checked
 from whyso.language.values import Instance
@@ -125,13 +125,30 @@ def _refuse_old_answers(
             texts = {cell_text(cell).strip() for cell in top(name)} - {""}
             if texts and all(re.fullmatch(PROBABILITY, text) for text in texts):
                 numbers[name] = texts
-    is_scored = any(NOT_A_FLAG in flags_in(texts) for texts in numbers.values()) or any(
-        heading_subject(engine.cases, name.partition("=")[0]) for name in others if "=" in name
-    )
-    if numbers and is_scored:
+    if not numbers:
+        return
+    has_fractions = any(NOT_A_FLAG in flags_in(texts) for texts in numbers.values())
+    has_value_columns = any(heading_subject(engine.cases, n.partition("=")[0]) for n in others if "=" in n)
+    # Answers follow the inputs, and are exactly 0 or 1 only where the model rules something out.
+    *earlier, last = read
+    is_answer = earlier and last in numbers and _may_be_certain(engine, read[last].name)
+    if has_fractions or has_value_columns or is_answer:
         cause = f"{columns_named(list(numbers))} may hold probabilities from an earlier scoring, not findings"
         hint = "name the goals (--goal on the command line); their own columns are then not used as evidence"
         raise CaseError(cause, hint=hint)
+
+
+def _may_be_certain(engine: Engine, name: str) -> bool:
+    """Evidence can make a variable certain only if it, or one of its effects, rules some outcome out."""
+    strict = [
+        each.name
+        for each in engine.knowledge.attributes.values()
+        if each.predicate
+        or each.in_factor
+        or any(rule.origin is not Origin.CHANCE for rule in each.rules)
+        or not all(table.weights.all() for table in each.tables)
+    ]
+    return name in engine.program.dependencies.behind(strict)
 
 
 class Inputs:
