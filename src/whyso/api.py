@@ -162,9 +162,8 @@ class KnowledgeBase:
 
         Chances come from the junction tree, unless another `method` is named.
         """
-        return self._engine.query(
-            _checked(goals), self._case(given, goals), None if method is None else _method(method)
-        )
+        solver = None if method is None else _method(method)
+        return self._engine.query(_checked(goals), self._case(given, goals), solver)
 
     def query_many(self, cases: Iterable[Mapping[str, object]], *goals: str) -> list[dict[str, Any] | Error]:
         """For each case, what `query(...).to_dict()` gives, or its error. An error in a goal is raised."""
@@ -232,24 +231,8 @@ class KnowledgeBase:
         self, *goals: str, given: Case = None, had: Case, method: Method | str | None = None
     ) -> Answers:
         """What would have been in this same case, had each name had its value. `given` is what did happen."""
-        return self._had(had).query(
-            _checked(goals), self._case(given), None if method is None else _method(method)
-        )
-
-    def _had(self, had: Case) -> Engine:
-        if not (supposed := _case(had)):
-            return self._engine
-        from whyso.graphical.intervention import counterfactual
-
-        return counterfactual(self._engine, supposed)
-
-    def _case(self, given: Case, goals: tuple[str, ...] | None = None) -> Mapping[str, object]:
-        # A pandas row and a frame of any library have a shape; a row of `itertuples` is a named tuple.
-        if (hasattr(given, "shape") or hasattr(given, "_fields")) and fields_of(given) is None:
-            from whyso.engine.table_row import row_case
-
-            return row_case(self._engine, given, goals and _checked(goals))
-        return _case(given)
+        solver = None if method is None else _method(method)
+        return self._had(had).query(_checked(goals), self._case(given), solver)
 
     def separation(self, one: str, other: str, *, knowing: Collection[str] = ()) -> Separation:
         """Whether two chance variables are d-separated, and an open path if not."""
@@ -508,6 +491,21 @@ class KnowledgeBase:
 
         return save(self._engine.knowledge, path, lambda keeps_causes: as_network(self._engine, keeps_causes))
 
+    def _had(self, had: Case) -> Engine:
+        if not (supposed := _case(had)):
+            return self._engine
+        from whyso.graphical.intervention import counterfactual
+
+        return counterfactual(self._engine, supposed)
+
+    def _case(self, given: Case, goals: tuple[str, ...] | None = None) -> Mapping[str, object]:
+        # A pandas row and a frame of any library have a shape; a row of `itertuples` is a named tuple.
+        if (hasattr(given, "shape") or hasattr(given, "_fields")) and fields_of(given) is None:
+            from whyso.engine.table_row import row_case
+
+            return row_case(self._engine, given, goals and _checked(goals))
+        return _case(given)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return KnowledgeBase, (self._engine.knowledge, self._engine.limits)
 
@@ -543,4 +541,4 @@ def _case(given: Case) -> Mapping[str, object]:
 def _method(method: Method | str) -> Method:
     from whyso.measures.probability.solvers import Method
 
-    return (Method(method) if isinstance(method, str) else method).checked()
+    return (method if isinstance(method, Method) else Method(str(method))).checked()

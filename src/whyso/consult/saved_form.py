@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-from whyso.engine.answers import Answer, Answers, as_json, held_value
+from whyso.engine.answers import Answer, Answers, held_value
 from whyso.engine.engine import Engine
+from whyso.engine.readings import as_json
 from whyso.formats.output import write_text
 from whyso.language.errors import CaseError, Error, ErrorKind, Problem
 from whyso.language.functions import LARGEST, as_printed

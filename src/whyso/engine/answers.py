@@ -1,41 +1,32 @@
-"""Answers, as the API and the JSON give them."""
+"""`Answer` and `Answers`, as users see them. Whatever a plain query does not need is imported on use."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import chain
-from math import isfinite
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
-from whyso.engine.plans import Plan
-from whyso.engine.readings import reader_for, reader_of
-from whyso.engine.runs import Run
-from whyso.ground.backward.goals import GroundGoal, goal_scope
-from whyso.ground.nodes import Node, Term, has_nodes
-from whyso.ground.program import Program
-from whyso.ground.tabling import run as run_task
+from whyso.engine.answered_cases import AnsweredCase
+from whyso.engine.readings import as_json, plain, reader_for, reader_of
+from whyso.ground.backward.goals import GroundGoal
+from whyso.ground.nodes import Node, Term
 from whyso.language.errors import Error, LimitError, listed, suggestion
 from whyso.language.expressions import Atom
 from whyso.language.figures import PLAIN, Style
 from whyso.language.functions import as_printed
-from whyso.language.graphs import reachable
-from whyso.language.limits import Limits
-from whyso.language.model import Attribute, Requirement
-from whyso.language.types import Compound, Value, shown, type_of_value
-from whyso.language.types.exact import Approximate, Ratio, ratio_of
+from whyso.language.model import Attribute
+from whyso.language.types import Value
+from whyso.language.types.exact import Approximate, ratio_of
 from whyso.language.values import Instance
-from whyso.tables.batch import Batch
 from whyso.tables.columns import UNKNOWN
 
 if TYPE_CHECKING:
     from fractions import Fraction
 
     from whyso.engine.counterfactuals import Change
+    from whyso.engine.estimates import Estimate
     from whyso.engine.information import ValueOfInformation
-    from whyso.engine.inspector import CaseInspector
-    from whyso.engine.margins import Margins
-    from whyso.engine.missing_inputs import MissingInputs
     from whyso.engine.reasons import Reasons
     from whyso.engine.risk import RiskProfile
     from whyso.explain.plain.view import PlainView
@@ -45,9 +36,6 @@ if TYPE_CHECKING:
     from whyso.measures.probability.evidence import Conflict
     from whyso.measures.probability.histograms import Histogram
     from whyso.measures.probability.parameters import Sensitivity
-
-Deferred: TypeAlias = Mapping[Term, list[Instance]]
-"""Requirements that are no only until a consultation has asked these inputs, by their terms."""
 
 
 class NoSuchField(Error, AttributeError):
@@ -157,23 +145,7 @@ class Answer:
             return None
         if self.fields[0] != "value" and self._field(self.fields[0]) is None:
             return None
-        if not (errors := answers.margins.of_goal(self._goal)):
-            is_sampled = "probability" in self.fields
-            return (
-                plain(answers.run.posterior_of(term).error(term, self._goal.type, 0)) if is_sampled else None
-            )
-
-        def error(field: str, value: Value | None) -> float:
-            column = errors.get((field, value)) or errors.get((field, None))
-            return float(column.data[0]) if column else 0.0
-
-        found = {
-            field: plain({value: error(field, value) for value in own})
-            if field != "value" and isinstance(own := self._field(field), dict)
-            else error(field, True)
-            for field in self.fields
-        }
-        return found if len(found) > 1 else found[self.fields[0]]
+        return answers.margins.of_answer(self._goal, self._figures)
 
     @property
     def payoffs(self) -> dict[Value, Value | None] | None:
@@ -185,12 +157,7 @@ class Answer:
     @property
     def payoff_errors(self) -> dict[Value, float] | None:
         """The standard error of each payoff, if any is a numerical estimate; otherwise None."""
-        if self._answers.exact:
-            return None
-        errors = {option: self._answers.margins.of_term(payoff) for option, payoff in self._payoffs.items()}
-        return (
-            {o: float(e.data[0]) if e else 0.0 for o, e in errors.items()} if any(errors.values()) else None
-        )
+        return None if self._answers.exact else self._answers.margins.of_payoffs(self._payoffs)
 
     @property
     def _payoffs(self) -> Mapping[Value, Term]:
@@ -226,17 +193,9 @@ class Answer:
 
     def risk_profiles(self) -> dict[Value, RiskProfile]:
         """For a decision, the distribution of each option's payoff."""
-        from whyso.engine.inspector import CaseInspector
-        from whyso.engine.risk import risk_profile
-        from whyso.engine.suppositions import supposing
+        from whyso.engine.risk import risk_profiles
 
-        answers, decision = self._answers, self._weighed("risk profile")
-        program, profiles = answers.program, {}
-        for option in self._goal.type.values:
-            case = supposing(program.knowledge, answers.inspector.case, [{decision: option}])
-            inspector = CaseInspector(program, self._goal.goal, case, answers.limits)
-            profiles[option] = risk_profile(inspector, decision)
-        return profiles
+        return risk_profiles(self._answers.inspector, self._goal, self._weighed("risk profile"))
 
     def value_of_information(self) -> ValueOfInformation:
         """For a decision, what it is worth to know each finding first, and to know everything."""
@@ -251,7 +210,7 @@ class Answer:
         return value_of_information(answers.inspector, decision, applying)
 
     def _weighed(self, wanted: str) -> Instance:
-        """The decision, if it has been weighed and is still to be taken."""
+        """The decision, if it is still to be taken and has payoffs. The errors say what was `wanted`."""
         decision, payoffs = self._decision, self.payoffs
         if decision is None:
             raise Error(f"{self.goal} has no {wanted}", hint="ask about a decision")
@@ -272,12 +231,8 @@ class Answer:
 
     @property
     def _decision(self) -> Instance | None:
-        goal, expression = self._goal, self._goal.goal.expression
-        if not (isinstance(expression, Atom) and expression.name in self._answers.program.decisions):
-            return None
-        grounder = self._answers.inspector.grounder
-        arguments = run_task(grounder.arguments(expression, goal.bindings, goal_scope(grounder, goal.goal)))
-        return None if None in arguments or has_nodes(arguments) else Instance(expression.name, arguments)
+        attribute = self._attribute
+        return self._answers.inspector.instance(self._goal) if attribute and attribute.is_decision else None
 
     @property
     def missing(self) -> list[str]:
@@ -308,11 +263,8 @@ class Answer:
     @property
     def shown(self) -> str:
         """The value with its unit and decimals, such as `£1,056.50 a month`. Empty if there is none."""
-        if (error := self.error) is not None:
-            from whyso.engine.estimates import value_text
-
-            if text := value_text(self._figures, error, self._style):
-                return text
+        if (estimate := self._estimate) and (text := estimate.amount_text):
+            return text
         value = self._field("value") if "value" in self.fields else None
         return "" if value is None else self._style.text(value)
 
@@ -348,11 +300,7 @@ class Answer:
 
     @property
     def _caveat(self) -> str:
-        if (error := self.error) is None:
-            return ""
-        from whyso.engine.estimates import caveat
-
-        return caveat(self._figures, error, self._style)
+        return estimate.caveat if (estimate := self._estimate) else ""
 
     def worksheet(self) -> Worksheet:
         """How an amount is computed, line by line. It has no rows for any other answer."""
@@ -411,19 +359,23 @@ class Answer:
 
     def __str__(self) -> str:
         text = self._reader.text(self._answers.run, self._goal, self._style)
-        if (error := self.error) is None:
-            return text
-        from whyso.engine.estimates import answer_text
-
-        return answer_text(self.goal, text, self._figures, error, self._style)
+        return estimate.answer_text(self.goal, text) if (estimate := self._estimate) else text
 
     @property
-    def _figures(self) -> dict[str, Any]:
-        figures = {field: self._field(field) for field in self.fields}
+    def _estimate(self) -> Estimate | None:
+        if (error := self.error) is None:
+            return None
+        from whyso.engine.estimates import Estimate
+
+        figures = self._figures
         # A listed number, such as an option of a decision, is right or wrong but has no error of its own.
         if "value" in figures and self._attribute and self._attribute.type.values:
             figures["value"] = str(figures["value"])
-        return figures
+        return Estimate(figures, error, self._style)
+
+    @property
+    def _figures(self) -> dict[str, Any]:
+        return {field: self._field(field) for field in self.fields}
 
     def __repr__(self) -> str:
         fields = ", ".join(f"{field}={getattr(self, field)!r}" for field in self.fields)
@@ -454,13 +406,7 @@ class Answer:
 
 
 def plain_view(answer: Answer) -> PlainView:
-    figures = {field: answer._field(field) for field in answer.fields if field != "value"}
-    return answer._reasons().plain(figures)
-
-
-def is_close_call(answer: Answer) -> bool:
-    """Whether it is not a number, and is otherwise within the error of what it rests on."""
-    return answer.fields == ("value",) and type(answer.value) not in (int, float) and bool(answer.error)
+    return answer._reasons().plain({name: x for name, x in answer._figures.items() if name != "value"})
 
 
 def held_value(answer: Answer) -> Value | None:
@@ -468,80 +414,8 @@ def held_value(answer: Answer) -> Value | None:
     return answer._held()
 
 
-def plain(value: Any) -> Any:
-    """With nearest floats in place of fractions, which equal no float and so could not be looked up."""
-    if type(value) is dict:
-        for key in value:
-            if type(key) is Ratio:
-                return rekeyed(value, plain)
-        return value
-    if isinstance(value, Compound):
-        return value.to_python(plain)
-    return float(value) if type(value) is Ratio else value
-
-
-def rekeyed(figures: Mapping[Any, Any], key_of: Callable[[Any], Any]) -> dict[Any, Any]:
-    """Values that become one key add up."""
-    merged: dict[Any, Any] = {}
-    for key, figure in zip(map(key_of, figures), figures.values(), strict=True):
-        merged[key] = merged[key] + figure if key in merged else figure
-    return merged
-
-
-def as_json(value: Any) -> Any:
-    if isinstance(value, dict):
-        return rekeyed(value, lambda key: shown(as_json(key) if type(key) is Ratio else key))
-    return type_of_value(value).to_json(value) if isinstance(value, Value) else value
-
-
-def _named_by_facts(attribute: Attribute) -> Iterator[Value | None]:
-    """Their arguments, and whatever in their values could be someone's name or id."""
-    yield from chain.from_iterable(attribute.facts)
-    values: list[Value | None] = [fact.value for fact in attribute.facts.values()]
-    for value in reachable(values, lambda each: each.items if isinstance(each, Compound) else ()):
-        if isinstance(value, str) or (type(value) is int and attribute.parameters):
-            yield value
-
-
-def named_goal(goal: GroundGoal, batch: Batch, row: int) -> GroundGoal:
-    """With the names of one row in place of slots."""
-    if not goal.bindings:
-        return goal
-    bindings = {name: batch.argument(value, row) for name, value in goal.bindings.items()}
-    return goal.renamed(batch.spell(goal.key, row), goal.goal, bindings)
-
-
-class Answers(Mapping[str, Answer]):
+class Answers(AnsweredCase, Mapping[str, Answer]):
     """A mapping from each goal, as typed, to its answer."""
-
-    def __init__(
-        self,
-        program: Program,
-        limits: Limits,
-        plan: Plan,
-        run: Run,
-        deferred: Deferred,
-        case: Batch | None = None,
-    ) -> None:
-        self.program = program
-        self.limits = limits
-        self.plan = plan
-        self.run = run
-        self.deferred = deferred
-        self.case = case or run.batch
-        """As it was given. The run may have its members in another order."""
-        self.is_under_way = False
-        """In a consultation a policy that is too large is left out, since each answer makes it smaller."""
-        self.goals = plan.goals
-        """Those of the plan, with the names of this case in their keys and bindings."""
-        if run.batch.shape.slots:
-            self.goals = {
-                goal.key: goal for goal in (named_goal(g, run.batch, 0) for g in plan.goals.values())
-            }
-
-    def named(self, instance: Instance) -> Instance:
-        """An instance of the plan, with the names of this case."""
-        return Instance(instance.name, tuple([self.run.batch.argument(a, 0) for a in instance.arguments]))
 
     @property
     def exact(self) -> bool:
@@ -552,57 +426,23 @@ class Answers(Mapping[str, Answer]):
     @property
     def method(self) -> dict[str, Any]:
         """How an approximate method fared: its samples or sweeps, whether it converged, and any warning."""
-        reports = [report._asdict() for posterior in self.run.posteriors for report in posterior.reports]
         if self.exact:
             return {}
-        if close := self._close_calls():
-            warning = f"{listed(close)} is too close to call: within the error it may be otherwise"
-            reports = [*reports, reports[0] | {"outcome": "doubtful", "warning": warning}]
-        worst = max(reports, key=lambda report: bool(report["warning"]))
-        figures = {name: value for name, value in worst.items() if value not in (None, "")}
-        return {
-            name: value for name, value in figures.items() if not isinstance(value, float) or isfinite(value)
-        }
+        from whyso.engine.estimates import method_report
 
-    @cached_property
-    def margins(self) -> Margins:
-        from whyso.engine.margins import Margins
-
-        return Margins(self.run, self.plan.steps)
+        return method_report(self.run.posteriors, self._close_calls())
 
     def _close_calls(self) -> list[str]:
-        """A guard is a decision or an argument that the rest of the plan takes as settled."""
-        close = [key for key in self._keys if is_close_call(self[key])]
+        """The goals, other than numbers, whose value could be different within the error."""
+        close = [
+            key
+            for key, answer in self.items()
+            if answer.fields == ("value",) and type(answer.value) not in (int, float) and answer.error
+        ]
+        # A guard is a decision or an argument that the rest of the plan takes as settled.
         if not close and any(self.margins.is_close(node) for node, _ in self.plan.guards):
             return ["a choice that the answers rest on"]
         return close
-
-    def is_decided(self, term: Term) -> bool:
-        """Whether it is plain, without evaluating the case again, that the term waits for nothing."""
-        return self.plan.is_final and self.run.state_at(term, 0) != UNKNOWN
-
-    @cached_property
-    def missing_inputs(self) -> MissingInputs:
-        from whyso.engine.missing_inputs import MissingInputs
-
-        return MissingInputs(self.plan, self.run, 0)
-
-    @cached_property
-    def inspector(self) -> CaseInspector:
-        """Grounds the case again, for what is worked out only on request."""
-        from whyso.engine.inspector import CaseInspector
-
-        goal = next(iter(self.goals.values())).goal
-        return CaseInspector(self.program, goal, self.case.case(0), self.limits)
-
-    @cached_property
-    def open_requirements(self) -> dict[Requirement, list[Instance]]:
-        """The requirements that may yet refuse the case, each with the inputs that it waits for."""
-        found = {} if all(map(self.is_decided, self.plan.required)) else self.missing_inputs.by_requirement()
-        for requirement, _, term in self.plan.requirements if self.deferred else ():
-            if inputs := self.deferred.get(term):
-                found[requirement] = list(dict.fromkeys([*found.get(requirement, ()), *inputs]))
-        return found
 
     @property
     def ruled_out(self) -> dict[str, Answer]:
@@ -611,14 +451,10 @@ class Answers(Mapping[str, Answer]):
         Those about someone in the model's facts may be other people's business, so they are here only if
         the author has written `says no` for them.
         """
-        attributes = self.program.knowledge.attributes
-        on_file = {name for attribute in attributes.values() for name in _named_by_facts(attribute)}
+        from whyso.engine.ruled_out import disclosable
 
-        def is_told(goal: GroundGoal) -> bool:
-            attribute = attributes.get(getattr(goal.goal.expression, "name", ""))
-            return bool(attribute and False in attribute.says) or on_file.isdisjoint(goal.bindings.values())
-
-        return {k: Answer(self, g) for k, g in self.goals.items() if k not in self._keys and is_told(g)}
+        goals = (goal for key, goal in self.goals.items() if key not in self._keys)
+        return {each.key: Answer(self, each) for each in disclosable(goals, self.program.knowledge)}
 
     def __getitem__(self, key: str) -> Answer:
         goal = self.goals.get(key)
@@ -645,7 +481,7 @@ class Answers(Mapping[str, Answer]):
 
         found = {}
         for key, answer in self.items():
-            found[key] = {field: answer._field(field) for field in answer.fields}
+            found[key] = answer._figures
             extras = {"error": answer.error, "payoff": answer.payoffs}
             found[key] |= {name: extra for name, extra in extras.items() if extra is not None}
         return answers_frame(found, library)

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from whyso.engine.answers import Answers, Deferred
+from whyso.engine.answered_cases import Deferred
+from whyso.engine.answers import Answers
 from whyso.engine.faults import faults
 from whyso.engine.plans import FIRST_ROW, Plan, Planner, Rows
 from whyso.engine.runs import Run

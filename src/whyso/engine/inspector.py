@@ -11,10 +11,13 @@ from whyso.engine.runs import GroundCase, Run
 from whyso.engine.schedule import PlanStep, groups_of, schedule
 from whyso.evaluate.logic import BLANK
 from whyso.explain.tree import Explanation
+from whyso.ground.backward.goals import GroundGoal, goal_scope
 from whyso.ground.backward.pins import Pinned
-from whyso.ground.nodes import Distribution, Node, Readout, Silent, Spread, Term, cone, is_random
+from whyso.ground.nodes import Distribution, Node, Readout, Silent, Spread, Term, cone, has_nodes, is_random
 from whyso.ground.program import Program
 from whyso.ground.quantities import is_quantity
+from whyso.ground.tabling import run
+from whyso.language.expressions import Atom
 from whyso.language.functions import as_printed
 from whyso.language.limits import Limits
 from whyso.language.model import Goal
@@ -122,6 +125,13 @@ class CaseInspector:
                 draw.choice.is_open = True
             self._steps.pop(readout, None)
         return self.posteriors_without(term, [()])[0][0]
+
+    def instance(self, goal: GroundGoal) -> Instance | None:
+        """For a goal that is an attribute. None if the case leaves one of its arguments undecided."""
+        atom, grounder = goal.goal.expression, self.grounder
+        assert isinstance(atom, Atom)
+        arguments = run(grounder.arguments(atom, goal.bindings, goal_scope(grounder, goal.goal)))
+        return None if None in arguments or has_nodes(arguments) else Instance(atom.name, arguments)
 
     def policy(self, decision: Instance) -> Policy | None:
         from whyso.engine.policies import policy_of

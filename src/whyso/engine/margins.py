@@ -7,11 +7,11 @@ from the same worlds move together, so a difference or a ratio of them gets the 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
-from whyso.engine.readings import reader_of
+from whyso.engine.readings import plain, reader_of
 from whyso.engine.runs import Run
 from whyso.evaluate import arithmetic, logic
 from whyso.evaluate.answers import Figure
@@ -19,7 +19,7 @@ from whyso.evaluate.inference import Posterior
 from whyso.ground.backward.goals import GroundGoal
 from whyso.ground.graph import EQUALS
 from whyso.ground.nodes import Node, Term
-from whyso.language.types import Form
+from whyso.language.types import Form, Value
 from whyso.tables.columns import KNOWN, UNKNOWN, Column, Mask
 
 Key = TypeVar("Key")
@@ -71,6 +71,33 @@ class Margins:
         if goal.term not in self._moved:
             return {}
         return self._errors(lambda run: reader_of(goal).columns(run, goal))
+
+    def of_answer(self, goal: GroundGoal, figures: Mapping[str, Any]) -> Any:
+        """For one case, laid out like the answer's `figures`, or like its field if it has only one."""
+        if not (errors := self.of_goal(goal)):
+            if "probability" not in figures or not isinstance(term := goal.term, Node):
+                return None
+            # A sampling method that the query names reports its own errors.
+            return plain(self._run.posterior_of(term).error(term, goal.type, 0))
+
+        def error(field: str, value: Value | None) -> float:
+            column = errors.get((field, value)) or errors.get((field, None))
+            return float(column.data[0]) if column else 0.0
+
+        found = {
+            field: plain({value: error(field, value) for value in own})
+            if isinstance(own, dict)
+            else error(field, True)
+            for field, own in figures.items()
+        }
+        return found if len(found) > 1 else next(iter(found.values()))
+
+    def of_payoffs(self, payoffs: Mapping[Value, Term]) -> dict[Value, float] | None:
+        """For one case, the error of each option's payoff. None if all are exact."""
+        errors = {option: self.of_term(payoff) for option, payoff in payoffs.items()}
+        if not any(errors.values()):
+            return None
+        return {option: float(error.data[0]) if error else 0.0 for option, error in errors.items()}
 
     def of_term(self, term: Term) -> Column | None:
         return self._errors(lambda run: {0: run.column(term)})[0] if term in self._moved else None

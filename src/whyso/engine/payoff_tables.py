@@ -14,7 +14,7 @@ from whyso.formats.networks.nodes import Kind
 from whyso.language.errors import ModelError, listed
 from whyso.language.expressions import Apply, Atom, Constant, Expression, atoms_in, is_apply, parts
 from whyso.language.graphs import components, reachable
-from whyso.language.model import Attribute, Conclusion, Measure, Origin, Rule
+from whyso.language.model import Attribute, Conclusion, Measure, Origin, Rule, written_payoff
 from whyso.language.types import NUMBER
 
 Summand = tuple[float, Expression]
@@ -107,8 +107,7 @@ class Payoff:
 
 def _aim(decision: Attribute) -> Summand:
     rule = decision.rules[0]
-    (expected,) = parts(rule.conclusions[0].value)
-    return -1 if rule.minimises else 1, parts(expected)[0]
+    return -1 if rule.minimises else 1, written_payoff(rule)
 
 
 def _form(expression: Expression) -> object:

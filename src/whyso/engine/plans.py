@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from whyso.engine.requirements import GroundRequirement, ground_requirements
 from whyso.engine.runs import GroundCase, Run, predicates_of
 from whyso.engine.schedule import Schedule, groups_of, schedule
 from whyso.evaluate import arithmetic, logic
@@ -32,6 +31,7 @@ from whyso.tables.batch import Batch
 from whyso.tables.columns import KNOWN
 
 if TYPE_CHECKING:
+    from whyso.engine.requirements import GroundRequirement
     from whyso.evaluate.inference import InexactSolver
     from whyso.ground.prolog.predicates import Predicates
 
@@ -45,20 +45,13 @@ CHUNK_CELLS = 1 << 25
 
 
 class Plan:
-    def __init__(
-        self,
-        program: Program,
-        goals: Sequence[Goal],
-        case: Batch,
-        limits: Limits,
-        logic: Predicates | None = None,
-        solver: InexactSolver | None = None,
-    ) -> None:
-        ground_case = GroundCase(program, goals, case, limits, logic, solver)
-        self._solver = solver
+    """The steps that answer some goals, for every case of one shape that meets its guards."""
+
+    def __init__(self, ground_case: GroundCase, goals: Sequence[Goal]) -> None:
         grounder = ground_case.grounder
-        self.program = program
-        self.limits = limits
+        self.program = program = grounder.program
+        self.limits = grounder.tables.limits
+        self._solver = solver = ground_case.solver
         self.goals: dict[str, GroundGoal] = {}
         self.requirements: list[GroundRequirement] = []
         self.failure: Error | None = None
@@ -71,7 +64,10 @@ class Plan:
             ground_case.ground_evidence()
             for goal in goals:
                 self.goals.update((ground.key, ground) for ground in ground_goal(grounder, goal))
-            self.requirements += ground_requirements(grounder, [goal.term for goal in self.goals.values()])
+            if program.knowledge.requirements:
+                from whyso.engine.requirements import ground_requirements
+
+                self.requirements += ground_requirements(grounder, [g.term for g in self.goals.values()])
             ground_findings(grounder.actual or grounder, ground_case.evidence)
             if grounder.slots and self._weighs_names(grounder.slots, ground_case.evidence, grounder.payoffs):
                 raise NamesNeeded
@@ -155,7 +151,7 @@ class Plan:
         return (rows[start : start + size] for start in range(0, len(rows), size))
 
     def sort(self, batch: Batch, rows: Rows) -> dict[tuple[int, Pinned] | None, list[Rows]]:
-        """The rows by the first guard that they fail, with their value there; or under None."""
+        """The rows by the first guard that they fail and their value there. Under None, those that pass."""
         if len(rows) == 1:
             run = Run(batch.take(rows), self.guard_steps, self._solver)
             for place, (node, expected) in enumerate(self.guards):
@@ -214,7 +210,11 @@ class Planner:
     def assign(
         self, names: Hashable, goals: Sequence[Goal], batch: Batch, rows: Rows | None = None
     ) -> Iterator[tuple[Plan, Rows]]:
-        """The values pinned so far determine how grounding goes on, so they identify the plans."""
+        """Each plan, with the rows that it serves.
+
+        A plan is cached under `names`, which stands for the goals, the shape of the case, and the values
+        that grounding has pinned so far, since those determine how it goes on.
+        """
         if rows is None:
             rows = FIRST_ROW if batch.size == 1 else np.arange(batch.size)
         waiting: list[tuple[tuple[Pinned, ...], Rows]] = [((), rows)]
@@ -276,12 +276,12 @@ class Planner:
         if program.actual or not (program.knowledge.logic and program.knowledge.logic.stands_alone):
             named = ([case.argument(each, 0) for each in row] for row in case.shape.rows())
             check_not_individuals([goal.expression for goal in goals], program.knowledge, named)
-            return Plan(program, goals, case, self.limits, solver=self._solver)
+            return Plan(GroundCase(program, goals, case, self.limits, solver=self._solver), goals)
         # No case can change what a logic program grounds to, so its tables serve every plan. They are
         # taken out while in use, and are not put back after an error, which may leave them incomplete.
         with self._lock:
             logic, self._logic = self._logic or predicates_of(program, self.limits), None
-        plan = Plan(program, goals, case, self.limits, logic)
+        plan = Plan(GroundCase(program, goals, case, self.limits, logic), goals)
         if logic and logic.tables.spent < self.limits.grounding // 10:
             self._logic = logic
         return plan

@@ -1,8 +1,8 @@
-"""How the answer to a goal is read from a run, for a certain goal and under each measure."""
+"""How the answer to a goal is read from a run under each measure, and given as Python's values or JSON."""
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -13,7 +13,7 @@ from whyso.ground.backward.goals import GroundGoal
 from whyso.language.figures import Style
 from whyso.language.functions import as_printed
 from whyso.language.model import Measure
-from whyso.language.types import YES_NO, Type, Value
+from whyso.language.types import YES_NO, Compound, Ratio, Type, Value, shown, type_of_value
 from whyso.measures import MEASURES
 from whyso.tables.columns import NO_VALUE, UNKNOWN, Column
 
@@ -72,3 +72,29 @@ def reader_for(measure: Measure, is_quantity: bool) -> AnswerReader:
 
         return QuantityReader()
     return CERTAIN if measure is Measure.CERTAIN else MEASURES[measure].answers
+
+
+def plain(value: Any) -> Any:
+    """As Python's own values. A `Ratio` becomes its nearest float, so that it can be looked up by one."""
+    if type(value) is dict:
+        for key in value:
+            if type(key) is Ratio:
+                return rekeyed(value, plain)
+        return value
+    if isinstance(value, Compound):
+        return value.to_python(plain)
+    return float(value) if type(value) is Ratio else value
+
+
+def rekeyed(figures: Mapping[Any, Any], key_of: Callable[[Any], Any]) -> dict[Any, Any]:
+    """With each key changed. The figures of keys that become the same are added."""
+    merged: dict[Any, Any] = {}
+    for key, figure in zip(map(key_of, figures), figures.values(), strict=True):
+        merged[key] = merged[key] + figure if key in merged else figure
+    return merged
+
+
+def as_json(value: Any) -> Any:
+    if isinstance(value, dict):
+        return rekeyed(value, lambda key: shown(as_json(key) if type(key) is Ratio else key))
+    return type_of_value(value).to_json(value) if isinstance(value, Value) else value

@@ -8,11 +8,13 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from whyso.engine.inspector import CaseInspector
+from whyso.engine.suppositions import supposing
 from whyso.ground.backward.decisions import payoff_of
+from whyso.ground.backward.goals import GroundGoal
 from whyso.ground.nodes import Node, RandomSource, Spread, Term, is_random
 from whyso.ground.tabling import run
 from whyso.language.graphs import reachable
-from whyso.language.types import NUMBER, TOLERANCE, shown
+from whyso.language.types import NUMBER, TOLERANCE, Value, shown
 from whyso.language.values import Instance
 from whyso.measures.probability.sequences.quantities import quantities_in, substituted
 from whyso.measures.probability.sequences.stages import clause_of
@@ -58,7 +60,16 @@ def _with_amounts(inspector: CaseInspector, payoff: Term) -> Term:
     return substituted(inspector.grounder.graph, formulas, amounts).get(payoff, payoff)
 
 
-def risk_profile(inspector: CaseInspector, decision: Instance) -> RiskProfile:
+def risk_profiles(inspector: CaseInspector, goal: GroundGoal, decision: Instance) -> dict[Value, RiskProfile]:
+    program, limits = inspector.grounder.program, inspector.grounder.tables.limits
+    profiles = {}
+    for option in goal.type.values:
+        case = supposing(program.knowledge, inspector.case, [{decision: option}])
+        profiles[option] = _profile(CaseInspector(program, goal.goal, case, limits), decision)
+    return profiles
+
+
+def _profile(inspector: CaseInspector, decision: Instance) -> RiskProfile:
     """For a case in which the decision is taken."""
     clause, _, bindings = clause_of(inspector.grounder, decision)
     payoff = run(payoff_of(inspector.grounder, clause, bindings))

@@ -118,7 +118,7 @@ class GroundCase:
         solver: InexactSolver | None = None,
     ) -> None:
         self.run = Run(case, solver=solver)
-        self._solver = solver
+        self.solver = solver
         self.guards: dict[Node, Pinned] = {}
         self.evidence = Evidence()
         goal_atoms = [atoms_in(goal.expression) for goal in goals]
@@ -141,16 +141,9 @@ class GroundCase:
         ground_evidence(self.grounder.actual or self.grounder, self.evidence)
 
     def evaluate(self, terms: Sequence[Term]) -> None:
-        self.run.perform(
-            schedule(
-                self.grounder,
-                terms,
-                self.evidence,
-                self.run.columns,
-                checks_evidence=False,
-                solver=self._solver,
-            )
-        )
+        done = self.run.columns
+        steps = schedule(self.grounder, terms, self.evidence, done, checks_evidence=False, solver=self.solver)
+        self.run.perform(steps)
 
     def pin(self, node: Node) -> Pinned:
         if node not in self.guards:

@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from whyso.engine.answers import Answers, as_json, plain, rekeyed
+from whyso.engine.answers import Answers
+from whyso.engine.readings import as_json, plain, rekeyed
 from whyso.explain.phrases import probability_text, statement
 from whyso.explain.tree import Explanation, Role
 from whyso.graphical.goal_variables import by_network

@@ -6,7 +6,8 @@ from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
 from whyso.language.errors import CaseError, Problem
-from whyso.language.types import NUMBER, Compound, Ratio, Type, Value, normalised, type_of_value, written
+from whyso.language.types import NUMBER, Compound, Ratio, Type, Value, normalised, type_of_value
+from whyso.language.types.any_value import written_alone
 from whyso.language.types.base import quoted
 from whyso.language.types.compound import Temporal
 from whyso.language.types.order import sort_key
@@ -109,8 +110,5 @@ def _place(value: Value) -> tuple[str, object]:
 
 
 def written_argument(value: Value) -> str:
-    """So that it reads back as the same value: a fraction is not cut, and the text "no" is no truth value."""
-    if type(value) is Ratio:
-        return str(NUMBER.to_entry(value))
-    is_truth_word = type(value) is str and value in ("yes", "no", "true", "false")
-    return f'"{value}"' if is_truth_word else written(value)
+    """So that it reads back as the same value, with no fraction cut short."""
+    return str(NUMBER.to_entry(value)) if type(value) is Ratio else written_alone(value)

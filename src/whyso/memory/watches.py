@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Set
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from whyso.engine.answers import held_value, plain
+from whyso.engine.answers import held_value
+from whyso.engine.readings import plain
 from whyso.explain.phrases import statement
 from whyso.ground.backward.goals import GroundGoal, filled_in
 from whyso.ground.calls import Call

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from whyso.engine.answers import named_goal
+from whyso.engine.answered_cases import named_goal
 from whyso.engine.plans import FIRST_ROW, Plan
 from whyso.engine.readings import reader_of
 from whyso.engine.reasons import Reasons

@@ -10,9 +10,7 @@ from whyso.language.builtins.entry import Builtin, Signature
 from whyso.language.figures import MOST_DECIMALS, figure
 from whyso.language.functions import equal
 from whyso.language.types import DATE, NUMBER, TEXT, YES_NO, Number, normalised, shown
-
-# `calendar.month_name` follows the locale, and an answer must not.
-MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
+from whyso.language.types.notation import MONTHS
 
 
 def _search(name: str, test: Callable[[str, str], bool]) -> Builtin:
@@ -31,8 +29,13 @@ def _recased(name: str, change: Callable[[str], str]) -> Builtin:
     )
 
 
+def month_name(day: date) -> str:
+    """In English. `calendar.month_name` follows the locale, and an answer must not."""
+    return MONTHS[day.month - 1].capitalize()
+
+
 def long_date(day: date) -> str:
-    return f"{day.day} {MONTHS[day.month - 1]} {day.year}"
+    return f"{day.day} {month_name(day)} {day.year}"
 
 
 ENTRIES = (

@@ -35,6 +35,11 @@ def written(value: Value) -> str:
     return type_of_value(value).write(value)
 
 
+def written_alone(value: Value) -> str:
+    """As `written`, where no type says how to read it back. The text "no" then needs its quotes."""
+    return f'"{value}"' if value in ("yes", "no", "true", "false") else written(value)
+
+
 class AnyValue(Type):
     """There is one instance, `ANY`. To show or compare one of its values, ask `type_of_value` first."""
 

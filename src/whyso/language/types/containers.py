@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from whyso.language.errors import CaseError
-from whyso.language.types.any_value import ANY, TYPES, shown, type_of_value, written
+from whyso.language.types.any_value import ANY, TYPES, shown, type_of_value, written, written_alone
 from whyso.language.types.base import Type, Value, cut
 from whyso.language.types.compound import Compound, ListValue, RecordValue
 from whyso.language.types.notation import Reading
@@ -37,7 +37,7 @@ class Container(Type):
         return text_of(value, shown)
 
     def write(self, value: Compound) -> str:
-        return text_of(value, _written_item)
+        return text_of(value, written_alone)
 
     def to_json(self, value: Compound) -> Any:
         return value.to_python(lambda item: type_of_value(item).to_json(item))
@@ -164,10 +164,6 @@ def _fits(item: Value | None, declared: Type) -> bool:
 
 def _or_null(declared: Type) -> dict[str, Any]:
     return {"anyOf": [declared.json_schema(), {"type": "null"}]}
-
-
-def _written_item(item: Value) -> str:
-    return f'"{item}"' if item in ("yes", "no", "true", "false") else written(item)
 
 
 def text_of(value: Compound, item_text: Callable[[Value], str]) -> str:

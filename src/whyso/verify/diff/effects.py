@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from whyso.engine.answers import as_json
+from whyso.engine.readings import as_json
 from whyso.language.figures import Style, figure
 from whyso.language.functions import add, as_printed
 from whyso.verify.diff.changes import Edit

@@ -9,7 +9,7 @@ from whyso.language.builtins import BUILTINS
 from whyso.language.builtins.entry import WHOLE
 from whyso.language.builtins.library.dynamic import is_number
 from whyso.language.builtins.library.entry import function
-from whyso.language.builtins.texts import MONTHS as MONTH_NAMES
+from whyso.language.builtins.texts import month_name
 from whyso.language.functions import as_printed, divide, floor, multiply
 from whyso.language.types import ANY, DATE, TEXT, Compound, Value, moments
 from whyso.language.types.moments import DAY, HOUR, MINUTE, SECOND, DateTime, Duration, Months, Time
@@ -129,5 +129,5 @@ ENTRIES = (
     function("day_of_year(date)", (DATE,), WHOLE, lambda day: day.timetuple().tm_yday),
     function("week_of_year(date)", (DATE,), WHOLE, lambda day: day.isocalendar().week),
     function("day_name(date)", (DATE,), TEXT, lambda day: DAY_NAMES[day.weekday()]),
-    function("month_name(date)", (DATE,), TEXT, lambda day: MONTH_NAMES[day.month - 1]),
+    function("month_name(date)", (DATE,), TEXT, month_name),
 )
