@@ -198,7 +198,9 @@ def _feedback(grounder: Grounder, path: Sequence[Node | Part]) -> ModelError:
     between += [named[child] for child in on_path[0].below if not between and child in named]
     chain = [str(instance) for instance in [*(named[node] for node in fed[:1]), *between]]
     source = named.get(read, "the same chances") if isinstance(read, Node) else read
-    cause = f"a cycle through a readout: {' needs '.join(chain)}, which reads {source}"
+    # With no attribute on the path, the readout is in the `only if` of a finding.
+    reader = f"{' needs '.join(chain)}, which" if chain else 'the "only if" of a finding'
+    cause = f"a cycle through a readout: {reader} reads {source}"
     culprits = [
         grounder.program.knowledge.attributes[i.name] for i in (*between, *map(named.__getitem__, fed))
     ]

@@ -119,6 +119,7 @@ def of_kind(operand: Expression, wanted: Type, scope: Scope, hint: str = "") -> 
 
 def membership(test: Apply, scope: Scope) -> Apply:
     subject, whole = test.operands
+    items: Expression
     if is_apply(whole, "[]") and not _is_new(subject, scope) and not _is_symbol(subject, scope):
         resolved, found = scope.value(subject)
         wanted = ListOf(found if found.values else found.base)
