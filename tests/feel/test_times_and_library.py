@@ -124,3 +124,7 @@ def test_letter_case_counts_in_a_list_of_exact_text(test):
         answer = kb.query("found", given={"code": text, "word": text, "codes": ["ab"]})["found"]
         assert answer.value is found
         assert answer.explain().text == f"found = {'yes' if found else 'no'}"
+
+
+def test_a_time_is_text_in_a_frame():
+    assert whyso.loads('let at = to_time("10:00:00")').query().to_frame().rows() == [("at", "10:00:00")]

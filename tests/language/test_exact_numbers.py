@@ -339,3 +339,10 @@ def test_huge_numbers_are_refused(huge):
 def test_endless_digits_turn_approximate(long, value):
     answer = whyso.loads("ask x: number").query("x", given={"x": long})["x"]
     assert (answer.value, answer.exact) == (value, None)
+
+
+def test_a_whole_number_of_thousands_of_digits_is_shown_in_full():
+    kb, digits = whyso.loads("ask x: number\nlet y = x\nlet z = x\n  decimals 1"), "9" * 5000
+    answers = kb.query("y", "z", given={"x": digits})
+    assert [each.shown for each in answers.values()] == [digits, f"{digits}.0"]
+    assert answers.to_frame()["value"].to_list() == [digits, digits]

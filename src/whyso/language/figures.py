@@ -29,11 +29,11 @@ class Style(NamedTuple):
         rest = self.unit[len(sign) :] if sign else f" {self.unit}".rstrip()
         if self.decimals is None:
             return f"{'-' * (value < 0)}{sign}{(plain or shown(value)).removeprefix('-')}{rest}"
-        is_whole = functions.equal(functions.round_half_away(value, self.decimals), value)
+        is_complete = functions.equal(functions.round_half_away(value, self.decimals), value)
         return (
             figure(value, self.decimals, self.unit)
             + rest
-            + ("" if is_whole else f" (more exactly {shown(value)})")
+            + ("" if is_complete else f" (more exactly {shown(value)})")
         )
 
 
@@ -45,7 +45,8 @@ def figure(number: float, decimals: int, unit: str) -> str:
     top, bottom = ratio_of(functions.round_half_away(number, decimals))
     whole, part = divmod((2 * abs(top) * 10**decimals + bottom) // (2 * bottom), 10**decimals)
     fraction = f".{part:0{decimals}}" if decimals else ""
-    return f"{'-' * (top < 0)}{currency_sign(unit)}{whole:,}{fraction}"
+    digits = f"{whole:,}" if whole < functions.LARGEST else shown(whole)
+    return f"{'-' * (top < 0)}{currency_sign(unit)}{digits}{fraction}"
 
 
 def currency_sign(unit: str) -> str:

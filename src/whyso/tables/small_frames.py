@@ -10,6 +10,7 @@ from typing import Any
 from whyso.language.errors import Error, MissingExtra
 from whyso.language.extras import install_command
 from whyso.language.types import Compound, Value, shown
+from whyso.language.types.compound import Temporal
 
 
 def frame_of(columns: Mapping[str, Sequence[Value | None]], library: str) -> Any:
@@ -22,8 +23,16 @@ def frame_of(columns: Mapping[str, Sequence[Value | None]], library: str) -> Any
     return make(cells) if library == "pandas" else make(cells, strict=False)
 
 
+def _cell(value: Value | None, may_mix: bool) -> Any:
+    """Polars would make a struct of a time, and a null of a whole number that is too long for it."""
+    is_too_long = type(value) is int and abs(value) >= 2**63 and not may_mix
+    if value is not None and (is_too_long or isinstance(value, Compound | Temporal)):
+        return shown(value)
+    return float(value) if isinstance(value, float) else value
+
+
 def _cells(values: Sequence[Value | None], may_mix: bool) -> list[Any]:
     """A Polars column has one type, so values of several become text."""
-    cells = [float(v) if isinstance(v, float) else shown(v) if isinstance(v, Compound) else v for v in values]
+    cells = [_cell(value, may_mix) for value in values]
     kinds = {float if type(cell) is int else type(cell) for cell in cells if cell is not None}
     return cells if may_mix or len(kinds) < 2 else [None if v is None else shown(v) for v in values]

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from whyso.language.errors import CaseError
-from whyso.language.types.base import Dtype, Form, Quantity, Type, Value, quoted
+from whyso.language.types.base import Dtype, Form, Quantity, Type, Value, in_full, quoted
 from whyso.language.types.exact import (
     DIGITS,
     LARGEST_EXACT_FLOAT,
@@ -32,7 +32,7 @@ TOLERANCE = 1e-12
 LEAST_PLACES = 4
 """The fewest decimals shown of a fraction whose decimal does not end."""
 ROUND_DIGITS = 8
-"""A number with no more significant digits looks exact."""
+"""A number that is shown with at most so many significant digits would be taken for exact."""
 # Not with a slash, since 120/80 and 2024/25 are seldom meant as quotients.
 FRACTION = r"(-?[0-9]{1,40})÷([1-9][0-9]{0,39})"
 SMALL_NUMBER = 3
@@ -130,7 +130,7 @@ class Number(Quantity):
             cut = f"{value:.{DIGITS}g}"
             return repr(value) if float(cut) == float(f"{value:.{ROUND_DIGITS}g}") else cut
         value = as_printed(value)
-        return str(value if abs(value) >= LARGEST_EXACT_FLOAT else tidy(value))
+        return in_full(value) if abs(value) >= LARGEST_EXACT_FLOAT else str(tidy(value))
 
     def to_json(self, value: float) -> float:
         """A `Ratio` whose decimal ends stays one, so that `json_text` can write all its digits."""
