@@ -23,9 +23,11 @@ def with_slots(
 ) -> Batch:
     """The case with a slot for each name that is not known to the model or `named` by the goals.
 
-    A name like one of the goals' `variables` stays, to be refused. A number is more often an amount, a year
-    or a position, so it is a name only if it is on a list, is too large for a position, and has entries.
-    A member who is in a catalogue gets a slot too, unless that could reorder the instances of a goal.
+    - A name that is spelt like one of the goals' `variables` gets none, so that planning can refuse it.
+    - A number is more often an amount, a year or a position than a name. It gets a slot only if it is on a
+      list, is too large for a position there, and is an argument of some entry.
+    - A member that is a key of a catalogue (a large table of facts) gets one although the model knows it,
+      unless a goal has instances, whose order would then change.
     """
     shape, known = case.shape, program.knowledge.symbols
     ids = {row[-1] for _, rows in shape.lists for row in rows if type(row[-1]) is int and row[-1] > len(rows)}

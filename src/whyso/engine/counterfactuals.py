@@ -136,7 +136,7 @@ class Options:
         if node in self._guarded:
             # This input decides which atoms exist, so a distant value could take very long to ground.
             return scale.values([p for p in points if abs(p - scale.origin) <= 1000] + scale.neighbours)
-        # Nearly any change moves an amount. Only one that tips a comparison says something.
+        # Nearly any change moves an amount, so only those that change a comparison are worth reporting.
         return scale.values([*points, scale.origin, *([] if self._is_amount else scale.landmarks)])
 
     def _steps_above(self, node: Node) -> list[PlanStep]:
@@ -167,7 +167,7 @@ class Options:
 
 
 class Scale:
-    """Numbers or dates as whole steps: as fine as the entry, and the constants it meets, are written."""
+    """Numbers or dates as whole steps. A step is the last decimal place that the entry or a limit has."""
 
     def __init__(
         self, declared: Quantity, held: Value | None, constants: Sequence[Value], decimals: int
@@ -195,7 +195,7 @@ class Scale:
         ]
         self._marks = marks
         self.landmarks = [*marks[:MOST_BOUNDARIES], *ends]
-        """For when no one input can tip a comparison, but several can."""
+        """The points to try when no one input can change a comparison, but several together can."""
 
     def seeds(self) -> list[int]:
         ladder = [self.origin + sign * 4**power for sign in (-1, 1) for power in range(21)]

@@ -41,12 +41,13 @@ class Goals(NamedTuple):
     symbols: Sequence[str]
     """The individuals that they name, whose spelling the case follows."""
     variables: Collection[str] = ()
-    """Those that could be mistaken for names, in lower case."""
+    """Their variables that could be mistaken for names, in lower case."""
     has_instances: bool = True
+    """Whether some goal has a free variable, and so an answer for each of its values."""
 
 
 def goals_for(knowledge: Knowledge, instance: Instance) -> Goals:
-    """Those of a query for one instance."""
+    """The goals of a query that asks about one instance."""
     symbols = [each for each in instance.arguments if isinstance(each, str)]
     return Goals((str(instance),), [goal_for(knowledge, instance)], symbols, has_instances=False)
 
@@ -63,7 +64,7 @@ class Engine:
         self._not_assuming = lru_cache(maxsize=8)(self._without_assumptions)
 
     def not_assuming(self, names: Container[str] | None = None) -> Engine:
-        """One in which these inputs, or all, are unknown until they are given, whatever they `assume`."""
+        """An engine in which these inputs, or all, are unknown unless given, whatever they `assume`."""
         assumed = (n for n, a in self.knowledge.attributes.items() if a.asking and a.asking.assumption)
         chosen = frozenset(name for name in assumed if names is None or name in names)
         return self._not_assuming(chosen) if chosen else self
@@ -110,7 +111,10 @@ class Engine:
         return self.checked(plan, run, {})
 
     def _if_decided(self, goals: Goals, standard: Batch, case: Batch) -> Answers | None:
-        """The order of members changes no value. Errors and `missing` show it, so they need the case's."""
+        """The answers from the case with its members sorted, or None if any is undecided or an error.
+
+        The order of members changes no value, but errors and `missing` must follow the order of the case.
+        """
         try:
             plan, run = self.run(goals, standard)
         except Error:

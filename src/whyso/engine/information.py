@@ -116,7 +116,7 @@ def value_of_information(
 
 
 class _Worth:
-    """Answers the case again for each outcome. A quantity has some equally likely ones stand for the rest."""
+    """Answers the case again for each outcome. Equally likely quantiles stand for a quantity's outcomes."""
 
     def __init__(self, inspector: CaseInspector, decision: Instance) -> None:
         self._inspector, self._decision = inspector, decision
@@ -154,7 +154,7 @@ class _Worth:
         return {value: 1 for value in _outcomes(self._inspector, term) if value is not None}
 
     def _points(self, instance: Instance, count: int) -> dict[Value, float]:
-        """Each with what turns its density into the share that it stands for."""
+        """Some quantiles, each with the factor that turns its density into its share of the probability."""
         term, levels = run(self._inspector.grounder.instance(*instance)), (np.arange(count) + 0.5) / count
         points = Counter(map(tidy, quantiles_of(self._inspector, term, levels.tolist())))
         cases = supposing(self._knowledge, self._inspector.case, [{}, *({instance: x} for x in points)])
@@ -189,7 +189,7 @@ def _unknowns(inspector: CaseInspector, decision: Instance) -> list[Instance]:
 
     @cache
     def unaffected(node: Node) -> Instance | None:
-        """Where there is none, the chances under the node stand for it."""
+        """The instance that the node is under every option, if there is one and a case could give it."""
         for instance in () if node not in names or open_decisions([node]) else names[node]:
             if all(run(world.instance(*instance)) is node for world in worlds) and can_be_given(
                 instance, node

@@ -1,4 +1,4 @@
-"""Finds the rows of a batch in which a slot cannot stay one: its name is reserved, or is another slot's."""
+"""Finds the rows of a batch in which a slot must be replaced: its name is reserved, or is another slot's."""
 
 from __future__ import annotations
 

@@ -57,7 +57,7 @@ class Plan:
         self.failure: Error | None = None
         """Why the cases that meet the guards cannot be grounded."""
         self.reserved: list[Collection[object]] | None = []
-        """The names that no slot may have. None if the plan serves no case until its names are spelt out."""
+        """The names that no slot may have. None if the plan needs every slot replaced by its name."""
         try:
             if grounder.slots and (grounder.logic or (grounder.actual and program.has_chances)):
                 raise NamesNeeded
@@ -133,7 +133,7 @@ class Plan:
     def _weighs_names(
         self, slots: Slots, evidence: Evidence, payoffs: Mapping[Instance, Mapping[Value, Term]]
     ) -> bool:
-        """A measure lays out the values that an attribute can have, so a name among them must be plain."""
+        """Whether a slot's name could be a value under a measure, which must know its values in advance."""
         terms = [goal.term for goal in self.goals.values()]
         terms += [*(each.term for each in self.requirements), *(each.term for each in evidence.findings)]
         terms += [*evidence.terms, *(payoff for options in payoffs.values() for payoff in options.values())]
@@ -177,6 +177,7 @@ class Plan:
 def _departures(
     run: Run, node: Node, expected: Pinned, passing: NDArray[np.bool_]
 ) -> list[tuple[Pinned, Rows]]:
+    """Among the `passing` rows, those where a guard is not as `expected`, grouped by its value."""
     values = arithmetic.as_printed(run.columns[node])
     column = logic.coded(values)
     codes = (

@@ -158,9 +158,10 @@ def _refuse(strays: Iterable[Stray]) -> None:
 
 
 def _unlisted_rows(lists: Lists, dependent: Mapping[Place, list[str]], named: set[Value]) -> Iterator[Stray]:
-    """A list of bare names may rightly go beyond the members, as a list of the barred does.
+    """The rows of lists that are about someone who is on none of the earlier lists.
 
-    So a name there is a stray only if it is a member's but for its accents, and that member is left off.
+    A list with one column, such as `banned(Person)`, may rightly name non-members. A name there is a stray
+    only if it differs just in its accents from that of a member whom the list leaves out.
     """
     everywhere = np.ones(1, np.bool_)
     for (name, position), names in dependent.items():

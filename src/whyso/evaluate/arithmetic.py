@@ -9,14 +9,14 @@ from typing import Any, cast
 
 import numpy as np
 
-from whyso.evaluate.logic import BLANK, coded, constant, select
+from whyso.evaluate.logic import BLANK, coded, constant, highest_state, select
 from whyso.language import functions
 from whyso.language.builtins import Builtin, arrays
 from whyso.language.builtins.entry import Floats, Relation
 from whyso.language.errors import Undefined
 from whyso.language.types import ANY, Approximate, Form, Value
 from whyso.language.types.exact import DIGITS, LARGEST_EXACT_FLOAT
-from whyso.tables.columns import FAULT, KNOWN, NO_VALUE, UNKNOWN, Column, SmallWholes, States
+from whyso.tables.columns import FAULT, KNOWN, NO_VALUE, UNKNOWN, Column, SmallWholes
 
 
 def apply(function: Builtin, operands: Sequence[Column]) -> Column:
@@ -31,7 +31,7 @@ def apply(function: Builtin, operands: Sequence[Column]) -> Column:
         return reduce(lambda so_far, operand: apply(function, (so_far, operand)), operands)
     with np.errstate(all="ignore"):
         result = _by_arrays(function, operands) or _by_distinct_rows(function, operands)
-    state = _highest([column.state for column in operands])
+    state = highest_state(operands)
     if state is None:
         return result
     data = result.data
@@ -57,11 +57,6 @@ def _against_limit(relation: Relation, column: Column, limit: Column) -> Column 
     return Column(Form.TRUTH, relation.test(column.data, bound), column.state)
 
 
-def _highest(states: Sequence[States | None]) -> States | None:
-    present = [state for state in states if state is not None]
-    return reduce(np.maximum, present) if present else None
-
-
 def _aggregate(step: Builtin, of_nothing: Value | None, members: Sequence[Column]) -> Column:
     if of_nothing is not None:
         neutral = constant(of_nothing)
@@ -77,7 +72,7 @@ def _with_lacking(function: Builtin, operands: Sequence[Column]) -> Column:
     """No value is passed to the function like any value, as the label None."""
     lacking = Column(Form.CODED, np.zeros(1, np.intp), None, cast(list[Value], [None]))
     columns = [select(column.where(NO_VALUE), lacking, column) for column in operands]
-    state = _highest([column.state for column in columns])
+    state = highest_state(columns)
     if state is not None and state.all():
         return BLANK[UNKNOWN].with_state(state)
     result = _by_distinct_rows(function, columns)

@@ -38,7 +38,7 @@ def undecided_parts(evaluation: Evaluation, node: Node, row: int) -> list[Node]:
 
 
 def contributions(evaluation: Evaluation, node: Node) -> list[tuple[Term, Mask]]:
-    """The children of an undecided node, each with the rows in which it has a say."""
+    """The children of an undecided node, each with the rows in which it can affect the node."""
     if isinstance(node, Stated):
         # The rules are tried first, and the input only if it can be asked.
         return [(part, EVERYWHERE) for part in node.children[::-1][: 1 + node.can_be_asked]]
@@ -98,7 +98,7 @@ def _conflict(node: Verdict | TableVerdict, contenders: Sequence[Contender]) -> 
 def _fault_in_row(
     evaluation: Evaluation, node: Verdict | TableVerdict, contenders: Sequence[Contender], row: int
 ) -> Problem | None:
-    """A column or a value is grounded once for all rows. Its fault is laid to the row that needs it."""
+    """A table's column or value is grounded once for all its rows. Report its fault at the row in use."""
 
     def faulty(terms: Iterable[Term]) -> list[Node]:
         nodes = (term for term in terms if isinstance(term, Node))

@@ -54,7 +54,7 @@ class Evaluation:
     """
 
     is_rough = False
-    """It only scouts many cases, so numerical inference spends little on each."""
+    """Whether the cases are only trials, for which numerical inference may be quick and imprecise."""
 
     def __init__(self, batch: Batch) -> None:
         self.batch = batch

@@ -45,6 +45,12 @@ def states(*cases: tuple[Mask, int]) -> States | None:
     return result if result.any() else None
 
 
+def highest_state(columns: Sequence[Column]) -> States | None:
+    """In each row, no value comes before a fault, and that before unknown. None if all are known."""
+    present = [column.state for column in columns if column.state is not None]
+    return reduce(np.maximum, present) if present else None
+
+
 def truths(column: Column) -> Mask:
     if column.form is Form.TRUTH:
         return column.data

@@ -44,11 +44,6 @@ def numeric(column: Column) -> Column:
     return checked(np.array(numbers)[column.data], column.state)
 
 
-def highest_state(columns: Sequence[Column]) -> States | None:
-    present = [column.state for column in columns if column.state is not None]
-    return reduce(np.maximum, present) if present else None
-
-
 def with_state(state: States | None, rows: Mask, new: int) -> States | None:
     """Those of the rows that were known take the new state."""
     if not rows.any():

@@ -287,7 +287,7 @@ class Draft:
         # Values whose letter case the author chose, which bare words are respelt to match.
         self.quoted: list[str] = []
         self.quoted_in_tests: list[str] = []
-        # The words, case-folded, of statements that could not be read. Their absence is no further fault.
+        # The words, case-folded, of statements that could not be read. They are not reported as undeclared.
         self.doubtful: set[str] = set()
         self.table_notes: list[tuple[str, str, Span]] = []
         # For each `.kb` file, what its quoted text holds in braces, by the position of the opening brace.

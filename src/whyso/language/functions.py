@@ -12,17 +12,18 @@ from whyso.language.types.exact import Approximate, quotient, ratio_of
 from whyso.language.types.exact import as_printed as as_printed
 from whyso.language.types.numbers import TOLERANCE as TOLERANCE
 
-# Rounding forgives the noise in an approximate number: SLACK of a step, and NOISE of its size, which is a few
-# units of a float's last bit. The full tolerance would move a penny in one of 10,000 amounts of a million.
+# Before it is rounded, an approximate number snaps to a nearby half step, so that float noise cannot tip it.
+# That is within SLACK steps plus NOISE of its size (a few units of a float's last bit), up to MOST_SLACK
+# steps. With TOLERANCE instead, one in 10,000 amounts near a million would be a penny out.
 SLACK, NOISE, MOST_SLACK = 1e-8, 2e-15, 1e-4
 LARGEST = 10**308
 # A power with more bits than this is too large or has outgrown exactness.
 MOST_EXACT_BITS = 1100
-# Up to here it is still the nearest float. `math.pow` multiplies the error in its base by the exponent.
+# Up to this size it is still worked out in integers, as `math.pow` multiplies the error in its base.
 MOST_BITS = 1 << 19
 CHANCE_SLACK = 1e-3
 AMOUNTS = {"certainty": -1, "weight": 0, "degree": 0, "mass": 0, "discount": 0}
-"""The least that each may be. The most is 1."""
+"""The lower bound of each kind of amount that may follow `with`. The upper bound is always 1."""
 
 
 def equal(a: Any, b: Any) -> bool:

@@ -43,7 +43,7 @@ class Origin(StrEnum):
 
 
 class Purpose(StrEnum):
-    """What the author of a network file meant a variable for. Only an observation is asked unbidden."""
+    """What the author of a network file meant a variable for. Only an observation is asked by default."""
 
     OBSERVATION = "observation"
     TARGET = "target"
@@ -250,7 +250,7 @@ class Asking(NamedTuple):
     purpose: Purpose = Purpose.OBSERVATION
 
     def is_offered(self, none_written: bool) -> bool:
-        """Whether it is asked as a finding. A network's own variables give way to any written `ask`."""
+        """Whether it is asked as a finding. A network's variables are, only if the model has no `ask`."""
         return not self.implied or (none_written and self.purpose is Purpose.OBSERVATION)
 
     @property
@@ -310,9 +310,17 @@ class Attribute(NamedTuple):
     """If it has `starts`: its default, which holds where no fact does."""
     is_quantity: bool = False
     """It has a distribution, or is a number made from such. Its answer is a mean and an sd."""
+    is_structured: bool = False
+    """It is an input with fields, each of which is an attribute of its own, such as `applicant.age`."""
+    is_split: bool = False
+    """It is structured, or is a table's outputs as a record. What a case gives for it goes to its fields."""
+    is_nullable: bool = False
+    """It is an input, or a field of one, for which null in a case means no value rather than unknown."""
+    is_in_sequence: bool = False
+    """It is a decision that knows something, or one that comes before such a decision."""
 
     def having(self, **fields: object) -> "Attribute":
-        """As `_replace`, whose cost goes by the number of fields. Each check fills in a few of the many."""
+        """A quicker `_replace`, for the checks, which each set a few of the many fields."""
         values: list[object] = list(self)
         for name in fields:
             values[_ATTRIBUTE_FIELDS[name]] = fields[name]
@@ -324,20 +332,9 @@ class Attribute(NamedTuple):
         is_last = len(self.parameters) - 1 in self.starts
         return is_last and self.parameter_types[-1].base is NUMBER and self.type.base is NUMBER
 
-    is_structured: bool = False
-    """It is an input with fields, each of which is an attribute of its own, such as `applicant.age`."""
-    is_split: bool = False
-    """It is that, or the outputs of a table as a record. What a case gives for it goes to its fields."""
-
     @property
     def style(self) -> Style:
         return Style(self.unit, self.decimals)
-
-    is_nullable: bool = False
-    """It is an input, or a field of one, for which null in a case means no value rather than unknown."""
-
-    is_in_sequence: bool = False
-    """It is a decision that knows something, or one that comes before such a decision."""
 
     @property
     def has_question(self) -> bool:

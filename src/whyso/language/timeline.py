@@ -106,7 +106,7 @@ class Timeline:
                         self.variable = self.variable if self.lagged else own.variable
                         self.lagged.add(atom.name)
         self._spread(statements)
-        # Readings of a static unknown have no lag to give the step away.
+        # Repeated readings of something static have no lag, so the step is known by its name.
         for heads, _ in statements:
             for head, place, own in _arguments(heads):
                 is_named = own.variable == self.variable or own.variable.casefold() in STEP_NAMES

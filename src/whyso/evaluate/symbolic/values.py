@@ -224,7 +224,7 @@ class Values(Formulas):
         )
 
     def unless(self, settled: Formula, operands: Sequence[Symbolic], result: Symbolic) -> Symbolic:
-        """Kleene's rule: unless it is settled, it waits for its operands, and only then is at fault."""
+        """Kleene's rule: unless `settled`, it is unknown if an operand is, or else at fault if one is."""
         unknown = self.any(*(operand.unknown for operand in operands))
         fault = self.any(*(operand.fault for operand in operands))
         return result._replace(

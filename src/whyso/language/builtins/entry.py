@@ -31,7 +31,6 @@ class Signature(NamedTuple):
     """Whether the last operand may be given any number of times more."""
     alike: bool = False
     """Whether the operands must be comparable with each other. A result of any value then has their type."""
-
     bare_result: Type | None = None
     """The narrower result where the optional operands are left out."""
 

@@ -1,4 +1,4 @@
-"""The type of what is not declared, where each value speaks for itself."""
+"""The type `any value`, and the type of a single value, which goes by its Python class."""
 
 from __future__ import annotations
 

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from whyso.evaluate import arithmetic, causes, logic
 from whyso.evaluate.evaluation import Evaluation
-from whyso.evaluate.operations import Numbers, OperationWith, folded, highest_state, numeric, with_state
+from whyso.evaluate.logic import highest_state
+from whyso.evaluate.operations import Numbers, OperationWith, folded, numeric, with_state
 from whyso.evaluate.threads import stop_if_abandoned
 from whyso.ground.nodes import Node, Operation
 from whyso.language.builtins import BUILTINS

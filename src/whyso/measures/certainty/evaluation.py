@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from whyso.evaluate import arithmetic, logic
-from whyso.evaluate.operations import Numbers, OperationWith, checked, folded, highest_state, numeric
+from whyso.evaluate.logic import highest_state
+from whyso.evaluate.operations import Numbers, OperationWith, checked, folded, numeric
 from whyso.ground.nodes import Claim, Operation
 from whyso.language.builtins import BUILTINS
 from whyso.language.errors import Problem
