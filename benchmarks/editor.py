@@ -42,8 +42,44 @@ test "section {n}"
   expect fee_{n} = 1
 
 """
+CHANCES = """ask seen_{n}: yes/no "Was sign {n} seen?"
+chance cause_{n}: mild 0.7, severe 0.3
+chance seen_{n} given cause_{n}, cause_0_{n}
+  mild,   yes -> 0.5
+  mild,   no  -> 0.1
+  severe, yes -> 0.9
+  severe, no  -> 0.6
+chance cause_0_{n}: 0.2
+if cause_{n} = severe and limit > 3 then alarm_{n} with chance 0.8
+
+"""
+FUZZY = """ask heat_{n}: number from 0 to 100 "How hot is room {n}?"
+  term cold = trapezoid(0, 0, 10, 20)
+  term hot = ramp(20, limit)
+let fan_{n}: number from 0 to 10
+  term slow = triangle(0, 2, 5)
+  term fast = triangle(5, 8, 10)
+
+if heat_{n} is cold then fan_{n} is slow
+if heat_{n} is very hot then fan_{n} is fast with weight 0.8
+
+"""
+FACTS = """fact wage(person_{n}) = 1{n}
+fact parent(person_{n}, child_{n})
+fact region(person_{n}) = north
+if parent(P, C) and wage(P) < limit then helped_{n}(C)
+"""
+
+
+def repeated(section: str) -> str:
+    return "".join(section.format(n=n) for n in range(LINES // section.count("\n")))
+
+
 MODELS = {
-    "rules": "".join(SECTION.format(n=n) for n in range(LINES // SECTION.count("\n"))),
+    "rules": repeated(SECTION),
+    "chances": repeated(CHANCES),
+    "fuzzy": repeated(FUZZY),
+    "facts": repeated(FACTS),
     "table": "ask a: number\nask b: one of low, high\ntable fee given a, b\n"
     + "".join(f"  {n // 2}, {('low', 'high')[n % 2]} -> limit + {n}\n" for n in range(LINES)),
     "lets": "let step_0 = limit\n"
@@ -122,7 +158,7 @@ def main() -> None:
         for name, text in MODELS.items():
             with TemporaryDirectory() as folder:
                 found = times(client, Path(folder, "model.kb"), f"fact limit = 500\n{text}goal limit")
-            print(f"{name:6}", *(f"{method} {ms:.0f} ms" for method, ms in found.items()), sep="  ")
+            print(f"{name:8}", *(f"{method} {ms:.0f} ms" for method, ms in found.items()), sep="  ")
     finally:
         client.close()
 

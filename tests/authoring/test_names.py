@@ -1,5 +1,6 @@
 """Mentions, definitions and renaming. A rename is judged by the text that it gives, and by the answers."""
 
+import ast
 import re
 import shutil
 from pathlib import Path
@@ -8,6 +9,7 @@ import pytest
 
 import whyso
 from whyso.authoring.renaming import applied
+from whyso.authoring.substitution import OWN_WORDS
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -85,11 +87,35 @@ def test_a_rename_reaches_variants_and_spares_namesakes(tmp_path):
         ("ask b: number\ntable t given b\n  a -> 1", "any", "change the meaning"),
         ('let letter = "Dear {customer}"', "customers", "would not load"),
         ("let b = a +", "c", "does not load"),
+        ("let level = higher", "highers", "would not load"),
+        ('fact q("big")\nlet r = q(a)', "big", "change the meaning"),
     ],
 )
 def test_a_rename_that_could_change_an_answer_is_refused(rest, new, reason, tmp_path):
     with pytest.raises(whyso.ModelError, match=reason):
         renamed(write(tmp_path, model=f"ask a: number\n{rest}\n"), "a", new)
+
+
+def test_every_word_of_the_parser_is_known_to_have_a_meaning():
+    """A rename to any other word may be accepted without a second load."""
+    texts = (path.read_text("utf-8") for path in Path(whyso.__file__).parent.glob("formats/kb/*.py"))
+    tests = [
+        node
+        for text in texts
+        for node in ast.walk(ast.parse(text))
+        if isinstance(node, ast.Compare | ast.Call)
+    ]
+    asked = [node for node in tests if re.match(r"[^ ]*\.(text\b|accept\(|expect\()", ast.unparse(node))]
+    words = {word for node in asked for word in re.findall(r"'([a-z]+)'", ast.unparse(node))}
+    assert "because" in words and words - OWN_WORDS == set()
+
+
+def test_a_plain_rename_needs_no_second_load(tmp_path, monkeypatch):
+    text = 'ask @: number "What size, {@}?" # size\nlet big = @ > 1 # "{bulk}"\n'
+    workspace = whyso.Workspace()
+    mention = workspace.index(write(tmp_path, model=text.replace("@", "size"))).mentions[0]
+    monkeypatch.delattr("whyso.authoring.workspace.Analysis")
+    assert list(applied(workspace.rename(mention, "bulk")).values()) == [text.replace("@", "bulk")]
 
 
 def test_names_that_other_files_rely_on_are_refused(tmp_path):

@@ -9,14 +9,13 @@ from whyso.authoring.mentions import (
     Kind,
     Mention,
     Mentions,
-    RecordingVocabulary,
-    find_mentions,
     rule_names,
     structured_root,
 )
 from whyso.formats.gathering import gather
 from whyso.formats.loader import collection_paused, rows_on_disk
 from whyso.language.checks import check
+from whyso.language.checks.vocabulary import GrowingVocabulary
 from whyso.language.draft import (
     Draft,
     DraftTest,
@@ -24,6 +23,7 @@ from whyso.language.draft import (
 )
 from whyso.language.errors import Error, Problem
 from whyso.language.model import Goal
+from whyso.language.source import Source
 from whyso.language.values import Spellings
 from whyso.tables.sources import recording
 
@@ -33,7 +33,8 @@ class Analysis:
         self.path = path
         self.buffers = buffers
         self.problems: tuple[Problem, ...] = ()
-        self.vocabulary = RecordingVocabulary()
+        self.vocabulary = GrowingVocabulary()
+        self.vocabulary.looked_up = []
         self.statements: list[Statement] = []
         self.is_whole = True
         """Every file was read, and every amendment made."""
@@ -66,10 +67,14 @@ class Analysis:
         """Whether its top file has goals or tests, and so is not just a part of other models."""
         return any(isinstance(statement, Goal | DraftTest) for statement in self.statements)
 
+    @property
+    def sources(self) -> list[Source]:
+        """The text of each `.kb` file that was read."""
+        return [draft.source for draft in self.buffers.drafts if draft.source]
+
     @cached_property
     def mentions(self) -> Mentions:
-        with collection_paused():
-            return find_mentions(self.statements, self.vocabulary)
+        return Mentions(self.statements, self.vocabulary)
 
     @cached_property
     def rules(self) -> Spellings:
@@ -79,8 +84,7 @@ class Analysis:
         return (self.vocabulary.names if kind == "attribute" else self.rules).respell(name)
 
     def mentions_of(self, name: str, kind: Kind) -> list[Mention]:
-        name = self.spelt(name, kind)
-        return [each for each in self.mentions.written if each.name == name and each.kind == kind]
+        return self.mentions.of(self.spelt(name, kind), kind)
 
     def is_field(self, name: str) -> bool:
         return structured_root(name, self.vocabulary) is not None

@@ -17,6 +17,7 @@ from whyso.language.model import Attribute
 from whyso.language.types import WORD, Type, written
 
 OPENING, CLOSING = ("(", "{", "["), (")", "}", "]")
+STATEMENT_START = re.compile(rf"^(?:{'|'.join(STATEMENTS)}) ", re.MULTILINE)
 CompletionKind = Literal["value", "attribute", "rule", "function", "keyword"]
 Candidate = tuple[str, CompletionKind, str]
 
@@ -52,6 +53,9 @@ def completions(before: str, model: Analysis) -> list[Completion]:
     if started[:1].isdigit():
         return []
     before = before.removesuffix(started)
+    # Earlier statements need not be read.
+    starts = [match.start() for match in STATEMENT_START.finditer(before)]
+    before = before[starts[-1] if starts else 0 :]
     # A stand-in for the word, whose indentation says whether it starts a statement.
     *_, (statement, _) = split_statements(tokenize(f"{before}`x`"), STATEMENTS)
     found = _candidates(statement, model)

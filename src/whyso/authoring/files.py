@@ -10,9 +10,8 @@ from pathlib import Path
 
 from whyso.formats import kb
 from whyso.formats.kb.cursor import Cursor
-from whyso.formats.kb.lexer import composed, split_statements, tokenize
+from whyso.formats.kb.lexer import composed, tokenize
 from whyso.formats.kb.paths import file_path
-from whyso.formats.kb.statements import STATEMENTS
 from whyso.formats.loader import Disk, parsed
 from whyso.language.draft import Draft
 from whyso.language.errors import Error, ModelError, located
@@ -21,6 +20,7 @@ from whyso.language.source import Source, Span
 from whyso.tables import files
 from whyso.tables.sources import record
 
+USE = re.compile(r"^[^\S\n]*+use\b(?:\s|#.*)*+(.+)", re.MULTILINE)
 Stamp = str | tuple[int, int] | None
 """Changes whenever a file does: its unsaved text, or its time and size, or None if it does not exist."""
 
@@ -35,10 +35,14 @@ def as_read(text: str) -> str:
 
 
 class Buffers(Disk):
-    """`texts` are by real path. One of these serves one load, and keeps what that read."""
+    """One of these serves one load, and keeps what that read.
 
-    def __init__(self, texts: Mapping[str, str], limits: Limits) -> None:
+    `texts` are by real path. `last_drafts` has the last parse of each `.kb` file, which later loads share.
+    """
+
+    def __init__(self, texts: Mapping[str, str], last_drafts: dict[str, Draft], limits: Limits) -> None:
         self.texts = texts
+        self.last_drafts = last_drafts
         self.limits = limits
         self.drafts: list[Draft] = []
         self.foreign: dict[str, str] = {}
@@ -65,19 +69,20 @@ class Buffers(Disk):
             source = Source(name, as_read(self.text(name)))
         except Error as error:
             raise located(error, named_at) from None
-        source.repeats = []
-        self.drafts.append(kb.parse(source, limits))
+        last = self.last_drafts.get(name)
+        if not (last and last.source and last.source.text == source.text):
+            source.repeats = {}
+            self.last_drafts[name] = kb.parse(source, limits)
+        self.drafts.append(self.last_drafts[name])
         return self.drafts[-1]
 
     def uses(self, name: str) -> list[str]:
         """The real paths that a file names after `use`, whatever faults the rest of it has."""
         found = []
         with suppress(Error):
-            source = Source(name, as_read(self.text(name)))
-            tokens = tokenize(source.text) if re.search(r"(?m)^\s*use\b", source.text) else []
-            for statement, _ in split_statements(tokens, STATEMENTS):
-                if statement[0].text == "use":
-                    with suppress(ModelError):
-                        path = file_path(Cursor(source, statement[1:], [], is_spaced=False)).text
-                        found.append(self.identity(self.beside(name, path)))
+            for use in USE.finditer(as_read(self.text(name))):
+                line = Source(name, use[1])
+                with suppress(ModelError):
+                    path = file_path(Cursor(line, tokenize(line.text), [], is_spaced=False)).text
+                    found.append(self.identity(self.beside(name, path)))
         return found

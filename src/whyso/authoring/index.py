@@ -63,16 +63,14 @@ class Index:
     @property
     def mentions(self) -> tuple[Mention, ...]:
         """Every place at which an attribute or a rule is named, by file and position."""
-        return self._model.mentions.written
+        return self._model.mentions.every.written
 
     def mention_at(self, path: str | os.PathLike[str], line: int, column: int) -> Mention | None:
         """The name that holds this position of a file, or ends at it. Lines and columns count from 1."""
         real = os.path.realpath(path)
-        for source in (draft.source for draft in self._model.buffers.drafts):
-            if source and os.path.realpath(source.name) == real and 0 < line <= len(source.line_starts):
-                at = source.line_starts[line - 1] + column - 1
-                own = (each for each in self.mentions if each.span.source is source)
-                return next((each for each in own if each.span.start <= at <= each.span.end), None)
+        for source in self._model.sources:
+            if os.path.realpath(source.name) == real and 0 < line <= len(source.line_starts):
+                return self._model.mentions.at(source, source.line_starts[line - 1] + column - 1)
         return None
 
     def definition(self, name: str, kind: Kind = "attribute") -> Definition:

@@ -1,15 +1,18 @@
 """Where each attribute and rule is named.
 
-Whether a bare word is an attribute, a value or a function is for the resolver to say. So the checks run
-with a vocabulary that records every atom that they look up, and this module only finds those in the text.
+Whether a bare word is an attribute, a value or a function is for the resolver to say. So the checks record
+every atom that they look up, and this module only finds those in the text.
 """
 
 from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
+from itertools import chain
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from whyso.language.checks.lists import fields_written
@@ -17,11 +20,11 @@ from whyso.language.checks.resolver import Resolver
 from whyso.language.checks.vocabulary import GrowingVocabulary
 from whyso.language.draft import ChanceTable, Declaration, DraftRule, DraftTest, Statement, subjects
 from whyso.language.errors import ModelError
-from whyso.language.expressions import Atom, Expression, is_apply
+from whyso.language.expressions import Atom, Expression, is_apply, is_bare
 from whyso.language.model import Attribute
 from whyso.language.sentences import inserts_of
-from whyso.language.source import Source, Span
-from whyso.language.types import YES_NO
+from whyso.language.source import Source, Span, new
+from whyso.language.types import YES_NO, normalised
 from whyso.language.values import Spellings
 
 Kind = Literal["attribute", "rule"]
@@ -45,85 +48,129 @@ class Mention(NamedTuple):
     """The name alone, without backticks."""
 
 
-class Mentions(NamedTuple):
+class Found(NamedTuple):
     written: tuple[Mention, ...]
+    """By file and position."""
     implied: tuple[Mention, ...]
     """Those whose span does not start with the name, as in a file of another format."""
 
 
-class RecordingVocabulary(GrowingVocabulary):
-    def __init__(self) -> None:
-        super().__init__()
-        self.looked_up: list[Atom] = []
+class Mentions:
+    """Those of one model. Finding all takes a third as long as a load, so a name is found on demand."""
 
-    def subject(self, atom: Atom) -> Attribute:
-        self.looked_up.append(atom)
-        return super().subject(atom)
+    def __init__(self, statements: Sequence[Statement], vocabulary: GrowingVocabulary) -> None:
+        self._vocabulary = vocabulary
+        self._atoms = _atoms(statements, vocabulary)
+        self._rules = [each for each in statements if type(each) is DraftRule and each.name]
+        self._spellings: dict[str, set[str]] = defaultdict(set)
+        for spelling in {atom.name for atoms in self._atoms.values() for atom in atoms}:
+            self._spellings[_stem(spelling)].add(spelling)
+        self._by_stem: dict[str, tuple[Mention, ...]] = {}
+
+    @cached_property
+    def every(self) -> Found:
+        written, implied = self._find({each for group in self._spellings.values() for each in group})
+        return Found(_in_order([*written, *self._of_rules]), implied)
+
+    def of(self, name: str, kind: Kind) -> list[Mention]:
+        near = self._of_rules if kind == "rule" else self._with_stem(_stem(name))
+        return [each for each in near if each.name == name]
+
+    def at(self, source: Source, offset: int) -> Mention | None:
+        """The name that holds this character, or ends just before it."""
+        end = source.text.find("\n", offset)
+        line = source.text[source.text.rfind("\n", 0, offset) + 1 : end if end >= 0 else None]
+        folded = normalised(line).casefold()
+        # A field may stand on a later line than its input.
+        structured = (name for name, each in self._vocabulary.attributes.items() if each.is_structured)
+        stems = [stem for stem in self._spellings if stem in folded] + [*map(_stem, structured)]
+        for each in chain(*map(self._with_stem, stems), self._of_rules):
+            if each.span.start <= offset <= each.span.end and each.span.source is source:
+                return each
+        return None
+
+    @cached_property
+    def _of_rules(self) -> tuple[Mention, ...]:
+        return _in_order(set(_rule_mentions(self._rules)))
+
+    def _with_stem(self, stem: str) -> tuple[Mention, ...]:
+        if stem not in self._by_stem:
+            self._by_stem[stem] = self._find(self._spellings.get(stem, set())).written
+        return self._by_stem[stem]
+
+    def _find(self, spellings: set[str]) -> Found:
+        """The mentions of the atoms that have these names."""
+        vocabulary = self._vocabulary
+        names = {each: known[0] for each in spellings if (known := vocabulary.names.matches(each))}
+        written: dict[tuple[Source, int], Mention] = {}
+        implied: dict[tuple[str, Span], Mention] = {}
+        for role, atoms in self._atoms.items():
+            # The rows of a table share the atoms of its heading.
+            for atom in {id(atom): atom for atom in atoms if atom.name in names}.values():
+                name = names[atom.name]
+                if not (found := _located(atom, name, role, vocabulary)):
+                    implied.setdefault((name, atom.span), Mention(name, "attribute", role, atom.span))
+                for mention in found:
+                    written.setdefault(mention.span[:2], mention)
+        return Found(_in_order([*written.values(), *_in_repeated_cells(written)]), tuple(implied.values()))
 
 
-def find_mentions(statements: Sequence[Statement], vocabulary: RecordingVocabulary) -> Mentions:
-    written: dict[tuple[Source, int], Mention] = {}
-    implied: dict[tuple[str, Span], Mention] = {}
-    # The span of `ann` in `given member = {ann}` stands for the atom member(ann).
-    tests = (each for each in statements if isinstance(each, DraftTest))
-    seen = {id(m) for test in tests for given in (*test.given, *test.had) for m in given.members or ()}
-    for role, atom in list(_atoms(statements, vocabulary)):
-        if id(atom) in seen or not (names := vocabulary.names.matches(atom.name)):
-            continue
-        seen.add(id(atom))
-        if not (found := _located(atom, names[0], role, vocabulary)):
-            implied.setdefault((names[0], atom.span), Mention(names[0], "attribute", role, atom.span))
-        for mention in found:
-            written.setdefault(mention.span[:2], mention)
-    for mention in _rule_mentions(statements):
-        written.setdefault(mention.span[:2], mention)
-    every = [*written.values(), *_in_repeated_cells(written)]
-    every.sort(key=lambda mention: (mention.span.source.name, mention.span.start))
-    return Mentions(tuple(every), tuple(implied.values()))
+def _stem(name: str) -> str:
+    """The same for every spelling of a name, and for an input and its fields."""
+    return normalised(name).casefold().partition(".")[0]
+
+
+def _in_order(mentions: Iterable[Mention]) -> tuple[Mention, ...]:
+    return tuple(sorted(mentions, key=attrgetter("span.source.name", "span.start")))
 
 
 def rule_names(statements: Sequence[Statement]) -> Spellings:
     return Spellings(each.name.text for each in statements if isinstance(each, DraftRule) and each.name)
 
 
-def structured_root(name: str, vocabulary: RecordingVocabulary) -> str | None:
+def structured_root(name: str, vocabulary: GrowingVocabulary) -> str | None:
     """The input that an attribute is a field of. Other formats have dots in plain names."""
     whole = vocabulary.attributes.get(name.partition(".")[0]) if "." in name else None
     return whole.name if whole and whole.is_structured else None
 
 
-def _atoms(statements: Sequence[Statement], vocabulary: RecordingVocabulary) -> Iterator[tuple[Role, Atom]]:
-    """An atom may come more than once. Its first role counts."""
-    for statement in statements:
-        if isinstance(statement, Declaration):
-            yield "declaration", Atom(statement.name, (), statement.span)
+def _atoms(statements: Sequence[Statement], vocabulary: GrowingVocabulary) -> dict[Role, list[Atom]]:
+    """An atom may have more than one role. The first counts."""
+    declared: list[Atom] = []
+    concluded: list[Atom] = []
+    used: list[Atom] = []
+    members: set[int] = set()
     columns: dict[int, Sequence[Expression]] = {}
     for statement in statements:
-        for atom in subjects(statement):
-            yield "conclusion", atom
-        if isinstance(statement, DraftTest):
-            for given in (*statement.given, *statement.had):
-                yield "use", given.atom
-                if given.value and (attribute := vocabulary.named(given.atom._replace(arguments=()))):
-                    yield from (("use", key) for key in _member_keys(attribute, given.value, vocabulary))
+        if type(statement) is Declaration:
+            declared.append(new(Atom, (statement.name, (), statement.span)))
+            continue
+        concluded += subjects(statement)
+        if isinstance(statement, DraftRule):
+            if statement.heading and statement.heading.outline:
+                columns[id(statement.heading.outline)] = statement.heading.outline.columns
         elif isinstance(statement, ChanceTable):
             columns[id(statement)] = statement.columns
-        elif isinstance(statement, DraftRule) and statement.heading and statement.heading.outline:
-            columns[id(statement.heading.outline)] = statement.heading.outline.columns
+        elif isinstance(statement, DraftTest):
+            for given in (*statement.given, *statement.had):
+                used.append(given.atom)
+                members.update(map(id, given.members or ()))
+                if given.value and (attribute := vocabulary.named(given.atom._replace(arguments=()))):
+                    used += _member_keys(attribute, given.value, vocabulary)
     # The checks pass over a column whose cells are all `any`.
     for heading in columns.values():
+        resolver = Resolver(vocabulary, heading)
         for column in heading:
             with suppress(ModelError):
-                Resolver(vocabulary, heading).value(column)
+                resolver.value(column)
     for sentence in vocabulary.sentences:
-        for insert in inserts_of(sentence):
-            if isinstance(insert.expression, Atom) and not insert.expression.arguments:
-                yield "use", insert.expression
-    for atom in vocabulary.looked_up:
-        yield "use", atom
+        used += [each.expression for each in inserts_of(sentence) if is_bare(each.expression)]
+    # In `given member = {ann}` the atom member(ann) has the span of `ann`, which is no mention.
+    used += [atom for atom in vocabulary.looked_up or () if id(atom) not in members]
+    return {"declaration": declared, "conclusion": concluded, "use": used}
 
 
-def _member_keys(owner: Attribute, value: Expression, vocabulary: RecordingVocabulary) -> Iterator[Atom]:
+def _member_keys(owner: Attribute, value: Expression, vocabulary: GrowingVocabulary) -> Iterator[Atom]:
     """The attributes in a test's `given member = [{person: ann, age: 40}]`, which is read only as a case."""
     if owner.type is not YES_NO:
         return
@@ -138,18 +185,19 @@ def _member_keys(owner: Attribute, value: Expression, vocabulary: RecordingVocab
                 yield from _member_keys(attribute, inner, vocabulary)
 
 
-def _located(atom: Atom, name: str, role: Role, vocabulary: RecordingVocabulary) -> list[Mention]:
+def _located(atom: Atom, name: str, role: Role, vocabulary: GrowingVocabulary) -> list[Mention]:
     """The name at the start of an atom. For `applicant.age`, the input and then each field."""
-    attributes, (source, start, last) = vocabulary.attributes, atom.span
-    word = atom.name
-    if root := structured_root(name, vocabulary):
+    attributes, word, span = vocabulary.attributes, atom.name, atom.span
+    source, start, last = span.source, span.start, span.end
+    if "." in name and (root := structured_root(name, vocabulary)):
         name, word = root, word.partition(".")[0]
-    before = BEFORE_NAME.match(source.text, start)
-    start = before.end() if before else start
+    if not source.text.startswith(word, start, last):
+        before = BEFORE_NAME.match(source.text, start)
+        start = before.end() if before else start
+        if start + len(word) > last or source.text[start : start + len(word)].casefold() != word.casefold():
+            return []
     end = start + len(word)
-    if end > last or source.text[start:end].casefold() != word.casefold():
-        return []
-    found = [Mention(name, "attribute", role, Span(source, start, end))]
+    found = [new(Mention, (name, "attribute", role, new(Span, (source, start, end))))]
     while name in attributes and attributes[name].is_structured:
         # A field follows the name or its arguments: about.age(P), or about(P).age.
         field = FIELD.match(source.text, end) or (end < last and FIELD.match(source.text, last))
@@ -175,13 +223,10 @@ def _rule_mentions(statements: Sequence[Statement]) -> Iterator[Mention]:
 
 
 def _in_repeated_cells(written: dict[tuple[Source, int], Mention]) -> Iterator[Mention]:
-    starts: dict[Span, list[int]] = defaultdict(list)
+    """A long table reads each distinct cell once, so only the first of them has atoms."""
     for source in {source for source, _ in written}:
-        for cell, start in source.repeats or ():
-            starts[cell].append(start)
-    for (source, first, end), later in starts.items():
-        for mention in filter(None, (written.get((source, at)) for at in range(first, end))):
-            for shift in (start - first for start in later):
-                yield mention._replace(
-                    span=Span(source, mention.span.start + shift, mention.span.end + shift)
-                )
+        for (first, end), later in (source.repeats or {}).items():
+            for mention in filter(None, (written.get((source, at)) for at in range(first, end))):
+                _, start, stop = mention.span
+                for shift in (each - first for each in later):
+                    yield mention._replace(span=Span(source, start + shift, stop + shift))

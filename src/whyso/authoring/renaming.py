@@ -133,8 +133,8 @@ def check_same(before: Analysis, after: Analysis, mention: Mention, new: str) ->
         is_own = each.kind == mention.kind and (each.name == old or (is_field and each.kind == "attribute"))
         return each._replace(name=new + each.name[len(old) :]) if is_own else each
 
-    expected = _readings(map(renamed, chain(*before.mentions)))
-    found = _readings(chain(*after.mentions))
+    expected = _readings(map(renamed, chain(*before.mentions.every)))
+    found = _readings(chain(*after.mentions.every))
     if changed := [key for key in {**expected, **found} if expected.get(key) != found.get(key)]:
         file, line = min(changed)
         raise ModelError(f"renaming {old} to {new} would change the meaning of {file}:{line}", hint=hint)

@@ -13,7 +13,9 @@ from whyso.authoring.files import Buffers, Stamp, as_read, is_kb
 from whyso.authoring.index import Index
 from whyso.authoring.mentions import Mention
 from whyso.authoring.renaming import Replacement
+from whyso.authoring.substitution import is_substitution
 from whyso.language.checks.problems import MOST_PROBLEMS
+from whyso.language.draft import Draft
 from whyso.language.graphs import reachable
 from whyso.language.limits import Limits
 
@@ -33,6 +35,7 @@ class Workspace:
         """Those that are searched for `.kb` files. The list may be replaced."""
         self._limits = limits
         self._texts: dict[str, str] = {}
+        self._drafts: dict[str, Draft] = {}
         self._models: dict[str, Analysis] = {}
         self._last_with_names: dict[str, Analysis] = {}
         self._uses: dict[str, tuple[Stamp, list[str]]] = {}
@@ -46,6 +49,7 @@ class Workspace:
         if text is None:
             self._texts.pop(real, None)
             self._models.pop(os.path.abspath(path), None)
+            self._drafts.pop(os.path.abspath(path), None)
             self._last_with_names.pop(os.path.abspath(path), None)
         else:
             self._texts[real] = text
@@ -79,14 +83,15 @@ class Workspace:
         renaming.check_renamable(mention, models)
         renaming.check_free(mention, written.strip("`"), models)
         edits = [renaming.edit_of(each, written) for each in _mentions_in(models, mention)]
-        texts = self._texts | renaming.applied(edits)
-        for model in models:
-            after = Analysis(model.path, Buffers(texts, self._limits))
+        in_doubt = [model for model in models if not is_substitution(model, edits)]
+        texts, drafts = self._texts | renaming.applied(edits if in_doubt else ()), dict(self._drafts)
+        for model in in_doubt:
+            after = Analysis(model.path, Buffers(texts, drafts, self._limits))
             renaming.check_same(model, after, mention, written.strip("`"))
         return edits
 
     def _buffers(self) -> Buffers:
-        return Buffers(self._texts, self._limits)
+        return Buffers(self._texts, self._drafts, self._limits)
 
     def _model(self, path: FilePath) -> Analysis:
         path = os.path.abspath(path)
@@ -118,9 +123,8 @@ class Workspace:
         @cache
         def files_with_name(path: str) -> set[str]:
             model = self._model(path)
-            return {
-                real(each.span.source.name) for each in model.mentions_of(name, kind)
-            } & model.stamps.keys()
+            sources = {each.span.source for each in model.mentions_of(name, kind)}
+            return {real(source.name) for source in sources} & model.stamps.keys()
 
         def linked(path: str) -> Iterator[str]:
             # A used file is a model too. Its own tests, and what is amended away, are read only there.

@@ -8,6 +8,12 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+new = tuple.__new__
+"""`new(Span, (source, start, end))` takes a third of the time of `Span(...)`. It fills in no defaults.
+
+The parser and the checks use it for the records that they make for each token.
+"""
+
 
 class Citation(NamedTuple):
     """The law or other authority that a statement rests on."""
@@ -21,8 +27,8 @@ class Citation(NamedTuple):
 class Source:
     """The text of one file, or of a goal as it was typed. Lines end in a line feed."""
 
-    repeats: list[tuple[Span, int]] | None = None
-    """A long table reads each distinct cell once. A list here gets that cell and each repeat's start."""
+    repeats: dict[tuple[int, int], list[int]] | None = None
+    """A long table reads each distinct cell once. A dict here gets its two ends, and each repeat's start."""
 
     def __init__(self, name: str, text: str) -> None:
         self.name = name

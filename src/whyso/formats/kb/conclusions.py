@@ -18,6 +18,7 @@ from whyso.language.draft import DraftRule
 from whyso.language.errors import ModelError, suggestion
 from whyso.language.expressions import Apply, Constant, Expression
 from whyso.language.model import Conclusion, Measure, Operators, Origin
+from whyso.language.source import new
 
 MEASURES = {
     "chance": Measure.CHANCE,
@@ -26,6 +27,7 @@ MEASURES = {
     "mass": Measure.MASS,
 }
 """The words that may follow `with` in a conclusion."""
+UNCHOSEN = Operators()
 SHARED_OUT = (Measure.CHANCE, Measure.MASS)
 
 
@@ -47,7 +49,7 @@ def consequences(cursor: Cursor, condition: Expression | None) -> list[DraftRule
             )
             raise ModelError(cause, first[0][0].span.through(conclusions[-1].span), hint)
     discount = _discount(cursor, first[1])
-    chosen = operators(cursor) if cursor.accept("using") else Operators()
+    chosen = operators(cursor) if cursor.accept("using") else UNCHOSEN
     span = cursor.span_from(cursor.tokens[0].start)
     return [
         DraftRule(Origin.RULE, condition, conclusions, measure, span, operators=chosen, discount=discount)
@@ -133,6 +135,6 @@ def assignment(cursor: Cursor, argument: Callable[[Cursor], Expression] = expres
             if words
             else long_text(cursor) or arithmetic(cursor)
         )
-        return Conclusion(atom, value, None, cursor.span_from(start))
+        return new(Conclusion, (atom, value, None, cursor.span_from(start)))
     span = cursor.span_from(start)
-    return Conclusion(atom, Constant(not negated, span), None, span)
+    return new(Conclusion, (atom, new(Constant, (not negated, span)), None, span))

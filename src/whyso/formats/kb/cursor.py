@@ -6,10 +6,10 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from whyso.formats.kb.figures import check_not_date, has_thousands, is_padded, run_of_numbers, thousands_error
-from whyso.formats.kb.lexer import MID_LINE, Token, unquote
+from whyso.formats.kb.lexer import Token, end_token, unquote
 from whyso.language.draft import Text
 from whyso.language.errors import ModelError
-from whyso.language.source import Source, Span
+from whyso.language.source import Source, Span, new
 from whyso.language.worded_bounds import comparison_hint
 
 T = TypeVar("T")
@@ -62,9 +62,8 @@ class Cursor:
         is_spaced: bool,
         whole: str = "statement",
     ) -> None:
-        end = tokens[-1].end if tokens else 0
         self.source = source
-        self.tokens = [*tokens, Token("end", "", end, end, MID_LINE)]
+        self.tokens = [*tokens, end_token(tokens[-1].end if tokens else 0)]
         self.quoted = quoted
         self.whole = whole
         self.index = 0
@@ -83,7 +82,7 @@ class Cursor:
 
     def take_number(self) -> Token:
         """The current token, a number, unless it starts a figure that would be misread."""
-        if self.source.text.startswith((",", "-", "/"), self.token.end):
+        if self.tokens[self.index + 1].text in (",", "-", "/") and self.peek(2).start == self.token.end + 1:
             if run := run_of_numbers(self.source, self.tokens, self.index, "-/"):
                 check_not_date(run)
             elif run := run_of_numbers(self.source, self.tokens, self.index, ","):
@@ -105,7 +104,8 @@ class Cursor:
         self.index, self.token, self.last_end = index, self.tokens[index], self.tokens[index - 1].end
 
     def peek(self, ahead: int = 1) -> Token:
-        return self.tokens[min(self.index + ahead, len(self.tokens) - 1)]
+        at = self.index + ahead
+        return self.tokens[at if at < len(self.tokens) else -1]
 
     def accept(self, text: str) -> bool:
         if self.token.text != text:
@@ -114,8 +114,9 @@ class Cursor:
         return True
 
     def expect(self, text: str, hint: str = "") -> None:
-        if not self.accept(text):
+        if self.token.text != text:
             raise self.unexpected(f'"{text}"', hint)
+        self.take()
 
     def finish(self, hint: str = "") -> None:
         if self.token.kind != "end":
@@ -124,26 +125,32 @@ class Cursor:
     def separated(self, read: Callable[[Cursor], T]) -> tuple[T, ...]:
         """One or more, with commas between."""
         items = [read(self)]
-        while self.accept(","):
+        while self.token.text == ",":
+            self.take()
             items.append(read(self))
         return tuple(items)
 
     def span_of(self, token: Token) -> Span:
-        return Span(self.source, token.start, token.end)
+        return new(Span, (self.source, token.start, token.end))
 
     def span_from(self, start: int) -> Span:
-        return Span(self.source, start, self.last_end)
+        return new(Span, (self.source, start, self.last_end))
 
-    def name(self, wanted: str = "a name") -> Text:
-        """A word, or anything between backticks."""
+    def word(self, wanted: str = "a name") -> str:
+        """A name: a plain word, or anything between backticks."""
         token = self.token
         if token.kind == "name":
-            return Text(self.take().text[1:-1], self.span_of(token))
+            return self.take().text[1:-1]
         if token.kind != "word" or token.text[0] == "_":
             raise self.unexpected(wanted, "a name starts with a letter")
         if token.text in RESERVED:
             raise self.unexpected(wanted, f"to use this word as a name, write `{token.text}`")
-        return Text(self.take().text, self.span_of(token))
+        return self.take().text
+
+    def name(self, wanted: str = "a name") -> Text:
+        """The same, with its place."""
+        span = self.span_of(self.token)
+        return Text(self.word(wanted), span)
 
     def sentence(self, wanted: str) -> Text:
         """Quoted text. Several pieces in a row are one, so a long sentence can span lines."""

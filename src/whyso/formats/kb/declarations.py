@@ -24,6 +24,7 @@ from whyso.language.errors import ModelError, suggestion
 from whyso.language.expressions import Atom, Constant, Expression, Variable
 from whyso.language.figures import MOST_DECIMALS
 from whyso.language.model import Assumption, Conclusion, Fuzziness, Measure, Origin
+from whyso.language.source import new
 from whyso.language.types import (
     ANY,
     DATE,
@@ -77,7 +78,7 @@ def let(cursor: Cursor) -> list[Statement]:
     if not cursor.accept("="):
         return [_options(cursor, declaration)]
     value = long_text(cursor) or definition(cursor)
-    conclusion = Conclusion(atom, value, None, cursor.span_from(atom.span.start))
+    conclusion = new(Conclusion, (atom, value, None, cursor.span_from(atom.span.start)))
     rule = DraftRule(
         Origin.LET, None, (conclusion,), Measure.CERTAIN, cursor.span_from(cursor.tokens[0].start)
     )
@@ -114,13 +115,14 @@ def _heading(cursor: Cursor) -> tuple[Declaration, Atom]:
     first = cursor.token
     name = subject_name(cursor)
     span = cursor.span_from(first.start)
+    if not cursor.accept("("):
+        return Declaration(name, span, None), new(Atom, (name, (), span))
     parameters: dict[str, tuple[Variable, Type]] = {}
-    if cursor.accept("("):
-        for variable, declared in cursor.separated(_parameter):
-            if variable.name in parameters:
-                raise ModelError(f"two arguments are called {variable.name}", variable.span, "rename one")
-            parameters[variable.name] = variable, declared
-        cursor.expect(")")
+    for variable, declared in cursor.separated(_parameter):
+        if variable.name in parameters:
+            raise ModelError(f"two arguments are called {variable.name}", variable.span, "rename one")
+        parameters[variable.name] = variable, declared
+    cursor.expect(")")
     types = tuple(declared for _, declared in parameters.values())
     atom = Atom(name, tuple(variable for variable, _ in parameters.values()), cursor.span_from(first.start))
     return Declaration(name, span, None, tuple(parameters), types), atom
@@ -156,7 +158,9 @@ def _type(cursor: Cursor, among_parameters: bool = False) -> Type:
         cursor.expect("text", "write exact text")
         return EXACT_TEXT
     for name in TEMPORAL:
-        if all(cursor.peek(ahead).text == word for ahead, word in enumerate(name.split())):
+        if name.startswith(cursor.token.text) and all(
+            cursor.peek(ahead).text == word for ahead, word in enumerate(name.split())
+        ):
             from whyso.language.types.times import TEMPORAL_TYPES
 
             cursor.skip_to(cursor.index + len(name.split()))
@@ -222,6 +226,8 @@ def _values(cursor: Cursor, among_parameters: bool) -> tuple[Value, ...]:
 
 
 def _options(cursor: Cursor, declaration: Declaration) -> Declaration:
+    if cursor.token.kind == "end":
+        return declaration
     question, fuzziness = declaration.question, None
     says: list[tuple[Expression | None, Text]] = []
     labels: list[tuple[Expression | None, Text]] = []

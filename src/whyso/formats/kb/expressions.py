@@ -20,13 +20,14 @@ from whyso.language.expressions import (
     Constant,
     Expression,
     Variable,
+    is_bare,
     parts,
 )
 from whyso.language.functions import divide
 from whyso.language.fuzzy import HEDGES
 from whyso.language.limits import NESTING
-from whyso.language.source import Span
-from whyso.language.types import normalised
+from whyso.language.source import Span, new
+from whyso.language.types import ANY, normalised
 from whyso.language.types.exact import exact_number
 
 # Python refuses to read or print a whole number that is much longer.
@@ -46,25 +47,34 @@ LEVELS = {
 
 def expression(cursor: Cursor, loosest: int = OR) -> Expression:
     """An expression whose operators, outside brackets, bind at least as tightly as `loosest`."""
-    first = cursor.index
+    first, token = cursor.index, cursor.token
     cursor.depth += 1
     if cursor.depth > NESTING:
-        raise _too_deep(cursor.span_of(cursor.token))
-    left = _operand(cursor)
-    while (level := LEVELS.get(cursor.token.text, -1)) >= loosest:
+        raise _too_deep(cursor.span_of(token))
+    left = OPERANDS.get(token.kind, _signed)(cursor)
+    if cursor.token.text == "." and at_field(cursor):
+        left = _fields(cursor, left, token.start)
+    while cursor.token.text in LEVELS and (level := LEVELS[cursor.token.text]) >= loosest:
         if level == COMPARISON:
-            left = _comparison(cursor, left)
+            left = comparison_with(cursor, left, left.span.start)
+            if cursor.token.text in COMPARISONS:
+                hint = 'join two comparisons with "and", or write x in 1 to 5'
+                raise ModelError("one comparison follows another", cursor.span_of(cursor.token), hint)
         elif level in (OR, AND, SUM):
             left = _chain(cursor, left, level)
         else:
             operator = cursor.take().text
-            right = expression(cursor, SIGN)
-            left = Apply(operator, (left, right), cursor.span_from(left.span.start))
+            left = _apply(cursor, operator, (left, expression(cursor, SIGN)), left.span.start)
     cursor.depth -= 1
     # Every level of the tree takes a token, so a short expression cannot be too deep.
-    if cursor.depth == 0 and cursor.index - first > NESTING:
+    if cursor.index - first > NESTING and cursor.depth == 0:
         _check_depth(left)
     return left
+
+
+def _apply(cursor: Cursor, operator: str, operands: tuple[Expression, ...], start: int) -> Apply:
+    """One that reaches from `start` to the last token that was read."""
+    return new(Apply, (operator, operands, new(Span, (cursor.source, start, cursor.last_end)), ANY))
 
 
 def definition(cursor: Cursor) -> Expression:
@@ -80,7 +90,7 @@ def definition(cursor: Cursor) -> Expression:
         cursor.expect("else", "say what the value is otherwise, as in if condition then a else b")
     operands.append(long_text(cursor) or expression(cursor))
     cursor.depth -= 1
-    whole = Apply("if", tuple(operands), cursor.span_from(start))
+    whole = _apply(cursor, "if", tuple(operands), start)
     if cursor.depth == 0:
         _check_depth(whole)
     return whole
@@ -138,28 +148,18 @@ def _chain(cursor: Cursor, first: Expression, level: int) -> Expression:
     while LEVELS.get(cursor.token.text) == level:
         sign = cursor.take()
         operand = expression(cursor, level + 1)
-        operands.append(
-            Apply("negative", (operand,), cursor.span_from(sign.start)) if sign.text == "-" else operand
-        )
-    return Apply(operator, tuple(operands), cursor.span_from(first.span.start))
-
-
-def _comparison(cursor: Cursor, left: Expression) -> Expression:
-    compared = comparison_with(cursor, left, left.span.start)
-    if cursor.token.text in COMPARISONS:
-        hint = 'join two comparisons with "and", or write x in 1 to 5'
-        raise ModelError("one comparison follows another", cursor.span_of(cursor.token), hint)
-    return compared
+        operands.append(_apply(cursor, "negative", (operand,), sign.start) if sign.text == "-" else operand)
+    return _apply(cursor, operator, tuple(operands), first.span.start)
 
 
 def comparison_with(cursor: Cursor, left: Expression, start: int) -> Expression:
     """The rest of a comparison whose left side is known. Its span begins at `start`."""
     if cursor.token.text in COMPARISONS:
         operator = cursor.take().text
-        return Apply(operator, (left, not_dashed(arithmetic(cursor))), cursor.span_from(start))
+        return _apply(cursor, operator, (left, not_dashed(expression(cursor, SUM))), start)
     said_is = cursor.accept("is")
     if said_is and (words := hedged_term(cursor)):
-        return Apply("is", (left, *words), cursor.span_from(start))
+        return _apply(cursor, "is", (left, *words), start)
     negated = cursor.accept("not")
     # In `direction is in`, the word is a value.
     if cursor.token.text == "in" and (
@@ -170,11 +170,13 @@ def comparison_with(cursor: Cursor, left: Expression, start: int) -> Expression:
         return Apply("not", (inside,), inside.span) if negated else inside
     if not said_is:
         raise cursor.unexpected('"in"', 'to join two conditions, write "and not" or "or not"')
-    return Apply("!=" if negated else "=", (left, not_dashed(arithmetic(cursor))), cursor.span_from(start))
+    return _apply(cursor, "!=" if negated else "=", (left, not_dashed(arithmetic(cursor))), start)
 
 
 def hedged_term(cursor: Cursor) -> tuple[Constant, ...]:
     """`not very young` as the term and then its hedges. Nothing is read unless a hedge makes it a term."""
+    if cursor.token.text not in HEDGES:
+        return ()
     count = 0
     while cursor.peek(count).text in HEDGES and _continues_phrase(cursor.peek(count + 1)):
         count += 1
@@ -194,7 +196,7 @@ def membership(cursor: Cursor, left: Expression, start: int) -> Apply:
     if cursor.accept("{"):
         members = [not_dashed(member) for member in cursor.separated(arithmetic)]
         cursor.expect("}", "put commas between the values")
-        return Apply("in", (left, *members), cursor.span_from(start))
+        return _apply(cursor, "in", (left, *members), start)
     hint = "write in {a, b} for a set, or in 1 to 5 for a range"
     if not starts_operand(cursor.token) and cursor.token.text != "-":
         raise cursor.unexpected("a set, a range or a list", hint)
@@ -202,9 +204,9 @@ def membership(cursor: Cursor, left: Expression, start: int) -> Apply:
     if cursor.token.text != "to" and (pair := dashed(low)):
         raise pair.error()
     if cursor.token.text != "to" and not isinstance(low, Constant):
-        return Apply("in list", (left, low), cursor.span_from(start))
+        return _apply(cursor, "in list", (left, low), start)
     cursor.expect("to", hint)
-    return Apply("between", (left, low, arithmetic(cursor)), cursor.span_from(start))
+    return _apply(cursor, "between", (left, low, arithmetic(cursor)), start)
 
 
 def starts_operand(token: Token) -> bool:
@@ -213,22 +215,15 @@ def starts_operand(token: Token) -> bool:
     return token.kind in ("number", "date", "text", "name") or token.text in ("(", "[")
 
 
-def _operand(cursor: Cursor) -> Expression:
-    start = cursor.token.start
-    whole = _primary(cursor)
+def _fields(cursor: Cursor, whole: Expression, start: int) -> Expression:
+    """The rest of `whole.a.b`."""
     labels = []
     while at_field(cursor):
         cursor.take()
         labels.append(Constant(*field_label(cursor)))
     # `person.age(ann)` is `person(ann).age`. It is how answers name a field of an input with arguments.
     opening = cursor.token
-    if (
-        labels
-        and isinstance(whole, Atom)
-        and not whole.arguments
-        and opening.text == "("
-        and opening.start == cursor.last_end
-    ):
+    if is_bare(whole) and opening.text == "(" and opening.start == cursor.last_end:
         cursor.take()
         whole = whole._replace(arguments=cursor.separated(definition))
         _close(cursor, opening)
@@ -260,25 +255,19 @@ def _field(cursor: Cursor) -> tuple[Expression, Expression]:
     return name, definition(cursor)
 
 
-def _primary(cursor: Cursor) -> Expression:
+def _signed(cursor: Cursor) -> Expression:
+    """An operand that starts with a bracket, a sign or a reserved word."""
     token = cursor.token
-    if token.text == "no" and cursor.peek().text == "value" and not cursor.peek().starts_line:
-        cursor.skip_to(cursor.index + 2)
-        return Apply("no value", (), cursor.span_from(token.start))
     if cursor.accept("["):
         items = () if cursor.token.text == "]" else cursor.separated(definition)
         cursor.expect("]", "put commas between the items")
-        return Apply("[]", items, cursor.span_from(token.start))
+        return _apply(cursor, "[]", items, token.start)
     if cursor.accept("{"):
         fields = () if cursor.token.text == "}" else cursor.separated(_field)
         cursor.expect("}", "put commas between the fields")
-        return Apply("{}", tuple([part for pair in fields for part in pair]), cursor.span_from(token.start))
-    if token.kind == "name" or (token.kind == "word" and token.text not in RESERVED):
-        return _named(cursor)
-    if token.kind in ("number", "date", "text"):
-        return literal(cursor)
+        return _apply(cursor, "{}", tuple([part for pair in fields for part in pair]), token.start)
     if cursor.accept("not"):
-        return Apply("not", (expression(cursor, NOT),), cursor.span_from(token.start))
+        return _apply(cursor, "not", (expression(cursor, NOT),), token.start)
     if token.text == "~" and cursor.may_mark:
         return _marked(cursor)
     if cursor.accept("-"):
@@ -286,7 +275,7 @@ def _primary(cursor: Cursor) -> Expression:
         is_marked = cursor.may_mark and "~" in operand.span.text
         if isinstance(operand, Constant) and isinstance(operand.value, int | float) and not is_marked:
             return Constant(-operand.value, cursor.span_from(token.start))
-        return Apply("negative", (operand,), cursor.span_from(token.start))
+        return _apply(cursor, "negative", (operand,), token.start)
     if cursor.accept("("):
         inside = definition(cursor)
         _close(cursor, token)
@@ -305,15 +294,22 @@ def _close(cursor: Cursor, opening: Token) -> None:
 
 
 def _named(cursor: Cursor) -> Expression:
+    """An operand that starts with a word, or with a name between backticks."""
     token = cursor.token
+    if token.text in RESERVED:
+        return _signed(cursor)
     if token.text == "_":
         return Variable(f"_{token.start}", cursor.span_of(cursor.take()))
-    name, span = cursor.name()
+    name = cursor.word()
     opening = cursor.token
+    if token.text == "no" and opening.text == "value" and not opening.starts_line:
+        cursor.take()
+        return _apply(cursor, "no value", (), token.start)
     if opening.text != "(" or opening.starts_line:
-        return Variable(name, span) if token.text[0].isupper() else Atom(name, (), span)
+        span = new(Span, (cursor.source, token.start, token.end))
+        return new(Variable, (name, span)) if token.text[0].isupper() else new(Atom, (name, (), span))
     cursor.take()
-    arguments = list(cursor.separated(definition))
+    arguments = cursor.separated(definition)
     if cursor.accept("where"):
         condition = expression(cursor)
         if name in SORTED and len(arguments) > 1:
@@ -324,11 +320,11 @@ def _named(cursor: Cursor) -> Expression:
         descending = frozenset(place for place, (_, is_down) in enumerate(keys, 1) if is_down)
         return Aggregate(name, terms, condition, cursor.span_from(token.start), descending=descending)
     if cursor.accept("given"):
-        sides = arguments.pop(), expression(cursor)
-        arguments.append(Apply(GIVEN, sides, cursor.span_from(sides[0].span.start)))
+        *others, last = arguments
+        arguments = (*others, _apply(cursor, GIVEN, (last, expression(cursor)), last.span.start))
     _close(cursor, opening)
     # Whether this calls a built-in depends on the names that the whole model declares.
-    return Atom(name, tuple(arguments), cursor.span_from(token.start))
+    return new(Atom, (name, arguments, cursor.span_from(token.start)))
 
 
 def _key(cursor: Cursor) -> tuple[Expression, bool]:
@@ -345,14 +341,15 @@ def subject(cursor: Cursor, argument: Callable[[Cursor], Expression] = expressio
         cursor.take()
         arguments = cursor.separated(argument)
         _close(cursor, opening)
-    return Atom(name, arguments, cursor.span_from(start))
+    return new(Atom, (name, arguments, cursor.span_from(start)))
 
 
 def subject_name(cursor: Cursor) -> str:
     token = cursor.token
-    name, span = cursor.name()
+    name = cursor.word()
     if token.text in ("yes", "no", "true", "false"):
-        raise ModelError(f'"{name}" is a value, so it cannot be a name', span, "choose another name")
+        cause = f'"{name}" is a value, so it cannot be a name'
+        raise ModelError(cause, cursor.span_of(token), "choose another name")
     while at_field(cursor):
         cursor.take()
         name += f".{field_label(cursor).text}"
@@ -379,16 +376,16 @@ def signed_number(cursor: Cursor, wanted: str = "a number") -> int | float:
     is_negative = cursor.accept("-")
     if cursor.token.kind != "number":
         raise cursor.unexpected(wanted)
-    token = cursor.take_number()
-    number = _number(token.text, cursor.span_of(token))
+    number = _number(cursor)
     return -number if is_negative else number
 
 
 def literal(cursor: Cursor) -> Constant:
-    token = cursor.take_number() if cursor.token.kind == "number" else cursor.take()
-    span = cursor.span_of(token)
+    token = cursor.token
+    span = new(Span, (cursor.source, token.start, token.end))
     if token.kind == "number":
-        return Constant(_number(token.text, span), span)
+        return new(Constant, (_number(cursor), span))
+    cursor.take()
     if token.kind == "text":
         cursor.quoted.append(normalised(unquote(token.text)))
         return Constant(cursor.quoted[-1], span)
@@ -398,8 +395,18 @@ def literal(cursor: Cursor) -> Constant:
         raise ModelError(f"there is no date {token.text}", span, "write a date as year-month-day") from None
 
 
-def _number(text: str, span: Span) -> int | float:
+def _number(cursor: Cursor) -> int | float:
+    text = (token := cursor.take_number()).text
+    if text.isdecimal() and len(text) < 20:
+        return int(text)
     number = exact_number(text.removesuffix("%"))
     if number is None or len(text) > MOST_DIGITS:
-        raise ModelError("this number is too large", span, "use a larger unit")
+        raise ModelError("this number is too large", cursor.span_of(token), "use a larger unit")
     return divide(number, 100) if text.endswith("%") else number
+
+
+OPERANDS: dict[str, Callable[[Cursor], Expression]] = {
+    **dict.fromkeys(("word", "name"), _named),
+    **dict.fromkeys(("number", "date", "text"), literal),
+}
+"""What reads an operand, by the kind of its first token."""

@@ -111,6 +111,6 @@ def dashed(expression: Expression) -> Dashed | None:
 
 def not_dashed(value: Expression) -> Expression:
     """A value that something is compared with, which must not look like a range."""
-    if (pair := dashed(value)) and pair.rises and pair.is_tight:
+    if type(value) is Apply and (pair := dashed(value)) and pair.rises and pair.is_tight:
         raise pair.error()
     return value

@@ -10,10 +10,10 @@ from whyso.language.source import Source
 # Each group is a kind of token. MARKS stands for the combining marks of the text, which \w leaves out.
 TOKEN = r"""[^\S\n]*+(?:
     (?P<word>[^\W\d][\wMARKS]*+)
+  | (?P<sign>->|<=|>=|!=|==|<>|=>|=<|[-+*/^=<>(){}\[\],:])
   | (?P<line>\n)
   | (?P<date>\d{4}-\d\d?-\d\d?(?![\w.]))
   | (?P<number>(?:\d++(?:_\d++)*+(?:\.\d++)?|\.\d++)(?:[eE][-+]?\d++)?(?!\w)(?:%(?![\w(.]))?)
-  | (?P<sign>->|<=|>=|!=|==|<>|=>|=<|[-+*/^=<>(){}\[\],:])
   | (?P<text>"(?:[^"\\\n]|\\.)*+"|CURLY)
   | (?P<name>`[^`\n]++`)
   | \#.*+ | \Z
@@ -30,24 +30,29 @@ CONTINUATIONS = frozenset(
     {"then", "and", "or", "overrides", "given", "expect", "unit", "cost", "help", "says", "label", "only"}
     | {"term", "with", "using", "discounted", "else", "decimals", "cite", "assume"}
 )
-MID_LINE = -1
 
 
 class Token:
-    """`text` keeps its quotes, so quoted text is never taken for a keyword or a sign."""
+    """`text` keeps its quotes, so quoted text is never taken for a keyword or a sign.
 
-    __slots__ = ("end", "indent", "kind", "start", "text")
+    There is no `__init__`, since calling one would add a third to the time of `tokenize`.
+    """
 
-    def __init__(self, kind: str, text: str, start: int, end: int, indent: int) -> None:
-        self.kind = kind
-        self.text = text
-        self.start = start
-        self.end = end
-        self.indent = indent
+    __slots__ = ("end", "indent", "kind", "start", "starts_line", "text")
+    kind: str
+    text: str
+    start: int
+    end: int
+    starts_line: bool
+    indent: int
+    """Only a token that starts a line has one."""
 
-    @property
-    def starts_line(self) -> bool:
-        return self.indent != MID_LINE
+
+def end_token(at: int) -> Token:
+    token = Token()
+    token.kind, token.text, token.starts_line = "end", "", False
+    token.start = token.end = at
+    return token
 
 
 def composed(source: Source) -> Source:
@@ -80,14 +85,14 @@ def tokenize(text: str) -> list[Token]:
         if kind == "line":
             line_start = match.end()
         elif kind:
-            start, end = match.span(kind)
-            written = text[start:end]
-            if kind == "stray" and written in PLAIN_SIGNS:
-                kind, written = "sign", PLAIN_SIGNS[written]
-            tokens.append(
-                Token(kind, written, start, end, MID_LINE if line_start is None else start - line_start)
-            )
-            line_start = None
+            token = Token()
+            token.start, token.end = match.span(kind)
+            token.kind, token.text, token.starts_line = kind, match[kind], False
+            if kind == "stray" and token.text in PLAIN_SIGNS:
+                token.kind, token.text = "sign", PLAIN_SIGNS[token.text]
+            if line_start is not None:
+                token.starts_line, token.indent, line_start = True, token.start - line_start, None
+            tokens.append(token)
     return tokens
 
 
@@ -98,16 +103,17 @@ def split_statements(
 
     The margin is that of the least indented line, so text may be indented as a whole.
     """
-    lines = [index for index, token in enumerate(tokens) if token.indent != MID_LINE]
+    lines = [index for index, token in enumerate(tokens) if token.starts_line]
     margin = min((tokens[index].indent for index in lines), default=0)
     start, unindented = 0, None
     for index, end in zip(lines[1:], [*lines[2:], len(tokens)], strict=False):
         first = tokens[index]
         if first.indent > margin or first.text in (")", "}", "]"):
             continue
-        is_row = any(token.text == "->" for token in tokens[index:end])
+        is_row = first.text not in keywords and any(token.text == "->" for token in tokens[index:end])
         if (
-            (first.text in CONTINUATIONS or (is_row and first.text not in keywords))
+            is_row
+            or first.text in CONTINUATIONS
             # `rule name` is never a whole statement, so a following `if` can only belong to it.
             or (first.text == "if" and _lacks_conclusion(tokens, start, index))
         ):

@@ -172,15 +172,14 @@ def _lines(cursor: Cursor) -> tuple[Cursor, list[Cursor]]:
     """The heading, just after its keyword, and the rows. A line that is plainly unfinished runs on."""
     lines: list[list[Token]] = [[cursor.tokens[0]]]
     for token, following in pairwise(cursor.tokens[1:]):
-        runs_on = token.text in CONTINUING or (token.text == "from" and following.kind == "text")
-        if token.starts_line and lines[-1][-1].text not in UNFINISHED and not runs_on:
-            lines.append([])
+        if token.starts_line and lines[-1][-1].text not in UNFINISHED and token.text not in CONTINUING:
+            if token.text != "from" or following.kind != "text":
+                lines.append([])
         lines[-1].append(token)
     heading = cursor.over(lines[0], "heading")
     heading.take()
     rows = [cursor.over(line, "row") for line in lines[1:]]
-    while cursor.token.kind != "end":
-        cursor.take()
+    cursor.skip_to(len(cursor.tokens) - 1)
     return heading, rows
 
 
@@ -214,7 +213,7 @@ def _cells(
         elif (key := (place, row.source.text[row.token.start : row.tokens[last].end])) in seen:
             cells.append(cell := seen[key])
             if row.source.repeats is not None and cell:
-                row.source.repeats.append((cell.span, row.token.start))
+                row.source.repeats.setdefault(cell.span[1:], []).append(row.token.start)
             row.skip_to(last)
         else:
             cells.append(seen.setdefault(key, _cell(row, columns[place], variables)))
@@ -275,7 +274,7 @@ def _match(row: Cursor, column: Expression, variables: set[str], start: int) -> 
     value = _cell_value(row, variables)
     if row.accept("to"):
         return Apply("between", (column, value, _cell_value(row, variables)), row.span_from(start))
-    if pair := dashed(value):
+    if type(value) is Apply and (pair := dashed(value)):
         if not pair.rises:
             raise pair.error()
         return Apply("between", (column, pair.low, pair.high), row.span_from(start))

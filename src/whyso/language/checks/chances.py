@@ -21,11 +21,11 @@ from whyso.language.checks.vocabulary import Vocabulary
 from whyso.language.checks.words import quote
 from whyso.language.draft import Cells, ChanceRow, ChanceTable, FactorTable
 from whyso.language.errors import ModelError
-from whyso.language.expressions import DISTRIBUTIONS, Atom, Constant, Expression, is_apply, variables_in
+from whyso.language.expressions import DISTRIBUTIONS, Apply, Atom, Constant, Expression, variables_in
 from whyso.language.functions import CHANCE_SLACK, LARGEST, add, divide
 from whyso.language.limits import Limits, past_limit
 from whyso.language.model import Conclusion, Factor, Measure, Origin, Rule, Table, TableRow
-from whyso.language.source import Span
+from whyso.language.source import Span, new
 from whyso.language.types import ANY, NUMBER, TOLERANCE, YES_NO, Type, shown
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ def conclusion(draft: Conclusion, resolver: Resolver) -> Conclusion:
     attribute = resolver.vocabulary.subject(atom)
     declared = attribute.type
     # In a draft, only `then fever` and `chance fever: 0.3` have a value that is already yes or no.
-    is_implicit = isinstance(value, Constant) and isinstance(value.value, bool)
+    is_implicit = type(value) is Constant and type(value.value) is bool
     if is_implicit and amount:
         check_not_misnamed(amount, resolver.vocabulary)
     if is_implicit and declared is not ANY and resolver.vocabulary.state_for_yes(declared) is None:
@@ -55,15 +55,16 @@ def conclusion(draft: Conclusion, resolver: Resolver) -> Conclusion:
             f"{attribute.name} is {declared.description}, but this gives it no value", span, hint
         )
     resolved = resolver.atom(atom, attribute)
-    if is_apply(value, "any_of", "none_of"):
+    if type(value) is Apply and value.operator in ("any_of", "none_of"):
         members = [resolver.fitting(member, declared, attribute.name) for member in value.operands]
         value = value._replace(operands=tuple(members))
-    elif is_apply(value, *DISTRIBUTIONS):
+    elif type(value) is Apply and value.operator in DISTRIBUTIONS:
         value = checked_distribution(value, attribute, resolver)
     else:
-        term = concluded_term(atom, value, resolver.vocabulary)
+        may_be_term = attribute.fuzziness or (type(value) is Apply and value.operator == "term")
+        term = concluded_term(atom, value, resolver.vocabulary) if may_be_term else None
         value = term or resolver.fitting(value, declared, attribute.name)
-    return Conclusion(resolved, value, amount and folded(resolver.operand(amount, NUMBER)), span)
+    return new(Conclusion, (resolved, value, amount and folded(resolver.operand(amount, NUMBER)), span))
 
 
 def checked_prior(outcomes: tuple[Conclusion, ...], vocabulary: Vocabulary) -> tuple[Conclusion, ...]:

@@ -7,9 +7,10 @@ import operator as operators
 from whyso.language.checks.levels import by_level
 from whyso.language.checks.scope import Scope, Typed
 from whyso.language.checks.signatures import applied
+from whyso.language.checks.vocabulary import Vocabulary
 from whyso.language.checks.words import is_truth, is_word, quote
 from whyso.language.errors import ModelError
-from whyso.language.expressions import Apply, Constant, Expression, Variable, branches, is_apply
+from whyso.language.expressions import Apply, Atom, Constant, Expression, Variable, branches
 from whyso.language.source import Span
 from whyso.language.types import ANY, EXACT_TEXT, NUMBER, YES_NO, OneOf, Ordered, Text, Type
 
@@ -20,16 +21,17 @@ MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
 def resolve_comparison(comparison: Apply, scope: Scope) -> Apply:
-    operator, operands, span, _ = comparison
+    operator, span = comparison.operator, comparison.span
     if operator == "in":
         return _membership(comparison, scope)
     if operator == "between":
         return _range(comparison, scope)
-    left, right = operands
-    if is_apply(left, "no value") or is_apply(right, "no value"):
-        hint = "write has_value(...), or not has_value(...)"
-        raise ModelError("a comparison with no value is always no", span, hint)
-    swapped = _right_gives_type(left, right, scope)
+    left, right = comparison.operands
+    for side in comparison.operands:
+        if type(side) is Apply and side.operator == "no value":
+            hint = "write has_value(...), or not has_value(...)"
+            raise ModelError("a comparison with no value is always no", span, hint)
+    swapped = not _is_value(right, scope.vocabulary) and _right_gives_type(left, right, scope)
     first, second = (right, left) if swapped else (left, right)
     anchor, anchor_type = scope.value(first)
     if anchor_type.levels and (seen := MIRRORED.get(operator, operator) if swapped else operator) in TESTS:
@@ -41,34 +43,36 @@ def resolve_comparison(comparison: Apply, scope: Scope) -> Apply:
                 MIRRORED[operator] if swapped else operator, (anchor, anchor_type), second, span, scope
             )
         other = _bound(second, (anchor, anchor_type), scope)[0]
-        return applied(operator, (other, anchor) if swapped else (anchor, other), span)
+        return applied(operator, (other, anchor) if swapped else (anchor, other), span, YES_NO)
 
-    if isinstance(anchor, Constant) and is_word(second):
+    if type(anchor) is Constant and is_word(second):
         # Two fixed values are never worth comparing, so the word is a misspelt name.
         scope.value(second)
-    other, other_type = scope.compared(second, anchor_type, quote(first))
+    other, other_type = scope.compared(second, anchor_type, first)
     sides = (other, anchor) if swapped else (anchor, other)
     if operator == "=" and (binds(other, anchor_type, scope) or binds(anchor, other_type, scope)):
-        return applied("=", sides, span)
+        return applied("=", sides, span, YES_NO)
     if _ignores_case(anchor_type, other_type):
         same = applied("same_text", sides, span)
         return same if operator == "=" else applied("not", (same,), span)
-    return applied(operator, sides, span)
+    return applied(operator, sides, span, YES_NO)
 
 
-def _ignores_case(*types: Type) -> bool:
-    return any(isinstance(each, Text) for each in types) and EXACT_TEXT not in types
+def _ignores_case(one: Type, other: Type = ANY) -> bool:
+    return (isinstance(one, Text) or isinstance(other, Text)) and EXACT_TEXT not in (one, other)
+
+
+def _is_value(side: Expression, vocabulary: Vocabulary) -> bool:
+    if type(side) is Atom:
+        return not side.arguments and (not vocabulary.is_name(side.name) or is_truth(side))
+    if type(side) is Apply:
+        return side.operator == "if" and all(_is_value(branch, vocabulary) for branch in branches(side))
+    return type(side) is Constant
 
 
 def _right_gives_type(left: Expression, right: Expression, scope: Scope) -> bool:
+    """Where the right side is not a plain value."""
     vocabulary = scope.vocabulary
-
-    def is_value(side: Expression) -> bool:
-        if is_apply(side, "if"):
-            return all(map(is_value, branches(side)))
-        return isinstance(side, Constant) or (
-            is_word(side) and (is_truth(side) or not vocabulary.is_name(side.name))
-        )
 
     def lists(side: Expression, word: Expression) -> bool:
         attribute = vocabulary.named(side)
@@ -79,25 +83,23 @@ def _right_gives_type(left: Expression, right: Expression, scope: Scope) -> bool
     def has_levels(side: Expression) -> bool:
         return bool((attribute := vocabulary.named(side)) and attribute.type.levels)
 
-    if is_value(right):
-        return False
     if has_levels(right) and not has_levels(left) and not isinstance(left, Variable):
         return True
     if isinstance(left, Variable):
         return left.name not in scope.variables
     if isinstance(right, Variable):
         # Beside a variable of no known type, an unknown word on the left is a misspelt name.
-        return is_value(left) and (right.name in scope.variables or not is_word(left))
+        return _is_value(left, vocabulary) and (right.name in scope.variables or not is_word(left))
     if is_word(left) and not vocabulary.is_name(left.name) and is_word(right) and not lists(right, left):
         # In `fevr = high`, where `high` happens to be an attribute too, the fault is still on the left.
         attribute = vocabulary.named(right)
         return not attribute or attribute.type is not YES_NO or is_truth(left)
-    return is_value(left) or (lists(right, left) and not lists(left, right))
+    return _is_value(left, vocabulary) or (lists(right, left) and not lists(left, right))
 
 
 def binds(side: Expression, found: Type, scope: Scope) -> bool:
     """Whether this is the first `=` that may give a variable its value. If so, it gives the type too."""
-    if not isinstance(side, Variable) or side.name in scope.equated:
+    if type(side) is not Variable or side.name in scope.equated:
         return False
     scope.equated.add(side.name)
     if found is not ANY:
@@ -109,7 +111,7 @@ def _bound(expression: Expression, compared: Typed, scope: Scope) -> Typed:
     """What a number or a date is said to be above or below."""
     anchor, anchor_type = compared
     if anchor_type.base.is_ordered:
-        return scope.beside(expression, anchor_type.base, quote(anchor))[0], anchor_type.base
+        return scope.beside(expression, anchor_type.base, anchor)[0], anchor_type.base
     if anchor_type.base is not ANY:
         raise _unordered(anchor, anchor_type)
     resolved, found = scope.value(expression)
@@ -136,7 +138,7 @@ def _unordered(expression: Expression, found: Type) -> ModelError:
 
 def _by_order(operator: str, compared: Typed, expression: Expression, span: Span, scope: Scope) -> Apply:
     anchor, ordered = compared
-    other, other_type = scope.beside(expression, ordered, quote(anchor))
+    other, other_type = scope.beside(expression, ordered, anchor)
     positions = scope.vocabulary.listing(ordered).positions
     if isinstance(other, Constant):
         limit, holds = positions[other.value], ORDERS[operator]
@@ -169,8 +171,7 @@ def _rank(expression: Expression, ordered: Type) -> Apply:
 def _membership(comparison: Apply, scope: Scope) -> Apply:
     _, (first, *written), span, _ = comparison
     subject, subject_type = scope.value(first)
-    owner = quote(first)
-    typed = [scope.compared(member, subject_type, owner) for member in written]
+    typed = [scope.compared(member, subject_type, first) for member in written]
     members = [member for member, _ in typed]
     alike = all(found == typed[0][1] for _, found in typed)
     if binds(subject, typed[0][1] if alike else ANY, scope) or not _ignores_case(subject_type):

@@ -37,21 +37,26 @@ def _term_name(word: object, span: Span, subject: Expression, vocabulary: Vocabu
 
 def _names_a_term(word: Expression, subject: Expression, vocabulary: Vocabulary) -> bool:
     """Beside an attribute that has terms, a word is one of them unless it can only be another attribute."""
-    names = [term.name for term in _terms_of(subject, vocabulary)]
-    if names and isinstance(word, Variable) and Spellings(names).matches(word.name):
+    if type(word) is Constant or not (terms := _terms_of(subject, vocabulary)):
+        return False
+    names = [term.name for term in terms]
+    if isinstance(word, Variable) and Spellings(names).matches(word.name):
         cause = f"{word.name} starts with a capital, so it is a variable that matches any value"
         raise ModelError(cause, word.span, f"write {word.name.lower()} for that term")
-    if not names or not is_word(word):
+    if not is_word(word):
         return False
     return bool(Spellings(names).matches(word.name)) or not vocabulary.is_name(word.name)
 
 
 def term_test(comparison: Apply, scope: Scope) -> Apply | None:
     """The comparison as an `is`, if it names a term."""
-    operator, (subject, word, *hedges), span, _ = comparison
+    operator, operands, span = comparison.operator, comparison.operands, comparison.span
+    subject, word = operands[0], operands[1]
+    hedges: Sequence[Expression]
     if operator == "is":
         assert isinstance(word, Constant)
         name: object = word.value
+        hedges = operands[2:]
     elif operator in ("=", "!=") and _names_a_term(word, subject, scope.vocabulary):
         assert isinstance(word, Atom)
         name, hedges = word.name, [Constant("not", span)] * (operator == "!=")

@@ -142,7 +142,7 @@ def _is_symbol(subject: Expression, scope: Scope) -> bool:
 
 
 def is_over_list(call: Expression) -> TypeGuard[Apply]:
-    return is_apply(call, *OVER_LISTS) and len(call.operands) == 1
+    return type(call) is Apply and call.operator in OVER_LISTS and len(call.operands) == 1
 
 
 def over_list(call: Apply) -> Aggregate:

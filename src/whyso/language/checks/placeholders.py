@@ -160,6 +160,7 @@ def _insert(
                 raise ModelError(f"nothing says what {name} stands for in {{{inside}}}", span, hint)
         return Insert(expression, inside)
     if inside.casefold() not in vocabulary.doubtful and "{" not in inside:
+        vocabulary.has_sought_slips = True
         _refuse_near_miss(inside, span, [*vocabulary.attributes, *variables])
     return None
 

@@ -33,11 +33,14 @@ class Problems:
         pass
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
-        if not isinstance(error, ModelError):
+        if error is None or not isinstance(error, ModelError):
             return False
+        self.note(error)
+        return True
+
+    def note(self, error: ModelError) -> None:
         self._failed = True
         self._note(error.problems)
-        return True
 
     def _note(self, problems: Iterable[Problem]) -> None:
         self._found.update(dict.fromkeys(problems))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
 from typing import cast
 
 from whyso.language.builtins import Signature
@@ -17,7 +18,7 @@ from whyso.language.checks.problems import MOST_PROBLEMS, Excused
 from whyso.language.checks.scope import Scope, Typed
 from whyso.language.checks.signatures import AGGREGATES, SIGNATURES, applied, gives_operand_type
 from whyso.language.checks.vocabulary import TRUTHS, Vocabulary
-from whyso.language.checks.words import is_truth, is_word, quote
+from whyso.language.checks.words import Owner, is_truth, is_word, quote, quoted
 from whyso.language.errors import ModelError, Problem, listed, suggestion
 from whyso.language.expressions import (
     BINDERS,
@@ -35,6 +36,7 @@ from whyso.language.expressions import (
     variables_in,
 )
 from whyso.language.model import Attribute
+from whyso.language.source import new
 from whyso.language.types import (
     ANY,
     DATE,
@@ -64,51 +66,58 @@ class Resolver(Scope):
     """The parts of the aggregates around what is being read."""
 
     def value(self, expression: Expression) -> Typed:
-        if isinstance(expression, Constant):
-            return self.constant(expression.value, expression.span)
-        if isinstance(expression, Variable):
-            return expression, self.variables.get(expression.name, ANY)
         resolved: Apply | Aggregate
-        if isinstance(expression, Aggregate):
-            resolved = self._aggregate(expression)
-        elif is_apply(expression, "."):
-            return lists.field(expression, self)
-        elif lists.is_over_list(call := self.vocabulary.as_call(expression)):
-            resolved = self._over_list(call)
-        elif is_apply(call, "untyped") and len(call.operands) == 1:
-            return self.value(call.operands[0])[0], ANY
-        elif isinstance(expression, Apply):
-            resolved = self._apply(expression)
-        elif is_truth(expression):
-            return Constant(TRUTHS[expression.name], expression.span), YES_NO
-        elif expression.arguments and expression.name in self.vocabulary.functions:
-            resolved = self._python_call(expression)
-        elif isinstance(call, Apply):
-            resolved = self._call(call)
+        if type(expression) is Atom:
+            if expression.arguments and expression.name in self.vocabulary.functions:
+                resolved = self._python_call(expression)
+            elif expression.arguments and type(call := self.vocabulary.as_call(expression)) is Apply:
+                return self._computed(call, self._call)
+            elif expression.name in TRUTHS and is_truth(expression):
+                return new(Constant, (TRUTHS[expression.name], expression.span)), YES_NO
+            else:
+                attribute = self.vocabulary.used(expression)
+                return self.atom(expression, attribute), attribute.type
+        elif type(expression) is Apply:
+            if expression.operator in COMPARISONS:
+                resolved = term_test(expression, self) or resolve_comparison(expression, self)
+            else:
+                return self._computed(expression, self._apply)
+        elif isinstance(expression, Constant):
+            return self.constant(expression.value, expression.span)
+        elif isinstance(expression, Variable):
+            return expression, self.variables.get(expression.name, ANY)
         else:
-            attribute = self.vocabulary.used(expression)
-            return self.atom(expression, attribute), attribute.type
+            resolved = self._aggregate(cast(Aggregate, expression))
+        return resolved, resolved.type
+
+    def _computed(self, call: Apply, resolve: Callable[[Apply], Apply]) -> Typed:
+        """An operator or a built-in. All but the first few forms are left to `resolve`."""
+        if call.operator == ".":
+            return lists.field(call, self)
+        if call.operator == "untyped" and len(call.operands) == 1:
+            return self.value(call.operands[0])[0], ANY
+        resolved = self._over_list(call) if lists.is_over_list(call) else resolve(call)
         return resolved, resolved.type
 
     def atom(self, atom: Atom, attribute: Attribute) -> Atom:
-        arguments = [self._argument(each, attribute, place) for place, each in enumerate(atom.arguments)]
-        return Atom(attribute.name, tuple(arguments), atom.span)
+        arguments = atom.arguments
+        if arguments:
+            arguments = tuple([self._argument(each, attribute, at) for at, each in enumerate(arguments)])
+        return new(Atom, (attribute.name, arguments, atom.span))
 
-    def beside(self, expression: Expression, wanted: Type, owner: str) -> Typed:
-        if is_apply(expression, "if") and wanted is not ANY:
-            resolved = conditional(expression, self, lambda branch: self.beside(branch, wanted, owner))
-            return resolved, resolved.type
-        if is_apply(expression, *lists.LITERALS) and lists.LITERALS[expression.operator] is wanted.base:
-            resolved = lists.literal(expression, wanted, owner, self)
-            return resolved, resolved.type
-        if wanted == EXACT_TEXT and isinstance(expression, Atom) and expression.arguments:
+    def compound(self, expression: Apply | Atom, wanted: Type, owner: Owner) -> Apply | None:
+        if isinstance(expression, Atom):
             function = self.vocabulary.functions.get(expression.name)
-            if function and function.result in (ANY, TEXT):
-                return self._python_call(expression, wanted), wanted
-        return super().beside(expression, wanted, owner)
+            if function and wanted == EXACT_TEXT and function.result in (ANY, TEXT):
+                return self._python_call(expression, wanted)
+        elif expression.operator == "if" and wanted is not ANY:
+            return conditional(expression, self, lambda branch: self.beside(branch, wanted, owner))
+        elif lists.LITERALS.get(expression.operator) is wanted.base:
+            return lists.literal(expression, wanted, quoted(owner), self)
+        return None
 
     def condition(self, expression: Expression) -> Expression:
-        if isinstance(expression, Atom) and (function := self.vocabulary.functions.get(expression.name)):
+        if type(expression) is Atom and (function := self.vocabulary.functions.get(expression.name)):
             if function.result is ANY:
                 return self._python_call(expression, YES_NO)
         resolved, found = self.value(expression)
@@ -129,12 +138,12 @@ class Resolver(Scope):
 
     def operand(self, expression: Expression, wanted: Type, is_averaged: bool = False) -> Expression:
         """An operand that must be a number, or must be a date."""
-        if is_apply(expression, "if"):
+        if type(expression) is Apply and expression.operator == "if":
             return conditional(expression, self, lambda branch: (self.operand(branch, wanted), wanted.base))
         resolved, found = self.value(expression)
         if found.levels and wanted.base is NUMBER:
             return as_number(resolved, found, is_averaged)
-        if found.base is not wanted.base and found.base is not ANY:
+        if found is not wanted and found.base is not wanted.base and found.base is not ANY:
             raise _wrong_operand(expression, found, wanted)
         if wanted.whole and isinstance(resolved, Constant) and not isinstance(resolved.value, int):
             raise ModelError(f"{quote(resolved)} is not a whole number", resolved.span, "round it")
@@ -142,16 +151,12 @@ class Resolver(Scope):
 
     def fitting(self, expression: Expression, wanted: Type, owner: str) -> Expression:
         """A value that is given to something of this type, and so must be within its bounds."""
-        if is_apply(expression, "if") and wanted is not ANY:
+        if type(expression) is Apply and expression.operator == "if" and wanted is not ANY:
             return conditional(expression, self, lambda branch: (self.fitting(branch, wanted, owner), wanted))
         if wanted is YES_NO and is_word(expression) and self.vocabulary.is_name(expression.name):
             return self.condition(expression)
         resolved, _ = self.beside(expression, wanted, owner)
-        if (
-            isinstance(wanted, Number)
-            and isinstance(resolved, Constant)
-            and not wanted.admits(resolved.value)
-        ):
+        if type(resolved) is Constant and isinstance(wanted, Number) and not wanted.admits(resolved.value):
             cause = f"{shown(resolved.value)} is not a value of {owner}"
             raise ModelError(cause, resolved.span, f"it must be a {wanted}")
         return resolved
@@ -174,7 +179,9 @@ class Resolver(Scope):
 
     def _argument(self, argument: Expression, attribute: Attribute, place: int) -> Expression:
         declared = attribute.parameter_types[place]
-        if isinstance(argument, Constant):
+        if type(argument) is Variable and not declared.values:
+            return argument
+        if type(argument) is Constant:
             argument = as_stated(argument, attribute, place)
         if is_word(argument) and not declared.values and declared.base in (ANY, TEXT):
             word = argument.name
@@ -185,12 +192,10 @@ class Resolver(Scope):
                 (named or word in TRUTHS) and self.vocabulary.is_stated(word, attribute, place)
             ):
                 return self.constant(word, argument.span)[0]
-        if isinstance(argument, Variable) and not declared.values:
-            return argument
         return self.fitting(argument, declared, f"the {attribute.parameters[place]} of {attribute.name}")
 
     def _apply(self, expression: Apply) -> Apply:
-        operator, operands, span, _ = expression
+        operator, operands, span = expression.operator, expression.operands, expression.span
         if operator in lists.LITERALS:
             return lists.literal(expression, ANY, quote(expression), self)
         if operator == "in list":
@@ -204,8 +209,6 @@ class Resolver(Scope):
                 cause = f"{quote(whole)} is {found.description}, which has no length"
                 raise ModelError(cause, whole.span, f"write {SIGNATURES[operator].usage}")
             return applied(operator, (whole,), span)
-        if operator in COMPARISONS:
-            return term_test(expression, self) or resolve_comparison(expression, self)
         if operator == "if":
             return conditional(expression, self, alike_branches(expression, self))
         if operator == "text":
@@ -215,7 +218,7 @@ class Resolver(Scope):
             hint = "write probability(a given b) or expected(x given b)"
             raise ModelError('only a probability or an expected value takes "given"', span, hint)
         resolved, result = self._operands(operator, operands, SIGNATURES[operator])
-        return applied(operator, resolved, span, result)
+        return new(Apply, (operator, resolved, span, result))
 
     def _over_list(self, call: Apply) -> Aggregate:
         name, (operand,) = call.operator, call.operands
@@ -234,17 +237,17 @@ class Resolver(Scope):
 
     def _call(self, call: Apply) -> Apply:
         """A built-in that the author has called by its name."""
-        name, operands, span, _ = call
+        name, operands, span = call.operator, call.operands, call.span
         if name not in SIGNATURES:
             raise _needs_where(call)
         signature = SIGNATURES[name]
         if not signature.takes(len(operands)):
             raise _wrong_count(call, signature)
         if name == "probability" and is_apply(operands[0], GIVEN):
-            return applied(name, self._conditions(name, operands[0].operands), span)
+            return applied(name, self.conditions(name, operands[0].operands), span)
         if name == "expected" and is_apply(operands[0], GIVEN):
             amount, condition = operands[0].operands
-            return applied(name, (self.operand(amount, NUMBER), *self._conditions(name, (condition,))), span)
+            return applied(name, (self.operand(amount, NUMBER), *self.conditions(name, (condition,))), span)
         resolved = self._apply(call)
         if name == "known" and not isinstance(resolved.operands[0], Atom):
             raise ModelError("known takes one attribute", span, f"write {signature.usage}")
@@ -260,14 +263,16 @@ class Resolver(Scope):
         self, name: str, operands: tuple[Expression, ...], signature: Signature
     ) -> tuple[tuple[Expression, ...], Type]:
         """The operands as the signature wants them, and the type of the result."""
-        if gives_operand_type(signature):
+        if signature.alike and gives_operand_type(signature):
             return self._comparable(operands)
-        if signature.operands == (YES_NO,):
-            return self._conditions(name, operands), signature.result
+        if len(signature.operands) == 1 and signature.operands[0] is YES_NO:
+            return self.conditions(name, operands), signature.result
         resolved = []
-        for operand, wanted in zip(operands, signature.operand_types(len(operands)), strict=True):
+        types = signature.operands
+        for place, operand in enumerate(operands):
+            wanted = types[place if place < len(types) else -1]
             if isinstance(wanted, Quantity):
-                resolved.append(self.operand(operand, wanted, is_averaged=name == "expected"))
+                resolved.append(self.operand(operand, wanted, name == "expected"))
             elif wanted.base is LIST:
                 resolved.append(lists.of_kind(operand, LIST, self)[0])
             elif wanted is ANY:
@@ -276,14 +281,17 @@ class Resolver(Scope):
                 resolved.append(self.fitting(operand, wanted, f"what {name} takes"))
         return tuple(resolved), signature.result_of(len(operands))
 
-    def _conditions(self, operator: str, operands: tuple[Expression, ...]) -> tuple[Expression, ...]:
+    def conditions(self, operator: str, operands: tuple[Expression, ...]) -> tuple[Expression, ...]:
         """Each operand is checked even if another is at fault."""
         outside = self.variables, self.equated
         resolved = list(operands)
         faults: list[Problem] = []
         failed = False
         # What binds a variable comes first, so that its type is known wherever it is used.
-        for place in sorted(range(len(operands)), key=lambda place: not _may_bind(operands[place])):
+        order: Iterable[int] = range(len(operands))
+        if len(operands) > 1 and any(map(_may_bind, operands)):
+            order = sorted(order, key=lambda place: not _may_bind(operands[place]))
+        for place in order:
             if operator != "and":
                 self.variables, self.equated = dict(outside[0]), set(outside[1])
             try:
@@ -303,10 +311,10 @@ class Resolver(Scope):
         typed = [self.value(operand) for operand in operands]
         bases = [found.base for _, found in typed]
         wanted = DATE if DATE in bases else NUMBER
-        for operand, (_, found) in zip(operands, typed, strict=True):
-            if found.base not in (wanted, ANY):
-                raise _wrong_operand(operand, found, wanted)
-        return tuple(resolved for resolved, _ in typed), wanted if wanted in bases else ANY
+        for place, base in enumerate(bases):
+            if base is not wanted and base is not ANY:
+                raise _wrong_operand(operands[place], typed[place][1], wanted)
+        return tuple([resolved for resolved, _ in typed]), wanted if wanted in bases else ANY
 
     def _python_call(self, call: Atom, result: Type | None = None) -> Apply:
         function = self.vocabulary.functions[call.name]
@@ -359,10 +367,10 @@ def _check_banded(call: Apply, vocabulary: Vocabulary) -> None:
 
 
 def _may_bind(condition: Expression) -> bool:
-    if not is_apply(condition, *BINDERS):
+    if type(condition) is not Apply or condition.operator not in BINDERS:
         return False
-    left, right, *_ = condition.operands
-    return isinstance(left, Variable) or (condition.operator == "=" and isinstance(right, Variable))
+    sides = condition.operands
+    return type(sides[0]) is Variable or (condition.operator == "=" and type(sides[1]) is Variable)
 
 
 def _wrong_operand(operand: Expression, found: Type, wanted: Type) -> ModelError:

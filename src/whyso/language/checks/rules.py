@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
 
 from whyso.language.checks.amounts import check_amount, check_amounts
 from whyso.language.checks.chances import (
@@ -23,10 +22,18 @@ from whyso.language.checks.vocabulary import GrowingVocabulary, Vocabulary
 from whyso.language.checks.words import is_truth, is_word
 from whyso.language.draft import ChanceTable, Declaration, DraftRule, FactorTable, Statement
 from whyso.language.errors import ModelError
-from whyso.language.expressions import Apply, Atom, Constant, Expression, is_apply, parts, variables_in
+from whyso.language.expressions import Apply, Atom, Constant, Expression, is_apply, variables_in
 from whyso.language.limits import Limits
 from whyso.language.model import Conclusion, Factor, Measure, Origin, Rule, Table
+from whyso.language.source import new
 from whyso.language.types import NUMBER, YES_NO
+
+# A member of an enumeration is slow to look up.
+RULE, LET, DEFAULT, DECISION = Origin.RULE, Origin.LET, Origin.DEFAULT, Origin.DECISION
+CERTAIN, CHANCE = Measure.CERTAIN, Measure.CHANCE
+
+ResolvedCells = dict[int, Expression]
+"""By the `id` of its draft. A cell without variables means the same in every row that shares it."""
 
 
 def check_rules(
@@ -37,19 +44,18 @@ def check_rules(
     numbered: list[tuple[DraftRule, int | None]] = []
     tables: list[Table] = []
     factors: list[Factor] = []
-    cells: dict[int, Expression] = {}
+    cells: ResolvedCells = {}
     last_rows: dict[int, int] = {}
     for statement in statements:
-        if isinstance(statement, Declaration):
+        if type(statement) is Declaration:
             continue
         with problems:
-            if isinstance(statement, DraftRule):
-                if statement.heading and statement.condition:
-                    rule = _row(statement, len(rules), vocabulary, problems, cells)
-                else:
-                    rule = _rule(statement, len(rules), vocabulary, problems)
+            if type(statement) is DraftRule:
                 if statement.name:
-                    numbered.append((statement, rule.number if rule else None))
+                    numbered.append((statement, None))
+                rule = _rule(statement, len(rules), vocabulary, problems, cells)
+                if rule and statement.name:
+                    numbered[-1] = statement, rule.number
                 if rule and statement.heading and statement.heading.is_first:
                     if (above := last_rows.get(id(statement.heading))) is not None:
                         rules[above] = rules[above]._replace(overrides=(rule.number,))
@@ -72,74 +78,78 @@ def check_rules(
     return tuple(factors)
 
 
-def _row(
-    draft: DraftRule,
-    number: int,
-    vocabulary: GrowingVocabulary,
-    problems: Problems,
-    known: dict[int, Expression],
+def _rule(
+    draft: DraftRule, number: int, vocabulary: GrowingVocabulary, problems: Problems, cells: ResolvedCells
 ) -> Rule | None:
-    """A cell without variables means the same in every row. `known` has those that are resolved, by `id`."""
-    whole = draft.condition
-    assert whole is not None
-    cells = whole.operands if is_apply(whole, "and") else (whole,)
-    new = tuple([cell for cell in cells if id(cell) not in known])
-    rule = _rule(
-        draft._replace(condition=Apply("and", new, whole.span) if new else None), number, vocabulary, problems
-    )
-    if rule is None:
-        return None
-    own = dict(zip(map(id, new), parts(rule.condition), strict=True)) if rule.condition else {}
-    known.update((key, cell) for key, cell in own.items() if not has_variables([cell]))
-    resolved = tuple([own.get(id(cell)) or known[id(cell)] for cell in cells])
-    return rule._replace(
-        condition=Apply("and", resolved, whole.span, YES_NO) if len(cells) > 1 else resolved[0]
-    )
-
-
-def _rule(draft: DraftRule, number: int, vocabulary: GrowingVocabulary, problems: Problems) -> Rule | None:
     """None if it is at fault. Its condition and its conclusions are judged separately."""
-    if draft.origin is Origin.LET:
+    origin, condition = draft.origin, None
+    if origin is LET:
         draft = _definition(draft, vocabulary)
-    resolver = Resolver(vocabulary, list(_expressions(draft.condition, draft.conclusions)))
-    condition = None
+    resolver = Resolver(vocabulary, _expressions(draft.condition, draft.conclusions))
     if draft.condition:
-        with problems:
-            condition = resolver.condition(draft.condition)
-    with problems:
-        conclusions = tuple([conclusion(each, resolver) for each in draft.conclusions])
-        measure = draft.measure
-        if measure is Measure.CERTAIN and is_apply(conclusions[0].value, "term"):
-            measure = Measure.FUZZY
+        try:
+            if draft.heading:
+                condition = _row_condition(draft.condition, resolver, cells)
+            else:
+                condition = resolver.condition(draft.condition)
+        except ModelError as error:
+            problems.note(error)
+    conclusions = tuple([conclusion(each, resolver) for each in draft.conclusions])
+    measure, value = draft.measure, conclusions[0].value
+    if measure is CERTAIN and type(value) is Apply and value.operator == "term":
+        measure = Measure.FUZZY
+    if measure is not CERTAIN or type(value) is Apply:
         check_amounts(conclusions, measure, vocabulary)
-        discount = draft.discount and folded(resolver.operand(draft.discount, NUMBER))
-        if discount:
-            check_amount(discount, "discount")
-        if draft.origin is Origin.CHANCE:
+    discount = draft.discount and folded(resolver.operand(draft.discount, NUMBER))
+    if discount:
+        check_amount(discount, "discount")
+    if measure is CHANCE:
+        if origin is Origin.CHANCE:
             conclusions = checked_prior(conclusions, vocabulary)
-        elif draft.measure is Measure.CHANCE:
+        else:
             conclusions = checked_outcomes(conclusions, False, vocabulary)
-        if draft.origin is Origin.DEFAULT:
-            _check_not_asked(conclusions[0], vocabulary)
-        if draft.origin is Origin.RULE and measure is Measure.CERTAIN:
-            _check_not_updated(conclusions[0])
-        if draft.condition and not condition:
-            return None
-        expressions = [*_expressions(condition, conclusions), *filter(None, [discount])]
+    if origin is DEFAULT:
+        _check_not_asked(conclusions[0], vocabulary)
+    elif origin is RULE and measure is CERTAIN:
+        _check_not_updated(conclusions[0])
+    if draft.condition and not condition:
+        return None
+    expressions = _expressions(condition, conclusions) if resolver.has_variables or discount else []
+    if expressions:
+        expressions += filter(None, [discount])
         check_variables(expressions, vocabulary)
-        name = draft.name.text if draft.name else ""
-        reason = draft.reason.text if draft.reason else ""
-        if draft.reason and "{" in reason:
-            reason = checked_text(draft.reason, variables_in(*expressions), vocabulary)
-        origin, span, operators = draft.origin, draft.span, draft.operators
-        rule = Rule(
-            number, origin, condition, conclusions, measure, span, name, reason, (), operators, discount
-        )
-        if origin is not Origin.DECISION:
-            return rule
-        knowing = tuple([_known(atom, conclusions[0].atom, resolver) for atom in draft.knowing])
-        return rule._replace(knowing=knowing, minimises=draft.minimises)
-    return None
+    name = draft.name.text if draft.name else ""
+    reason = draft.reason.text if draft.reason else ""
+    if draft.reason and "{" in reason:
+        reason = checked_text(draft.reason, variables_in(*expressions), vocabulary)
+    rule = Rule(
+        number,
+        origin,
+        condition,
+        conclusions,
+        measure,
+        draft.span,
+        name,
+        reason,
+        (),
+        draft.operators,
+        discount,
+    )
+    if origin is not DECISION:
+        return rule
+    knowing = tuple([_known(atom, conclusions[0].atom, resolver) for atom in draft.knowing])
+    return rule._replace(knowing=knowing, minimises=draft.minimises)
+
+
+def _row_condition(whole: Expression, resolver: Resolver, known: ResolvedCells) -> Expression:
+    cells = whole.operands if type(whole) is Apply and whole.operator == "and" else (whole,)
+    fresh = tuple([cell for cell in cells if id(cell) not in known])
+    own = dict(zip(map(id, fresh), resolver.conditions("and", fresh), strict=True)) if fresh else {}
+    for key, cell in own.items():
+        if not (resolver.has_variables and has_variables([cell])):
+            known[key] = cell
+    resolved = tuple([own.get(id(cell)) or known[id(cell)] for cell in cells])
+    return new(Apply, ("and", resolved, whole.span, YES_NO)) if len(cells) > 1 else resolved[0]
 
 
 def _known(atom: Atom, decision: Atom, resolver: Resolver) -> Atom:
@@ -153,21 +163,19 @@ def _known(atom: Atom, decision: Atom, resolver: Resolver) -> Atom:
     return known
 
 
-def _expressions(condition: Expression | None, conclusions: tuple[Conclusion, ...]) -> Iterator[Expression]:
-    if condition:
-        yield condition
-    for atom, value, amount, _ in conclusions:
-        yield atom
-        yield value
-        if amount:
-            yield amount
+def _expressions(condition: Expression | None, conclusions: tuple[Conclusion, ...]) -> list[Expression]:
+    found = [condition] if condition else []
+    for each in conclusions:
+        found += (each.atom, each.value, each.amount) if each.amount else (each.atom, each.value)
+    return found
 
 
 def _definition(draft: DraftRule, vocabulary: GrowingVocabulary) -> DraftRule:
     """`let p = condition` is the rule `if condition then p`."""
-    atom, value, _, _ = defined = draft.conclusions[0]
+    defined = draft.conclusions[0]
+    atom, value = defined.atom, defined.value
     attribute = vocabulary.subject(atom)
-    if is_word(value) and is_truth(value):
+    if type(value) is Atom and is_truth(value):
         return draft
     if attribute.type is YES_NO and not isinstance(value, Constant):
         return draft._replace(
@@ -208,15 +216,14 @@ def _file(
     rules: list[Rule], tables: list[Table], factors: list[Factor], vocabulary: GrowingVocabulary
 ) -> None:
     attributes = vocabulary.attributes
-    concluding: dict[str, list[Rule]] = defaultdict(list)
+    concluding: dict[str, tuple[list[Rule], list[Rule]]] = defaultdict(lambda: ([], []))
     for rule in rules:
-        for name in {each.atom.name for each in rule.conclusions}:
-            concluding[name].append(rule)
-    for name, own in concluding.items():
-        attributes[name] = attributes[name].having(
-            rules=tuple([rule for rule in own if rule.origin is not Origin.DEFAULT]),
-            defaults=tuple([rule for rule in own if rule.origin is Origin.DEFAULT]),
-        )
+        for each in rule.conclusions:
+            own = concluding[each.atom.name][rule.origin is DEFAULT]
+            if not own or own[-1] is not rule:
+                own.append(rule)
+    for name, (own, defaults) in concluding.items():
+        attributes[name] = attributes[name].having(rules=tuple(own), defaults=tuple(defaults))
     tabled: dict[str, list[Table]] = defaultdict(list)
     for table in tables:
         tabled[table.atom.name].append(table)

@@ -28,12 +28,12 @@ def check_wording(
                 cause = f"{name} is {attribute.type.description}, so it has no decimals"
                 raise ModelError(cause, declaration.span, 'remove the option "decimals"')
         question = declaration.question
-        attribute = attribute.having(
-            asking=_asking(question, attribute, vocabulary, problems) if question else attribute.asking,
-            unit=declaration.unit,
-            decimals=declaration.decimals,
-            is_hidden=declaration.is_hidden,
-        )
+        if question:
+            attribute = attribute.having(asking=_asking(question, attribute, vocabulary, problems))
+        if declaration.unit or declaration.decimals is not None or declaration.is_hidden:
+            attribute = attribute.having(
+                unit=declaration.unit, decimals=declaration.decimals, is_hidden=declaration.is_hidden
+            )
         if declaration.says or declaration.labels:
             with problems:
                 says = _by_value(declaration.says, attribute, vocabulary)

@@ -8,7 +8,7 @@ from __future__ import annotations
 from whyso.language.builtins import BUILTINS, Signature
 from whyso.language.builtins.library import MODULE_OF
 from whyso.language.expressions import BEST, DISTRIBUTIONS, SORTED, Apply, Expression
-from whyso.language.source import Span
+from whyso.language.source import Span, new
 from whyso.language.types import ANY, NUMBER, YES_NO, Number, Type
 
 PROBABILITY = Number(low=0, high=1)
@@ -18,13 +18,13 @@ TEST = Signature((ANY,), YES_NO, repeats=True)
 
 
 class _Signatures(dict[str, Signature]):
-    """It holds those of the operators that have no `Builtin`."""
+    """It starts with those of the operators that have no `Builtin`, and adds each other on first use."""
 
     def __missing__(self, name: str) -> Signature:
-        return BUILTINS[name].signature
+        return self.setdefault(name, BUILTINS[name].signature)
 
     def __contains__(self, name: object) -> bool:
-        return super().__contains__(name) or name in BUILTINS
+        return dict.__contains__(self, name) or name in BUILTINS
 
 
 SIGNATURES = _Signatures()
@@ -83,4 +83,4 @@ def gives_operand_type(signature: Signature) -> bool:
 
 def applied(operator: str, operands: tuple[Expression, ...], span: Span, result: Type | None = None) -> Apply:
     """A checked `Apply`. Its type is that of the operator's signature, unless the operands decide it."""
-    return Apply(operator, operands, span, result or SIGNATURES[operator].result_of(len(operands)))
+    return new(Apply, (operator, operands, span, result or SIGNATURES[operator].result_of(len(operands))))

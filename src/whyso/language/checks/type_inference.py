@@ -84,9 +84,12 @@ def infer_types(
     for statement in statements:
         for atom, value, context in _assignments(statement):
             if (name := vocabulary.names.respell(atom.name)) in untyped:
-                clues[name] += (
-                    [value] if isinstance(value, Outcome) else _clues(value, context, vocabulary, problems)
-                )
+                if isinstance(value, Outcome):
+                    clues[name].append(value)
+                elif type(value) is Constant:
+                    clues[name].append(value.value)
+                else:
+                    clues[name] += _clues(value, context, vocabulary, problems)
     for file, table in rows:
         if (name := vocabulary.names.respell(file.atom.name)) in untyped:
             clues[name].append(_column_type([row[-1] for row in table.rows]) if file.value_column else YES_NO)
@@ -108,7 +111,7 @@ def infer_types(
         if any(name not in attributes or name.casefold() in vocabulary.doubtful for name in sources):
             vocabulary.doubtful.update(name.casefold() for name in component)
         for name in component:
-            attributes[name] = attributes[name]._replace(type=inferred)
+            attributes[name] = attributes[name].having(type=inferred)
 
 
 def _sources(clues: list[Clue]) -> Iterator[str]:
@@ -283,7 +286,9 @@ def _column_type(cells: list[Value | None]) -> Type:
 
 def _joined(clues: Sequence[Clue], types: list[Type], vocabulary: GrowingVocabulary) -> Type:
     """One type for the values among the clues, and for the types of what else is assigned."""
-    plain = (clue for clue in clues if not isinstance(clue, Type | SameAs | Derived))
+    if len(clues) == 1 and types and not types[0].values:
+        return types[0]
+    plain = (clue for clue in clues if not isinstance(clue, (Type, SameAs, Derived)))
     values = [clue.value if isinstance(clue, Outcome) else clue for clue in plain]
     bases = [each.base for each in types] + [YES_NO if v in TRUTHS else type_of_value(v) for v in values]
     if not bases:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 
 from whyso.language.checks.vocabulary import Vocabulary
 from whyso.language.errors import ModelError, Problem
-from whyso.language.expressions import BINDERS, Aggregate, Apply, Atom, Constant, Expression, Variable, parts
+from whyso.language.expressions import BINDERS, Aggregate, Apply, Atom, Expression, Variable, parts
 
 
 def check_variables(
@@ -20,9 +20,13 @@ def check_variables(
 def has_variables(expressions: Iterable[Expression]) -> bool:
     pending = list(expressions)
     for part in pending:
-        if type(part) is Variable:
+        if type(part) is Atom:
+            pending += part.arguments
+        elif type(part) is Apply:
+            pending += part.operands
+        elif type(part) is Variable:
             return True
-        if type(part) is not Constant:
+        elif type(part) is Aggregate:
             pending += parts(part)
     return False
 
@@ -39,7 +43,7 @@ def _faults(expressions: Sequence[Expression], given: Set[str], vocabulary: Voca
             occurrences.append((part, negated))
         elif isinstance(part, Aggregate):
             aggregates.append(part)
-        elif isinstance(part, Atom | Apply):
+        elif isinstance(part, (Atom, Apply)):
             inner = parts(part)
             for variable, sources in _bindings(part):
                 if variable.anonymous or not negated:

@@ -13,7 +13,7 @@ from whyso.language.errors import ModelError, listed
 from whyso.language.expressions import DISTRIBUTIONS, GIVEN, Apply, Atom, Expression, Variable, is_apply
 from whyso.language.model import Attribute, Knowledge
 from whyso.language.sentences import Sentence
-from whyso.language.source import Source, Span
+from whyso.language.source import Source, Span, new
 from whyso.language.types import ANY, WORD, YES_NO, Type, Value, shown, written
 from whyso.language.types.notation import plain_number
 from whyso.language.values import Spellings
@@ -88,9 +88,14 @@ class Vocabulary:
         self.symbols = symbols
         # Case-folded names about which a fault has been reported, so that their uses are not judged.
         self.doubtful: set[str] = set()
+        self.looked_up: list[Atom] | None = None
+        """An editor puts a list here, and gets each atom that the checks read as an attribute."""
+        self.has_sought_slips = False
+        """Some word was accepted only because no name is spelt nearly like it."""
         self.entries_filled_in = 0
         """Those of the tables of chances so far that no row writes out, as under `any`."""
         self._listings: dict[int, Listing] = {}
+        self._nearest: dict[tuple[str, bool], str | None] = {}
         self._stated: dict[tuple[str, int], set[Value]] = {}
 
     def symbol(self, word: str, span: Span) -> str:
@@ -121,20 +126,23 @@ class Vocabulary:
 
         The user's own name wins: that of a Python function, or of an attribute with as many arguments.
         """
-        if not isinstance(expression, Atom) or not expression.arguments:
+        if type(expression) is not Atom or not expression.arguments or expression.name not in built_in:
             return expression
-        name, arguments, span = expression
-        if name not in built_in or name in self.functions or not _is_plain_call(expression):
+        name, arguments = expression.name, expression.arguments
+        if name in self.functions or not _is_plain_call(expression):
             return expression
-        namesakes = (self.attributes[each] for each in self.names.matches(name))
-        if is_apply(arguments[0], GIVEN) or not any(_hides_built_in(each, expression) for each in namesakes):
-            return Apply(name, arguments, span)
-        return expression
+        for namesake in self.names.matches(name):
+            if _hides_built_in(self.attributes[namesake], expression) and not is_apply(arguments[0], GIVEN):
+                return expression
+        return new(Apply, (name, arguments, expression.span, ANY))
 
     def named(self, expression: Expression) -> Attribute | None:
         """The attribute that an expression of a draft names, if any. Its arguments are not checked."""
-        atom = self.as_call(expression)
-        names = self.names.matches(atom.name) if isinstance(atom, Atom) else []
+        if type(expression) is not Atom or (
+            expression.arguments and self.as_call(expression) is not expression
+        ):
+            return None
+        names = self.names.matches(expression.name)
         return self.attributes[names[0]] if names else None
 
     def is_never_valued(self, attribute: Attribute) -> bool:
@@ -162,6 +170,8 @@ class Vocabulary:
 
     def subject(self, atom: Atom) -> Attribute:
         """The attribute that an atom names, with the right number of arguments."""
+        if self.looked_up is not None:
+            self.looked_up.append(atom)
         found = self.names.matches(atom.name)
         if not found:
             if hint := comparison_hint(atom.span):
@@ -195,11 +205,12 @@ class Vocabulary:
         if atom.arguments and atom.name in DISTRIBUTIONS and not self.names.matches(atom.name):
             hint = f"give it a name of its own, as in chance x: {atom.span.text}"
             return ModelError("a distribution must be the whole of a chance, or of a row", atom.span, hint)
-        # There are so many functions that a loose likeness to one would be chance.
-        called = (
-            (*self.functions, *filter(None, [nearest(atom.name, BUILT_IN, CLOSE)])) if atom.arguments else ()
-        )
-        if near := nearest(atom.name, [*self.attributes, *called]):
+        # Where a declaration is misspelt, every use of it comes here.
+        if (key := (atom.name, bool(atom.arguments))) not in self._nearest:
+            # There are so many functions that a loose likeness to one would be chance.
+            called = (*self.functions, nearest(atom.name, BUILT_IN, CLOSE)) if atom.arguments else ()
+            self._nearest[key] = nearest(atom.name, [*self.attributes, *filter(None, called)])
+        if near := self._nearest[key]:
             hint = f'did you mean "{self.typed_name(near)}"?'
         else:
             hint = 'give it a value with "ask", "fact", "let" or a rule'
@@ -257,6 +268,7 @@ class GrowingVocabulary(Vocabulary):
         """Whether a word that is no name is one wrong, swapped, missing or extra letter from another name."""
         if len(word) < SHORTEST_SLIP or self.is_name(word):
             return False
+        self.has_sought_slips = True
         if not self._by_shortening:
             for name in self.attributes:
                 for shortening in shortenings(name):
@@ -279,7 +291,8 @@ class GrowingVocabulary(Vocabulary):
 
 def _is_plain_call(atom: Atom) -> bool:
     """A name between backticks, or in a file of another format, is always an attribute."""
-    return bool(re.match(rf"(?:[(（\s]|#.*)*+{atom.name}\s*[(（]", atom.span.text))
+    text = atom.span.text
+    return text.startswith(f"{atom.name}(") or bool(re.match(rf"(?:[(（\s]|#.*)*+{atom.name}\s*[(（]", text))
 
 
 def _hides_built_in(attribute: Attribute, call: Atom) -> bool:

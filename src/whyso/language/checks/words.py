@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TypeGuard
+from typing import TypeAlias, TypeGuard
 
 from whyso.language.checks.vocabulary import TRUTHS
 from whyso.language.expressions import Atom, Expression
 
 LONGEST_QUOTE = 50
+
+Owner: TypeAlias = str | Expression
+"""What a value is given to or compared with, for a message. An expression is quoted only if one is needed."""
 
 
 def is_word(expression: Expression) -> TypeGuard[Atom]:
@@ -23,3 +26,7 @@ def quote(expression: Expression) -> str:
     source, start, end = expression.span
     text = " ".join(source.text[start : min(end, start + LONGEST_QUOTE)].split())
     return text + "..." * (end - start > LONGEST_QUOTE)
+
+
+def quoted(owner: Owner) -> str:
+    return owner if isinstance(owner, str) else quote(owner)
