@@ -256,3 +256,27 @@ def test_a_goal_with_a_variable():
 )
 def test_an_example_is_the_same_as_itself(path):
     assert whyso.load(path).diff(whyso.load(path)).same is True
+
+
+SKEWED = "chance a: lognormal(0, 1)\nchance b: gamma(2, 1)\n"
+LARGE = "chance a: normal(1e9 / 3, 1e7)\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "same"),
+    [
+        ("chance g: 1e-10", "chance g: 9e-10", False),
+        ("chance g: 1 - 1e-10", "chance g: 1 - 9e-10", False),
+        ("chance g: normal(1e-12, 1e-13)", "chance g: normal(2e-12, 1e-13)", False),
+        (LARGE + "let g = a * 3 + a / 7", LARGE + "let g = a * 22 / 7", True),
+        (SKEWED + "let g = a * b > 2", SKEWED + "let g = a * b > 3", False),
+        (
+            SKEWED + "let g = a * b > 2",
+            SKEWED + "let g = 2 < b * a",
+            None,
+        ),
+    ],
+)
+def test_only_rounding_and_the_error_of_an_estimate_are_overlooked(old, new, same):
+    one, other = models(old, new, "goal g\n")
+    assert one.diff(other, seconds=float("inf")).same is same

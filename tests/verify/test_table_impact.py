@@ -225,3 +225,15 @@ def test_the_command(rows, tmp_path, monkeypatch, capsys):
         == run("old.kb", "new.kb", "rows.csv", "-o", "rows.csv")[0]
         == 2
     )
+
+
+def test_each_model_keeps_its_own_type_in_the_output():
+    old, new = (whyso.loads(f"ask x: number\nlet y = {y}") for y in ("x", "x > 1"))
+    table = old.diff_table(new, pl.DataFrame({"x": [1, 2]}), "y").table
+    assert (table["y_old"].to_list(), table["y_new"].to_list()) == ([1, 2], [False, True])
+    assert "y_change" not in new.diff_table(old, pl.DataFrame({"x": [1, 2]}), "y").table.columns
+
+
+def test_a_small_chance_that_grows_ninefold_has_changed():
+    old, new = (whyso.loads(f"ask x: number\nchance y: x * {p}") for p in ("1e-10", "9e-10"))
+    assert old.diff_table(new, pl.DataFrame({"x": [0, 1]}), "y").changed == 1

@@ -9,7 +9,7 @@ from whyso.engine.engine import goals_for
 from whyso.explain.phrases import amount_text
 from whyso.language.checks.sequences import causes_in, deciding_rule, is_function
 from whyso.language.dependencies import DependencyGraph, read_by
-from whyso.language.errors import Error, LimitError
+from whyso.language.errors import Error, LimitError, counted
 from whyso.language.expressions import Aggregate, Atom, Expression, atoms_in, is_apply, parts
 from whyso.language.graphs import components, reachable
 from whyso.language.model import Attribute, Measure, written_payoff
@@ -55,7 +55,7 @@ def draw_influence(subject: Subject) -> Graph:
     places = {name: place for place, name in enumerate(boxes)}
     links = [Link(places[start], places[end], stroke) for (start, end), stroke in arcs.items()]
     check_size(len(boxes), len(links), subject.engine.limits)
-    page = subject.page(f"An influence diagram of {svg.counted(len(decisions), 'decision')}.", notes)
+    page = subject.page(f"An influence diagram of {counted(len(decisions), 'decision')}.", notes)
     return Graph("influence", Diagram(page, list(boxes.values()), links, "LR"))
 
 

@@ -11,7 +11,7 @@ from whyso.graphical.variables import GroundModel, Variable, ground_model
 from whyso.ground.nodes import Distribution, Input, Node, Spread, cone, is_random
 from whyso.language.arc_notes import noted_confidences
 from whyso.language.checks.quantities import is_quantity
-from whyso.language.errors import Error, LimitError, listed
+from whyso.language.errors import Error, LimitError, counted, listed
 from whyso.language.figures import PLAIN
 from whyso.language.model import Attribute, Goal, Measure
 from whyso.language.types import Value, shown
@@ -32,7 +32,6 @@ from whyso.pictures.diagram import (
 )
 from whyso.pictures.graphs import Graph
 from whyso.pictures.subject import Subject
-from whyso.pictures.svg import counted
 
 
 def draw_network(subject: Subject) -> Graph:

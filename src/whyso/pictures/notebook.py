@@ -12,8 +12,8 @@ from typing import Any
 from whyso.engine.answers import Answer, Answers
 from whyso.engine.engine import Engine
 from whyso.explain.renderers import QUIET
-from whyso.language.errors import Error, LimitError, listed
-from whyso.pictures import densities, svg
+from whyso.language.errors import Error, LimitError, counted, listed
+from whyso.pictures import densities
 from whyso.pictures.diagram import Bar, fewer_bars
 from whyso.pictures.kinds import draw
 from whyso.pictures.outcomes import in_short
@@ -44,7 +44,7 @@ def model_html(engine: Engine) -> str:
     except Error as error:
         problem = error.problems[0]
         way_out = "call .draw(), perhaps with a goal" if isinstance(error, LimitError) else problem.hint
-        names = f"{svg.counted(len(knowledge.attributes), 'attribute')}: {listed(knowledge.attributes)}"
+        names = f"{counted(len(knowledge.attributes), 'attribute')}: {listed(knowledge.attributes)}"
         reason = _quiet(f"Not drawn: {problem.cause}; {way_out}".strip("; "))
         return f"<div><b>{escaped(title_of(knowledge))}</b><br>{escaped(names)}<br>{reason}</div>"
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from whyso.language.errors import Error
+from whyso.language.errors import Error, counted
 from whyso.language.graphs import reachable
 from whyso.language.model import GraphElement
 from whyso.pictures import svg
@@ -39,5 +39,5 @@ def _box(element: GraphElement, subject: Subject, outcomes: Outcomes) -> Box:
     box = Box(element.name, tag=element.logic or "input", is_goal=is_goal)
     fields = [each.name for each in subject.case.columns if each.name.startswith(f"{element.name}.")]
     if fields:
-        return box._replace(is_given=True, tag="given", lines=[svg.counted(len(fields), "field")])
+        return box._replace(is_given=True, tag="given", lines=[counted(len(fields), "field")])
     return outcomes.shown_in(box, element.name)

@@ -13,6 +13,7 @@ from whyso.graphical.dependencies import (
     uses_of_rule,
 )
 from whyso.language.dependencies import read_by_terms
+from whyso.language.errors import counted
 from whyso.language.expressions import Apply, Atom, Constant, Expression
 from whyso.language.model import Attribute, Conclusion, Measure, Origin, Rule
 from whyso.language.terms import AGAINST, DIRECTIVES, LogicProgram
@@ -32,7 +33,7 @@ from whyso.pictures.diagram import (
 from whyso.pictures.graphs import Graph
 from whyso.pictures.outcomes import Outcomes
 from whyso.pictures.subject import Subject
-from whyso.pictures.svg import counted, shortened
+from whyso.pictures.svg import shortened
 
 # More rules than this between the same attributes, as in a fuzzy controller, share one box.
 MOST_ALIKE = 6

@@ -180,7 +180,3 @@ def document(page: Page, drawing: Drawing, key: Sequence[Drawing] = ()) -> str:
         role="img",
         font_family=FONTS,
     )
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

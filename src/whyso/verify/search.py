@@ -22,6 +22,8 @@ SAMPLES = 256
 # Where answers have no closed form, each case costs a simulation.
 SIMULATED_SAMPLES = 16
 SECONDS_EACH = 3.0
+# z3 counts its time limit in 32 bits of milliseconds.
+LONGEST_SEARCH = 4_000_000
 
 
 class OutOfTime(Exception):
@@ -31,7 +33,7 @@ class OutOfTime(Exception):
 def deadline_after(seconds: float) -> float:
     if not (isinstance(seconds, int | float) and seconds > 0):
         raise Error(f"a search cannot take {seconds!r} seconds", hint="give a number above 0")
-    return monotonic() + seconds
+    return monotonic() + min(seconds, LONGEST_SEARCH)
 
 
 class _Constraints(NamedTuple):
@@ -107,9 +109,12 @@ class Search:
         may = values.any(holds, encoded.value.unknown) if encoded.is_vague else holds
         return values.all(may, encoded.premises, self._constraints.always)
 
-    def sample(self, question: Term) -> Case | None:
+    def check_time(self) -> None:
         if monotonic() > self.deadline:
             raise OutOfTime
+
+    def sample(self, question: Term) -> Case | None:
+        self.check_time()
         return None if question is False or is_uncertain(question) else self._samples.first(question)
 
     def _verdict(self, question: Term) -> bool | None:

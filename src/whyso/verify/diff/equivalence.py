@@ -11,13 +11,13 @@ from time import monotonic
 from typing import Any, NamedTuple
 
 from whyso.engine.engine import Engine
-from whyso.language.errors import listed
+from whyso.language.errors import counted, listed
 from whyso.language.expressions import variables_in
 from whyso.language.model import Measure
 from whyso.verify.case_space import Case
 from whyso.verify.diff.encoding import ProofEncoder
 from whyso.verify.diff.grounders import MOST_ITEMS, Unsupported
-from whyso.verify.diff.outcomes import MEASURE_TOLERANCE, Comparison, Run, compared, smallest
+from whyso.verify.diff.outcomes import Comparison, Run, compared, smallest
 from whyso.verify.diff.pair import SIDES, Crowds, Pair, SharedCases
 from whyso.verify.diff.questions import GroundSide, Question, ground_side
 from whyso.verify.findings import Entry, as_json, case_text
@@ -93,7 +93,8 @@ class _Search:
         self.pair, self.fingerprints, self.goal, self.deadline = pair, pair.fingerprints, goal, deadline
         self.found: Comparison | None = None
         self.doubts: list[str] = []
-        self._tried = self._answered = 0
+        self._proved = self._answered = 0
+        self._has_estimates = False
 
     @cached_property
     def _space(self) -> SharedCases:
@@ -117,14 +118,20 @@ class _Search:
                 return bool(same)
         except OutOfTime:
             self.doubts.append("The time ran out: allow more with --seconds N, or seconds=N in Python.")
-        self.doubts.append(f"They agree on {self.goal} in the {self._answered:,} cases that were answered.")
+        within = ", within the errors of the estimates" * self._has_estimates
+        self.doubts.append(
+            f"They agree on {self.goal} in {counted(self._answered, 'answered case')}{within}."
+        )
         return None
 
     def _samples(self) -> Iterator[Case]:
-        sampler = Sampler(self._space)
+        sampler, seen = Sampler(self._space), list[Case]()
         for _ in range(FIRST_SAMPLES + MORE_SAMPLES):
             left_out = [name for name in self.pair.optional_lists if sampler.random.random() < 0.5]
-            yield sampler.case(each for each in self._space.inputs if each.name not in left_out)
+            case = sampler.case(each for each in self._space.inputs if each.name not in left_out)
+            if case not in seen:
+                seen.append(case)
+                yield case
 
     def _are_defined_alike(self) -> bool:
         goals = (engine.goals((self.goal,)).goals[0] for engine in self.pair.engines)
@@ -140,7 +147,8 @@ class _Search:
             if monotonic() > self.deadline and not best:
                 raise OutOfTime
             tried = compared(space, self.goal, case)
-            self._tried += tried.is_fair
+            self._proved += tried.is_fair and not tried.is_estimated
+            self._has_estimates |= tried.is_estimated
             self._answered += "answer" in tried.kinds
             if tried.differs and (tried.is_answered or not best):
                 best = tried, case
@@ -157,10 +165,10 @@ class _Search:
         if (count := prod(map(len, choices))) > MOST_ENUMERATED or any(self.pair.mismatches()):
             return None
         rows = (zip(space.inputs, row, strict=True) for row in product(*choices))
-        before = self._tried
+        before = self._proved
         if self._differ_in(space, ({i: value for i, value in row if value is not None} for row in rows)):
             return False
-        return self._tried - before == count or None
+        return self._proved - before == count or None
 
     def _by_z3(self) -> bool | None:
         try:
@@ -250,7 +258,7 @@ def _coverage(pair: Pair) -> Iterator[str]:
     has_lists = any(attribute.parameters for attribute in pair.inputs.values())
     yield f"That covers every case that gives every input{', with lists of any length' * has_lists}."
     if any(attribute.measure is Measure.CHANCE for attribute in pair.inputs.values()):
-        yield f"Findings were taken as plain values, and chances as equal within {MEASURE_TOLERANCE:g}."
+        yield "Findings were taken as plain values, and chances as equal if they agree to 9 digits."
     if pair.optional:
         yield f"It also covers those that leave out {listed(pair.optional)}."
     for side, own, other in zip(SIDES, pair.own_inputs, pair.own_inputs[::-1], strict=True):

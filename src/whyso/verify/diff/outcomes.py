@@ -3,21 +3,36 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 from whyso.engine.answers import Answer, Answers
 from whyso.language.errors import Error, LimitError
 from whyso.language.functions import equal
 from whyso.language.model import Measure
-from whyso.tables.columns import KNOWN, UNKNOWN
+from whyso.tables.columns import UNKNOWN
 from whyso.verify.case_space import Case
 from whyso.verify.diff.pair import SharedCases
 from whyso.verify.examples import Outcome, outcome_of
 from whyso.verify.findings import Entry, as_json
 from whyso.verify.small_cases import simplified
 
-# Two orders of summing the same chances differ by far less.
-MEASURE_TOLERANCE = 1e-9
+# Two orders of summing the same chances differ by far less than either.
+RELATIVE_TOLERANCE, LEAST_TOLERANCE = 1e-9, 1e-13
+# Estimates differ only if they are this many standard errors apart.
+SIGNIFICANT_ERRORS = 4
+Numbers = TypeVar("Numbers", float, NDArray[np.float64])
+
+
+def share_tolerance(share: Numbers) -> Numbers:
+    """For a chance or another measure. It shrinks towards 0 and 1, so that 1e-10 differs from 9e-10."""
+    return LEAST_TOLERANCE + RELATIVE_TOLERANCE * abs(share * (1 - abs(share)))
+
+
+def quantity_tolerance(mean: Numbers, sd: Numbers) -> Numbers:
+    return RELATIVE_TOLERANCE * (abs(mean) + sd)
 
 
 class Run(NamedTuple):
@@ -66,6 +81,10 @@ class Comparison(NamedTuple):
         return self.kinds == ("answer", "answer")
 
     @property
+    def is_estimated(self) -> bool:
+        return any(isinstance(run.outcome, Answers) and not run.outcome.exact for run in (self.old, self.new))
+
+    @property
     def differs(self) -> bool:
         old, new = self.old.outcome, self.new.outcome
         if not self.is_fair or isinstance(old, Error) or isinstance(new, Error):
@@ -101,20 +120,30 @@ def smallest(space: SharedCases, found: Comparison, case: Case) -> Comparison:
 
 def _agree(old: Answers, new: Answers, key: str) -> bool:
     goal, other = old.goals[key], new.goals[key]
-    if goal.measure is not other.measure:
+    if goal.measure is not other.measure or old[key].fields != new[key].fields:
         return False
+    margin = SIGNIFICANT_ERRORS * (_largest_error(old, key) + _largest_error(new, key))
     if goal.measure is not Measure.CERTAIN:
-        return all(_are_close(*(_figures(a[key], field) for a in (old, new))) for field in old[key].fields)
-    a, b = old.run.column(goal.term), new.run.column(other.term)
-    return a.state_at(0) == b.state_at(0) and (a.state_at(0) != KNOWN or equal(a.value_at(0), b.value_at(0)))
+        return all(_are_close(old[key], new[key], field, margin) for field in old[key].fields)
+    one, another = old.run.column(goal.term), new.run.column(other.term)
+    a, b = one.value_at(0), another.value_at(0)
+    if a is None or b is None:
+        return one.state_at(0) == another.state_at(0)
+    return equal(a, b) or (isinstance(a, int | float) and isinstance(b, int | float) and abs(a - b) < margin)
 
 
-def _figures(answer: Answer, field: str) -> dict[object, float] | None:
-    found = getattr(answer, field)
-    return found if found is None or isinstance(found, dict) else {None: found}
+def _largest_error(answers: Answers, key: str) -> float:
+    columns = () if answers.exact else answers.margins.of_goal(answers.goals[key]).values()
+    errors = (column.value_at(0) for column in columns)
+    return max((error for error in errors if isinstance(error, int | float)), default=0)
 
 
-def _are_close(one: dict[object, float] | None, other: dict[object, float] | None) -> bool:
+def _are_close(old: Answer, new: Answer, field: str, margin: float) -> bool:
+    one, other = getattr(old, field), getattr(new, field)
     if one is None or other is None:
         return one is other
-    return all(abs(one.get(key, 0) - other.get(key, 0)) <= MEASURE_TOLERANCE for key in one.keys() | other)
+    if "mean" in old.fields:
+        return bool(abs(one - other) <= margin + quantity_tolerance(old.mean or 0.0, old.sd or 0.0))
+    one, other = (each if isinstance(each, dict) else {None: each} for each in (one, other))
+    pairs = ((one.get(value, 0), other.get(value, 0)) for value in one.keys() | other)
+    return all(abs(a - b) <= margin + share_tolerance(a) for a, b in pairs)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from whyso.language.errors import counted
 from whyso.pictures import svg
 from whyso.pictures.axes import number
 from whyso.pictures.bars import Row, bars
@@ -16,7 +17,7 @@ KINDS = {svg.RED: "loses", svg.GREEN: "gains", svg.BLUE: "moves to another value
 
 def picture_of(headline: str, unanswered: int, goals: Sequence[GoalImpact]) -> Picture:
     goals = [goal for goal in goals if goal.total.changed]
-    notes = [f"Neither model has an answer for {svg.counted(unanswered, 'row')}."] * bool(unanswered)
+    notes = [f"Neither model has an answer for {counted(unanswered, 'row')}."] * bool(unanswered)
     notes += [f"Only {MOST_GOALS} of the {len(goals)} answers that change are shown."] * (
         len(goals) > MOST_GOALS
     )

@@ -19,9 +19,10 @@ from whyso.language.functions import add, multiply
 from whyso.language.model import Measure
 from whyso.language.types import Approximate, Form, shown
 from whyso.language.types.exact import quotient
+from whyso.measures.probability.posterior import floats
 from whyso.tables.columns import DECIMAL, FAULT, KNOWN, NO_VALUE, UNKNOWN, Column, Mask
 from whyso.tables.rows import Rows
-from whyso.verify.diff.outcomes import MEASURE_TOLERANCE
+from whyso.verify.diff.outcomes import quantity_tolerance, share_tolerance
 
 STATES = {UNKNOWN: "undecided", NO_VALUE: "no value", FAULT: "error"}
 # A decimal of up to 15 digits is the shortest decimal of its float, so these scale to integers exactly.
@@ -45,20 +46,28 @@ def column_of(part: Answered, key: Key, subject: Subject) -> Column:
     return logic.select(failed, logic.BLANK[FAULT], column)
 
 
-def differ(one: Column, other: Column, subject: Subject, size: int) -> Mask:
-    states = [np.uint8(KNOWN) if column.state is None else column.state for column in (one, other)]
-    if subject.measure is not Measure.CERTAIN and one.form is other.form is Form.NUMBER:
-        is_unequal = np.abs(one.data - other.data) > MEASURE_TOLERANCE
-    else:
-        is_unequal = logic.holds(arithmetic.apply(BUILTINS["!="], [one, other]))
-    return np.broadcast_to((states[0] != states[1]) | (is_unequal & (states[0] == KNOWN)), size)
-
-
 class Series:
     def __init__(self, key: Key, subject: Subject, old: Answered, new: Answered) -> None:
         self.key, self.subject, self.size = key, subject, old.size
         self.old, self.new = column_of(old, key, subject), column_of(new, key, subject)
-        self.changed = differ(self.old, self.new, subject, self.size)
+        self.types = [part.subjects.get(key.subject, subject).type for part in (old, new)]
+        self._old_part = old
+        self.changed = self.differ(self.old, self.new)
+
+    def differ(self, one: Column, other: Column) -> Mask:
+        states = [np.uint8(KNOWN) if column.state is None else column.state for column in (one, other)]
+        if self.subject.measure is not Measure.CERTAIN and one.form is other.form is Form.NUMBER:
+            is_unequal = np.abs(one.data - other.data) > self._tolerance(one)
+        else:
+            is_unequal = logic.holds(arithmetic.apply(BUILTINS["!="], [one, other]))
+        return np.broadcast_to((states[0] != states[1]) | (is_unequal & (states[0] == KNOWN)), self.size)
+
+    def _tolerance(self, column: Column) -> NDArray[np.float64]:
+        if not self.subject.is_quantity:
+            return share_tolerance(floats(column))
+        keys = (self.key._replace(figure=(field, None)) for field in ("mean", "sd"))
+        mean, sd = (np.nan_to_num(floats(column_of(self._old_part, key, self.subject))) for key in keys)
+        return quantity_tolerance(mean, sd)
 
     @cached_property
     def signs(self) -> NDArray[np.int8]:

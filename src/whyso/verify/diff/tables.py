@@ -23,9 +23,10 @@ from whyso.evaluate.answers import Figure
 from whyso.formats.output import FileName, refuse_source
 from whyso.ground.backward.goals import measure_of
 from whyso.language.builtins import BUILTINS
+from whyso.language.checks.quantities import is_quantity
 from whyso.language.errors import CaseError, Error
 from whyso.language.figures import PLAIN
-from whyso.language.model import Measure
+from whyso.language.model import Goal, Measure
 from whyso.language.types import NUMBER, TEXT, Form
 from whyso.tables.columns import KNOWN, NO_VALUE, UNKNOWN, Column, Mask
 from whyso.tables.frames import Frame
@@ -37,7 +38,7 @@ from whyso.verify.diff.changes import Changes
 from whyso.verify.diff.effects import ExampleRow, cause_text
 from whyso.verify.diff.impact import Impact
 from whyso.verify.diff.pair import SIDES, Pair
-from whyso.verify.diff.series import Series, all_series, column_of, differ, word_at
+from whyso.verify.diff.series import Series, all_series, column_of, word_at
 from whyso.verify.diff.tallies import Tally, causes_in
 
 VALUE: Figure = "value", None
@@ -48,16 +49,20 @@ class Model(NamedTuple):
     job: Job
 
 
+def _measure_text(goal: Goal, engine: Engine) -> str:
+    if is_quantity(engine.knowledge.attributes, goal.expression):
+        return "a continuous distribution"
+    return str(measure_of(goal.expression, engine.knowledge))
+
+
 class Comparison:
-    """Is shown the parts of one table in turn."""
+    """Compares the two models' answers on each part of a table in turn, and adds up the changes."""
 
     def __init__(self, pair: Pair, job: Job, join: Callable[[Job, Engine], Job]) -> None:
         goals = (engine.goals(pair.goals).goals for engine in pair.engines)
         for both in zip(*goals, strict=True):
-            old, new = (
-                measure_of(g.expression, e.knowledge) for g, e in zip(both, pair.engines, strict=True)
-            )
-            if old is not new:
+            old, new = map(_measure_text, both, pair.engines)
+            if old != new:
                 cause = f"the measure of {both[0].text} is {old} in the old model and {new} in the new"
                 raise Error(cause, hint="compare a goal that is a plain number in both")
         self.pair, self._changes = pair, Changes(pair)
@@ -143,7 +148,7 @@ class Comparison:
             for each, own in zip(series, causes, strict=True):
                 for place, side in uses:
                     column = part and column_of(part, each.key, each.subject)
-                    moved = not column or differ((each.old, each.new)[side], column, each.subject, each.size)
+                    moved = not column or each.differ((each.old, each.new)[side], column)
                     own |= (each.changed & moved).astype(np.intp) << place
         return causes
 
@@ -174,12 +179,12 @@ class Comparison:
         found: dict[str, tuple[Subject, Column]] = {}
         for each in series:
             name, subject = each.key.name, each.subject
-            columns = dict(zip(SIDES, (each.old, each.new), strict=True))
-            if subject.measure is not Measure.CERTAIN or subject.type.base is NUMBER:
+            types = each.types if subject.measure is Measure.CERTAIN else [NUMBER, NUMBER]
+            columns = list(zip(SIDES, types, (each.old, each.new), strict=True))
+            if all(declared.base is NUMBER for declared in types):
                 less = arithmetic.apply(BUILTINS["negative"], [each.old])
-                columns["change"] = arithmetic.apply(BUILTINS["+"], [each.new, less])
-            for place, (suffix, column) in enumerate(columns.items()):
-                declared = subject.type if subject.measure is Measure.CERTAIN and place < 2 else NUMBER
+                columns.append(("change", NUMBER, arithmetic.apply(BUILTINS["+"], [each.new, less])))
+            for place, (suffix, declared, column) in enumerate(columns):
                 rank = (subject.rank[0], subject.rank[1:], name, place)
                 found[f"{name}_{suffix}"] = Subject(rank, declared.base, Measure.CERTAIN), column
         masks, codes = np.unique(np.broadcast_to(causes, len(changed)), return_inverse=True)

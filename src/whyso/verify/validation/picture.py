@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from whyso.language.errors import counted
 from whyso.language.types import shown
 from whyso.pictures import svg
 from whyso.pictures.axes import LEFT, RIGHT, WIDTH, Axes, Scale, abreast, without_straights
@@ -41,7 +42,7 @@ def picture_of(goal: str, found: Forecasts, remarks: Sequence[str]) -> Picture:
     ]
     key.append(_key("guessing" + ", and perfect calibration" * bool(bins), svg.LINE, "4 4"))
     summary = (
-        f"Right on {scores.accuracy:.1%} of {svg.counted(len(found.actual), 'row')},"
+        f"Right on {scores.accuracy:.1%} of {counted(len(found.actual), 'row')},"
         f" against {found.baseline().accuracy:.1%} for the commonest class."
     )
     return Plot("validation", svg.Page(f"Validation of {goal}", summary, notes), abreast(plots), key)

@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from whyso.language.errors import listed
+from whyso.language.errors import counted, listed
 from whyso.language.types import Value, shown
-from whyso.pictures.svg import counted
 from whyso.verify.validation.metrics import Codes, Forecasts, Kind, Numbers, require_metrics
 
 if TYPE_CHECKING:

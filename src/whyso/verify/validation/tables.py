@@ -20,10 +20,9 @@ from whyso.engine.scoring.table_files import TableFiles
 from whyso.formats.frame_file import write_frame
 from whyso.formats.output import FileName
 from whyso.graphical.evidence import row_likelihoods
-from whyso.language.errors import CaseError, Error, listed
+from whyso.language.errors import CaseError, Error, counted, listed
 from whyso.language.model import Measure
 from whyso.language.types import EXACT_TEXT, TEXT, YES_NO, Form, Value, shown
-from whyso.pictures.svg import counted
 from whyso.tables.columns import KNOWN, Column
 from whyso.tables.frame_output import Output, output_of, polars_frame
 from whyso.tables.frames import Frame
