@@ -275,3 +275,14 @@ def test_an_error_is_found_late_in_a_range_or_in_a_large_group(model):
 
 def test_a_real_benefit_law_is_checked_to_the_end():
     assert whyso.load(Path(__file__).parents[2] / "examples" / "snap.kb").check().findings == ()
+
+
+def test_the_rows_of_a_first_table_that_win_need_no_question_to_z3(monkeypatch):
+    rows = [f"  < {n // 10 + 1}, < {(n % 10 + 1) / 100}, {'xy'[n % 2]} -> {n}" for n in range(100)]
+    rows[70:70] = ["  < 3, < 0.01, x -> 500"]
+    text = "ask a: whole number from 0\nask b: number from 0\nask z: one of x, y\n"
+    text += "table t given a, b, z first\n" + "\n".join(rows) + "\ndefault t = 0\ngoal t"
+    asked = Mock(wraps=Search._solve)
+    monkeypatch.setattr(Search, "_solve", lambda *arguments: asked(*arguments))
+    assert [(f.kind, f.span.line) for f in whyso.loads(text).check().findings] == [("overridden", 75)]
+    assert asked.call_count < 25

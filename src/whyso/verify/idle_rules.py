@@ -16,6 +16,7 @@ from whyso.language.model import Attribute, Measure, Origin, Rule
 from whyso.language.source import Span
 from whyso.verify.examples import Examples, is_answered
 from whyso.verify.findings import Finding, Severity, Topic
+from whyso.verify.row_cases import winning_rows
 
 T = TypeVar("T")
 MOST_TRIED = 20
@@ -59,12 +60,15 @@ class IdleRules:
         return rule.measure is Measure.CERTAIN and not self.attribute.by_measure
 
     def findings(self, only: Container[Span] | None) -> Iterator[Finding]:
+        top_row = self.world.program.precedence.top_row
+        rows = [claim for own in self.by_rule.values() for claim in own if top_row(claim.rule) is not None]
+        winners = {row.span for row in winning_rows(self.search, rows if only is None else [])}
         # Of two rules that repeat each other, the later is reported.
         for rule in reversed(self.attribute.rules):
             # A table of chances must have a row even for what cannot happen.
             is_forced = rule.measure is Measure.CHANCE and rule.origin is not Origin.RULE
             is_forced |= rule.origin is Origin.DECISION
-            if only is not None and rule.span not in only:
+            if rule.span in winners or (only is not None and rule.span not in only):
                 continue
             if not is_forced and rule.number in self.clauses and (finding := self._examine(rule)):
                 # An ontology states all that could follow, whether or not these facts call for it.

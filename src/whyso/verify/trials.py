@@ -10,6 +10,7 @@ from random import Random
 import numpy as np
 
 from whyso.engine.runs import Run
+from whyso.engine.schedule import PlanStep
 from whyso.evaluate import logic
 from whyso.ground.nodes import Term
 from whyso.language.errors import CaseError
@@ -29,11 +30,11 @@ LENGTHS = (0, 1, 2, 2, 2, 3)
 
 
 class Trial(Run):
-    def __init__(self, world: World, cases: Sequence[Case]) -> None:
-        super().__init__(world.batch(cases))
+    def __init__(self, world: World, cases: Sequence[Case], steps: Iterable[PlanStep] = ()) -> None:
+        self.is_rough = len(cases) > 1
+        super().__init__(world.batch(cases), steps)
         self.world = world
         self.cases = cases
-        self.is_rough = len(cases) > 1
 
     def result(self, term: Term) -> Column:
         self.perform(self.world.steps([term], self.columns))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date
 from math import isfinite, nan
 from typing import NamedTuple, assert_never
@@ -56,7 +56,7 @@ from whyso.ground.nodes import (
     has_nodes,
     may_lack,
 )
-from whyso.language.types import DATE, Text, Type, Value
+from whyso.language.types import DATE, Approximate, Text, Type, Value
 from whyso.language.values import Instance
 from whyso.measures import MEASURES
 from whyso.verify.case_space import CaseSpace
@@ -246,11 +246,27 @@ class Encoder:
         """The first value that is offered, and whether any of the others fails to equal it."""
         values = self.values
         first = values.select([(when, v.in_state_of(Symbolic())) for when, v in offers], NO_VALUE)
-        agrees = (values.all(values.known(first), values.known(v), values.equal(v, first)) for _, v in others)
+        equals = _equality(values, first)
+        agrees = (values.all(values.known(first), values.known(v), equals(v)) for _, v in others)
         dissent = (
             values.all(when, values.none(same)) for (when, _), same in zip(others, agrees, strict=True)
         )
         return first._replace(lacks=FALSE), values.any(*dissent)
+
+
+def _equality(values: Values, one: Symbolic) -> Callable[[Symbolic], Formula]:
+    """`values.equal` with an index on the options, of which a large table has one for each row."""
+    index: dict[Value, list[tuple[Value, Formula]]] = {}
+    for option in one.options:
+        index.setdefault(option[0], []).append(option)
+    is_exact = not any(type(value) is Approximate for value, _ in one.options)
+
+    def equals(other: Symbolic) -> Formula:
+        if not is_exact or len(other.options) != 1 or type(value := other.options[0][0]) is Approximate:
+            return values.equal(other, one)
+        return values.equal(other, one._replace(options=tuple(index.get(value, ()))))
+
+    return equals
 
 
 def _support(draw: QuantityDraw) -> list[float | None]:
