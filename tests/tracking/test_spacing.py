@@ -36,6 +36,8 @@ def track(request, tmp_path, monkeypatch):
         ({"at": "2026-01-01 10:00,2026-01-01 11:00,2026-01-01 13:00"}, "unevenly"),
         ({"month": "2026-01,2026-02,2026-04"}, "unevenly"),
         ({"cycle": "1,2,1"}, "is earlier"),
+        ({"time": "10:00,10:01,10:30"}, "unevenly"),
+        ({"date": "2026-01-01,2026-01-01,2026-01-02", "time": "10:00,11:00,12:00"}, "unevenly"),
         ({"Machine ID": "a,a,b"}, "several series"),
     ],
 )
@@ -54,6 +56,8 @@ def test_it_is_refused_unless_the_steps_are_stated(track, columns, cause):
         {"date": "2026-01-08,2026-01-09,2026-01-12"},
         {"date": "01/31/2026,02/01/2026,02/02/2026"},
         {"date": "2026-01-01,2026-01-01,2026-01-02", "time": "22:00,23:00,00:00"},
+        {"time": "23:00,00:00,01:00"},
+        {"time": "23:00,,01:00"},
         {"date": "2026-01-01,,2026-01-03"},
         {"at": "1/2/2026 11:00 AM,1/2/2026 12:00 PM,1/2/2026 1:00 PM"},
         {"at": "2026-10-25T02:00+02:00,2026-10-25T02:00+01:00,2026-10-25T03:00+01:00"},
@@ -72,3 +76,24 @@ def test_typed_dates_and_a_pandas_index_count_too():
         with pytest.raises(whyso.CaseError, match="unevenly"):
             KB.track(table)
     assert KB.track(frame.asfreq("D")).steps == range(5)
+
+
+@pytest.mark.parametrize(
+    ("levels", "cause"),
+    [
+        ({"machine": "aab"}, "several series"),
+        ({"time": [1, 9, 3]}, "is earlier"),
+        ({"machine": "aab", "step": [0, 1, 0]}, "step 0 comes after step 1"),
+    ],
+)
+def test_the_named_levels_of_a_pandas_index_count_as_columns(levels, cause):
+    frame = pd.DataFrame(GAUGE | {name: list(cells) for name, cells in levels.items()})
+    with pytest.raises(whyso.CaseError, match=cause):
+        KB.track(frame.set_index(list(levels)))
+
+
+def test_steps_that_could_not_be_reached_or_have_no_answer_are_refused():
+    with pytest.raises(whyso.LimitError, match="leaves out"):
+        KB.track(pl.DataFrame(GAUGE), first=10**12)
+    with pytest.raises(whyso.Error, match="no goal has an answer at steps 0 to 2"):
+        KB.track(pl.DataFrame(GAUGE), "level(50)")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from whyso.engine.scoring.assembly import NOTHING, assemble
+from whyso.engine.scoring.chunks import ERROR
 from whyso.evaluate.answers import Figure
 from whyso.language.errors import Error
 from whyso.language.types import NUMBER, Type, Value
@@ -16,7 +17,6 @@ from whyso.tables.columns import Column
 from whyso.tables.frame_output import Output, output_of, samples_of, widest
 from whyso.tracking.transitions import MEAN, VALUE, Figures
 
-ERROR = "_error"
 VALUE_ERROR: Figure = ("value" + ERROR, None)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from math import isclose
 
+from whyso.engine.scoring.chunks import ERROR
 from whyso.evaluate import logic
 from whyso.explain.phrases import chances_text, entry_text, spread_text, statement
 from whyso.explain.tree import Explanation, Role, distinct
@@ -16,7 +17,7 @@ from whyso.language.model import Origin
 from whyso.language.timeline import CLOCK
 from whyso.language.types import YES_NO
 from whyso.language.values import Instance, values_in_order
-from whyso.tracking.answers import ERROR, Answers, Series
+from whyso.tracking.answers import Answers, Series
 from whyso.tracking.slices import Slice
 from whyso.tracking.tracker import Chunk, Tracker
 from whyso.tracking.transitions import MEAN, SD, VALUE

@@ -14,6 +14,7 @@ import numpy as np
 
 from whyso.engine.faults import traced
 from whyso.engine.runs import Run
+from whyso.engine.scoring.chunks import ERROR
 from whyso.evaluate import arithmetic, logic
 from whyso.evaluate.answers import Figure
 from whyso.evaluate.evaluation import Evaluation
@@ -35,7 +36,6 @@ from whyso.measures.probability.numerical.sightings import sightings
 from whyso.measures.probability.numerical.worlds import Worlds, independent_scores
 from whyso.measures.probability.posterior import floats
 from whyso.tables.columns import FAULT, KNOWN, Column, Form, Mask
-from whyso.tracking.answers import ERROR
 from whyso.tracking.figures import numbers
 from whyso.tracking.slices import Slice, compiled
 from whyso.tracking.transitions import MEAN, SD, VALUE, Advance, Estimates, Figures, Floats, Transition

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+from narwhals.dependencies import is_pandas_dataframe
 from numpy.typing import NDArray
 
 from whyso.engine.engine import Engine
@@ -92,19 +93,18 @@ def at_any_step(engine: Engine, timeline: Timeline, text: str) -> str | None:
     return f"{attribute.name}({', '.join(arguments)})"
 
 
-def _with_step_index(table: Any, step_names: set[str]) -> Any:
-    """A pandas index that is named like the column of steps serves as that column."""
-    name = getattr(getattr(table, "index", None), "name", None)
-    if isinstance(name, str) and folded(name) in step_names and name not in getattr(table, "columns", [name]):
-        return table.assign(**{name: table.index})
-    return table
-
-
-def _dated_index(table: Any) -> pl.Series | None:
-    """A pandas index of dates or periods."""
-    index: Any = getattr(table, "index", None)
-    index = index.to_timestamp() if hasattr(index, "to_timestamp") else index
-    return pl.Series(index.to_numpy("datetime64[us]")) if hasattr(index, "tz") else None
+def _with_index_columns(table: Any, engine: Engine) -> Any:
+    """A pandas index may number the steps, date them or name a series, as an unread column may."""
+    levels = {}
+    for place in range(table.index.nlevels) if is_pandas_dataframe(table) else ():
+        level = table.index.get_level_values(place)
+        level = level.to_timestamp() if hasattr(level, "to_timestamp") else level
+        is_free = isinstance(level.name, str) and not heading_subject(engine.cases, level.name)
+        if is_free and level.name not in table.columns:
+            levels[level.name] = level
+        elif level.dtype.kind == "M":
+            levels["(index)"] = level
+    return table.assign(**levels) if levels else table
 
 
 class Readings:
@@ -128,8 +128,7 @@ class Readings:
             )
             self.file.keep_empty_rows()
         elif table is not None:
-            self.frame = Frame(_with_step_index(table, self._step_names(step)), reading)
-        self._dated_index = _dated_index(table)
+            self.frame = Frame(_with_index_columns(table, engine), reading)
         source = self.file or self.frame
         self.names = source.names if source else []
         self._reader = reader = _Reader(engine, timeline, self.names, stated)
@@ -149,11 +148,9 @@ class Readings:
         """What any step may give."""
         self._check_columns()
 
-    def _step_names(self, name: str | None) -> set[str]:
-        return {folded(name)} if name else {folded(self._timeline.variable), "step"}
-
     def _step_column(self, name: str | None) -> str | None:
-        found = [heading for heading in self._reader.unused if folded(heading) in self._step_names(name)]
+        names = {folded(name)} if name else {folded(self._timeline.variable), "step"}
+        found = [heading for heading in self._reader.unused if folded(heading) in names]
         if name and not found:
             hint = suggestion(name, self._reader.unused) or f"its columns are {listed(self.names)}"
             raise CaseError(f'the table has no column "{name}" to number the steps', hint=hint)
@@ -225,12 +222,12 @@ class Readings:
                 whole = Part(step, batch, range(1, source.size + 1))
             if self.step:
                 numbers = self._numbers(source, self.step, step - 1 if is_begun else None)
-                self._check_first(start, int(numbers[0]), source.place(0))
-                step = step if is_begun else int(numbers[0])
+                if not is_begun:
+                    self._check_first(start, step := int(numbers[0]), source.place(0))
                 yield from map(self._with_usual, self._spread(whole, numbers, step))
                 step = int(numbers[-1]) + 1
             else:
-                spacing.check(source, self._dated_index)
+                spacing.check(source)
                 yield self._with_usual(whole)
                 step += source.size
             is_begun = True
@@ -248,6 +245,12 @@ class Readings:
         if step < start:
             cause = f"{place} is step {step}, but the model begins at step {start}"
             raise CaseError(cause, hint="number the rows as the model does")
+        self._check_gap(step - start, f"{place} is step {step:,}, so the table")
+
+    def _check_gap(self, steps: int, subject: str) -> None:
+        if steps > self._engine.limits.grounding:
+            cause = f"{subject} leaves out {steps:,} steps at once"
+            raise past_limit("grounding", cause, otherwise="number the steps one by one")
 
     def _numbers(self, source: BulkChunk | Frame, heading: str, last: int | None) -> NDArray[np.int64]:
         column, bad = source.column(heading, STEP)
@@ -262,9 +265,7 @@ class Readings:
             )
             error = bad.get(row) or CaseError(cause, hint="give each row a later step than the row above")
             raise error.at(f'{source.place(row)}, column "{heading}"')
-        if (skipped := max(gaps.max(), numbers[0] * (last is None))) > self._engine.limits.grounding:
-            cause = f'the column "{heading}" leaves out {skipped:,} steps at once'
-            raise past_limit("grounding", cause, otherwise="number the steps one by one")
+        self._check_gap(int(gaps.max()) - 1, f'the column "{heading}"')
         return numbers
 
     def _spread(self, whole: Part, numbers: NDArray[np.int64], step: int) -> Iterator[Part]:

@@ -23,6 +23,7 @@ EPOCH = date(1970, 1, 1)
 # Months, years and days on which the clocks change all stay within this ratio. A missed step does not.
 MOST_UNEVEN = 1.5
 SAMPLE = 20
+COUNT, OF_DAY = "count", "of day"
 TIME = (
     r"(?i)[T ]*(?<hour>[0-9]{1,2}):(?<minute>[0-9]{2})(?::(?<second>[0-9]{2}(?:\.[0-9]+)?))? ?(?<half>[ap]m)?"
     r" ?(?:Z|UTC|(?<sign>[+-])(?<hours>[0-9]{2}):?(?<minutes>[0-9]{2})?)?$"
@@ -43,31 +44,33 @@ class Spacing:
         self._headings = headings
         self._series = {heading: _Series() for heading in headings if SERIES.fullmatch(_word(heading))}
         self._clocks: dict[tuple[str, str], _Clock] | None = None
-        self._faults: list[Error] = []
+        self._faults: dict[int, Error] = {}
         self._rows = 0
 
-    def check(self, source: BulkChunk | Frame, index: pl.Series | None = None) -> None:
-        """`index` is a pandas index of dates."""
+    def check(self, source: BulkChunk | Frame) -> None:
         for heading, series in self._series.items():
             if (row := series.shows_several(_as_series(source.held(heading)))) is not None:
                 hint = f"{ONE_AT_A_TIME}; if it is one, {NUMBER_THEM}"
-                error = CaseError("the table seems to hold several series", hint=hint)
+                error: Error = CaseError("the table seems to hold several series", hint=hint)
                 raise error.at(f'{source.place(row)}, column "{heading}"')
         columns = {heading: _as_series(source.held(heading)) for heading in self._headings}
-        columns |= {} if index is None else {"index": index}
         times = {(h, way): each for h, cells in columns.items() for way, each in _times(h, cells).items()}
-        if (of_day := next(filter(_is_time_of_day, columns.values()), None)) is not None:
+        dates = {key: each for key, each in times.items() if key[1] not in (COUNT, OF_DAY)}
+        if dates and (of_day := next(filter(_is_time_of_day, columns.values()), None)) is not None:
             seconds = _seconds(of_day.cast(pl.String).str.strip_chars())
-            times = {(h, f"{way} with time"): each + seconds for (h, way), each in times.items()} | times
+            times = {key: each for key, each in times.items() if key[1] != OF_DAY}
+            times = {(h, f"{way} with time"): each + seconds for (h, way), each in dates.items()} | times
         if self._clocks is None:
-            self._clocks = {key: _Clock(is_calendar="count" not in key[1]) for key in times}
+            self._clocks = {key: _Clock(key[1]) for key in times}
         for key in [key for key in self._clocks if key in times]:
             if fault := self._clocks[key].fault(times[key], self._rows):
                 row, cause, hint = fault
-                self._faults.append(CaseError(cause, hint=hint).at(f'{source.place(row)}, column "{key[0]}"'))
+                error = CaseError(cause, hint=hint).at(f'{source.place(row)}, column "{key[0]}"')
+                self._faults.setdefault(self._rows + row, error)
                 del self._clocks[key]
         if self._faults and not self._clocks:
-            raise self._faults[0]
+            # The column that stayed even for longest is the likeliest to be the time.
+            raise self._faults[max(self._faults)]
         self._rows += source.size
 
 
@@ -90,10 +93,10 @@ class _Series:
 
 
 class _Clock:
-    def __init__(self, is_calendar: bool) -> None:
+    def __init__(self, way: str) -> None:
         self._last: tuple[NDArray[np.intp], NDArray[np.float64]] = np.empty(0, np.intp), np.empty(0)
         self._shortest, self._longest = np.inf, 0.0
-        self._is_workdays = is_calendar
+        self._is_workdays, self._wraps = way not in (COUNT, OF_DAY), way == OF_DAY
 
     def fault(self, times: NDArray[np.float64], offset: int) -> tuple[int, str, str] | None:
         """The first row of this chunk that is out of step, with the cause and the way out. NaN is blank."""
@@ -102,7 +105,8 @@ class _Clock:
         self._last = rows[-1:], times[-1:]
         if len(rows) < 2:
             return None
-        gaps, later = np.diff(times) / np.diff(rows), (rows[1:] - offset).tolist()
+        gaps = (np.diff(times) % DAY if self._wraps else np.diff(times)) / np.diff(rows)
+        later = (rows[1:] - offset).tolist()
         for place in np.flatnonzero(gaps <= 0)[:1]:
             what = "is earlier than" if gaps[place] else "repeats"
             hint = f"sort the rows by time and {ONE_AT_A_TIME}; or {NUMBER_THEM}"
@@ -134,14 +138,17 @@ def _times(heading: str, cells: pl.Series) -> dict[str, NDArray[np.float64]]:
     """The column as times, in each way that it can be read: 03/04/2026 has two. A date is in seconds."""
     if cells.dtype in (pl.Date, pl.Datetime):
         return {"typed": cells.dt.epoch("us").cast(pl.Float64).to_numpy() / 1e6}
-    if not (cells.dtype == pl.String or cells.dtype.is_numeric()):
+    if not (cells.dtype in (pl.String, pl.Time) or cells.dtype.is_numeric()):
         return {}
     sample = cells.drop_nulls().head(SAMPLE).cast(pl.String).str.strip_chars().str.replace(TIME, "")
     if 2 * sum(bool(_days(text)) for text in sample) > len(sample):
         return _written_times(cells.cast(pl.String).str.strip_chars())
+    if COUNTER.fullmatch(_word(heading)) and _is_time_of_day(cells):
+        texts = cells.cast(pl.String).str.strip_chars()
+        return {OF_DAY: np.where(texts.str.contains(TIME).fill_null(False), _seconds(texts), np.nan)}
     if COUNTER.fullmatch(_word(heading)):
         counts = cells.cast(pl.Float64, strict=False)
-        return {"count": counts.to_numpy()} if counts.count() else {}
+        return {COUNT: counts.to_numpy()} if counts.count() else {}
     return {}
 
 

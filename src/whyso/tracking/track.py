@@ -93,6 +93,9 @@ class Track:
             self._run(first, may_have_blanks=ahead > 0)
         except BlankReading:
             self._run(first, may_have_blanks=True)
+        if not self.goals:
+            cause = f"no goal has an answer at steps {self.steps[0]} to {self.steps[-1]}"
+            raise Error(cause, hint="name a goal at one of those steps, or go more steps ahead")
         self.exact = tracker.method.exact
         """Whether the answers are exact. If not, each has a column with its standard error."""
         self.log_likelihood: float = tracker.log_weight
@@ -226,16 +229,15 @@ class Track:
             hint = f"the steps run from {self.steps[0]} to {self.steps[-1]}"
             raise Error(f"there is no step {step} to explain", hint=hint)
         keys, suffix = self.goals, f"({self._timeline.variable})"
-        alike = (key for key in keys if goal and key.removesuffix(suffix) == goal.removesuffix(suffix))
-        goal = goal if goal in keys else next(alike, goal)
-        if goal is not None and goal not in keys:
-            raise Error(
-                f"{goal} was not tracked", hint=suggestion(goal, keys) or f"the goals are {listed(keys)}"
-            )
+        text = keys[0] if goal is None else str(goal)
+        alike = (key for key in keys if key.removesuffix(suffix) == text.removesuffix(suffix))
+        if (key := text if text in keys else next(alike, None)) is None:
+            hint = suggestion(text, keys) or f"the goals are {listed(keys)}"
+            raise Error(f"{text} was not tracked", hint=hint)
         place = bisect_right(self._starts, step) - 1
         chunks = [self._store.get(each) for each in self._chunks[max(place - 1, 0) : place + 1]]
         final = self._store.get(self._answers[place]) if self.smoothed else None
-        return explanation(self._tracker, chunks, step, goal or keys[0], final)
+        return explanation(self._tracker, chunks, step, key, final)
 
     @property
     def goals(self) -> list[str]:
