@@ -120,3 +120,8 @@ def test_a_threshold_on_a_quantity_is_an_event():
     assert tree.cut_sets[0] == (("life(a) < 100", "life(b) < 100"), pytest.approx((1 - math.exp(-0.1)) ** 2))
     with pytest.raises(whyso.CaseError, match=r"life\(a\) ties basic events together"):
         sets(text + "if life(a) < 100 or life(a) < 200 and valve then top")
+
+
+def test_a_probability_that_underflows_is_refused():
+    with pytest.raises(whyso.LimitError, match="too small"):
+        whyso.loads("chance a: 1e-200\nchance b: 1e-200\nlet top = a and b").fault_tree("top")

@@ -12,7 +12,7 @@ from whyso.explain.phrases import probability_text
 from whyso.explain.tree import Explanation, Role
 from whyso.graphical.basic_events import BasicEvents
 from whyso.ground.tabling import run
-from whyso.language.errors import CaseError, Error, listed
+from whyso.language.errors import CaseError, Error, LimitError, listed
 from whyso.language.types import YES_NO
 
 
@@ -64,6 +64,9 @@ class FaultTree:
         family = run(diagrams.primes(events.function))
         self.count = diagrams.count(family)
         """How many minimal cut sets there are in all."""
+        if self.count and not self.probability:
+            cause = f"the probability of {goal.key} is too small for a float, so its events cannot be ranked"
+            raise LimitError(cause, hint="analyse one of its gates")
         cut_sets = (
             CutSet(tuple(starmap(events.name, literals)), prod(diagrams.chances[e][o] for e, o in literals))
             for literals in sorted(islice(diagrams.likeliest(family), most))

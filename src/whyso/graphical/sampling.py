@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Mapping
+from numbers import Integral
 from typing import Any, NoReturn, cast
 
 import numpy as np
@@ -98,7 +99,7 @@ def sample(
     output: Destination | None,
 ) -> Any:
     """A Polars frame with a column for each goal."""
-    if count < 1 or seed < 0:
+    if not (isinstance(count, Integral) and isinstance(seed, Integral) and count >= 1 and seed >= 0):
         raise Error("the count must be at least 1, and the seed at least 0", hint="give whole numbers")
     if not (texts or engine.knowledge.logic):
         attributes = engine.knowledge.attributes.values()
