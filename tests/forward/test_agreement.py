@@ -42,6 +42,20 @@ def test_a_variable_may_range_over_an_atom_that_has_local_variables(direction):
         assert outcome(whyso.loads(text), "friends") == {"friends(a)": 2, "friends(b)": 1}
 
 
+@pytest.mark.parametrize("direction", [forward, backward])
+@pytest.mark.parametrize(("stated", "wanted"), [("1", "yes"), ("0", "no")])
+@pytest.mark.parametrize(
+    "test", ["active(P, {})", "on(P, {})", "person(P) and flag({})", "flag({}) and person(P)"]
+)
+def test_yes_matches_one_as_an_argument(direction, stated, wanted, test):
+    facts = f"fact person(a), active(a, {stated})"
+    text = f"{facts}\nif active(P, X) then on(P, X)\nif person(_) then flag({stated})"
+    with direction():
+        kb = whyso.loads(f"{text}\nif {test.format(wanted)} then found(P)")
+        assert outcome(kb, "found") == {"found(a)": True}
+        assert outcome(kb, "on") and outcome(kb, f"on(a, {wanted})") == {f"on(a, {wanted})": True}
+
+
 def test_random_programs():
     stores = [store_of(compare(seed)[0]) for seed in range(30)]
     assert sum(len(each.concluded) for each in stores) > 3 * sum(len(each.unsuited) for each in stores)

@@ -134,6 +134,15 @@ def test_an_action_that_raises_loses_no_fact_and_no_other_action():
     assert done == ["a", "b"]
 
 
+def test_a_watch_ends_if_its_first_action_raises():
+    memory, calls = whyso.loads(FAMILY).memory(), []
+    memory.tell("banned(a)", "banned(b)")
+    with pytest.raises(ZeroDivisionError):
+        memory.on("watched(X)", appears=lambda each: calls.append(each) or 1 / 0)
+    memory.tell("banned(c)")
+    assert len(calls) == 1
+
+
 def test_actions_may_tell_but_not_for_ever():
     memory = whyso.loads(FAMILY, limits=whyso.Limits(recursion=2000)).memory()
     memory.on("ancestor(a, Y)", appears=lambda c: memory.tell(("banned", c["Y"])))
@@ -214,6 +223,39 @@ def test_retracting_another_value_leaves_the_fact(model):
         assert memory.query("stock(bolts)")["stock(bolts)"].value == 2
     memory.retract("stock(bolts) = 2")
     assert memory.query("stock(bolts)")["stock(bolts)"].value is None
+
+
+@pytest.mark.parametrize(
+    ("model", "goal"),
+    [
+        ("ask p(X): yes/no", "p(a)"),
+        ("ask all p(X) only if on\nfact on", "p(a)"),
+        ("chance r: 0.2\nif r then p(a) with chance 0.5", "probability(p(a)) > 0.5"),
+    ],
+)
+def test_the_models_own_fact_about_an_input_can_be_retracted(model, goal):
+    memory = whyso.loads(f"{model}\nfact p(a)").memory()
+    log = logged(memory, goal)
+    memory.retract("p(a)")
+    assert (log, values(memory, goal)[goal] is True) == ([f"+{goal}", f"-{goal}"], False)
+    memory.tell("p(a)")
+    assert (log[2:], values(memory, goal)) == ([f"+{goal}"], {goal: True})
+
+
+@pytest.mark.parametrize("goal", ["big", "total(ann)", "sum(gross(P, S) where gross(P, S) > 0)"])
+def test_an_input_beside_a_list_is_about_its_rows(goal):
+    kb = whyso.loads(
+        "ask all payslip(Person, Slip)\nask gross(Person, Slip): number\n"
+        "if gross(P, S) > 1 then big(P, S)\nlet total(P) = sum(gross(P, S) where gross(P, S) > 0)"
+    )
+    memory, seen = kb.memory(), {}
+    memory.on(goal, appears=lambda c: seen.update({c.goal: c.value}), withdrawn=lambda c: seen.pop(c.goal))
+    case = {"payslip": [["ann", 1], ["bob", 2]], "gross(ann, 1)": 5, "gross(bob, 2)": 7}
+    for more in (case, {"payslip": [*case["payslip"], ["ann", 3]]}):
+        memory.tell(more)
+        wanted = values(kb, goal, **case | more)
+        assert values(memory, goal) == wanted
+        assert seen == {key: value for key, value in wanted.items() if value}
 
 
 def test_a_fact_can_be_denied_but_has_no_wildcards():

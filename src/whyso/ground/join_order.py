@@ -66,6 +66,20 @@ class JoinStep(NamedTuple):
     """It goes on to arguments that were computed, so the conditions before it must be known to hold."""
 
 
+class Pattern(NamedTuple):
+    """How the atom of a `MATCH` or a `LOOK_UP` meets the answers of its relation."""
+
+    atom: Atom
+    supplied: tuple[int, ...]
+    """The places of the arguments that have a value beforehand."""
+    free: list[tuple[int, str]]
+    """The place and the name of each variable that an answer binds."""
+    distinct: list[int]
+    """The places that tell answers apart. Those that differ only where `_` stands lead to the same work."""
+    keeps_term: bool
+    """The answer's term is the atom's value, and is kept in the bindings under the atom's `id`."""
+
+
 NOTHING_LEFT = JoinStep(Do.FINISH)
 
 
@@ -131,16 +145,6 @@ class Scope:
             self._subqueries[id(expression)] = Body(scope, conjuncts(inside[-1]), inside[:-1], bound)
         return self._subqueries[id(expression)]
 
-    def tie_breakers(self, aggregate: Aggregate, outer: Container[str]) -> list[Variable]:
-        """What orders a `list` where its keys do not: its own variables, as its condition first has them."""
-        found = {
-            part.name: part
-            for part in walk(aggregate.condition, *aggregate.terms)
-            if isinstance(part, Variable) and part.name in self.variables and part.name not in outer
-        }
-        keys = [variable for name, variable in found.items() if not name.startswith(WALKED)]
-        return keys if aggregate.function == "list" else []
-
     def recurses(self, expression: Expression) -> bool:
         return bool(self.recursive_atoms) and any(
             id(part) in self.recursive_atoms for part in walk(expression)
@@ -186,6 +190,35 @@ class Body:
         if options:
             return min(options, key=self._cost)
         return self._range() or JoinStep(Do.FINISH, recurses=scope.recurses_in_conclusion)
+
+    @cached_property
+    def pattern(self) -> Pattern:
+        do, (atom,) = self.step.do, self.step.expressions
+        assert isinstance(atom, Atom)
+        supplied = tuple([place for place, each in enumerate(atom.arguments) if self.supplies(each)])
+        unbound = [(place, each) for place, each in enumerate(atom.arguments) if place not in supplied]
+        free = [(place, each.name) for place, each in unbound if isinstance(each, Variable)]
+        merges = do is Do.MATCH and not self.scope.counts_anonymous
+        distinct = [place for place, name in free if not (merges and name.startswith("_"))]
+        return Pattern(atom, supplied, free, distinct, do is Do.LOOK_UP and len(free) == len(unbound))
+
+    @cached_property
+    def own_variables(self) -> list[str]:
+        """Those that are not bound yet. Inside an aggregate, each binding of them is one member."""
+        return [name for name in self.scope.variables if name not in self.bound]
+
+    def sort_terms(self, aggregate: Aggregate) -> tuple[Expression, ...]:
+        """Inside a `list` or a `first`: the item, and then the keys that put the members in order.
+
+        A `list` breaks ties by its own variables, in the order in which its condition first has them.
+        """
+        found = {
+            part.name: part
+            for part in walk(aggregate.condition, *aggregate.terms)
+            if isinstance(part, Variable) and part.name in self.own_variables
+        }
+        keys = [variable for name, variable in found.items() if not name.startswith(WALKED)]
+        return (*aggregate.terms, *keys) if aggregate.function == "list" else aggregate.terms
 
     def supplies(self, argument: Expression) -> bool:
         """Whether it has a value here. Inside an aggregate or a negation it may have local variables."""
@@ -308,6 +341,11 @@ _LOOSE = frozenset(
 
 def _is_membership(expression: Expression) -> bool:
     return isinstance(expression, Apply) and expression.operator == "in"
+
+
+def place_of(variable: str, arguments: Sequence[Expression]) -> int:
+    """That of the first argument which is the variable, or -1."""
+    return next((p for p, a in enumerate(arguments) if isinstance(a, Variable) and a.name == variable), -1)
 
 
 def assigned_variables(expressions: Sequence[Expression]) -> dict[str, Expression]:

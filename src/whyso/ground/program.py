@@ -86,15 +86,26 @@ class Clause:
         return self.program.precedence.rank(self.rule), self.rule.number if self.rule else -1
 
     @property
+    def formula(self) -> Expression:
+        """The expression for the value that a rule concludes."""
+        assert self.rule is not None
+        return self.rule.conclusions[self.outcome].value
+
+    @property
     def value(self) -> Value | None:
         """The value that it concludes, if that is a constant."""
-        value = self.rule and self.rule.conclusions[self.outcome].value
+        value = self.rule and self.formula
         return value.value if isinstance(value, Constant) else None
+
+    @property
+    def is_denial(self) -> bool:
+        """It concludes `not p`, which names no instance for a variable to range over."""
+        return self.value is False and self.program.knowledge.attributes[self.atom.name].type is YES_NO
 
     @property
     def copied(self) -> Atom | None:
         """The attribute whose value it concludes, if it concludes just that."""
-        value = self.rule and self.rule.conclusions[self.outcome].value
+        value = self.rule and self.formula
         return value if isinstance(value, Atom) else None
 
     @cached_property
@@ -374,6 +385,8 @@ class Program:
         self.look_ups = LookUps(self.dependencies)
         self.store: ForwardResults | None = None
         self.uses_indexes = True
+        self.lists_as_facts: Collection[str] = ()
+        """The `ask all` lists whose members a working memory holds as facts."""
         self._definitions: dict[str, Definition] = {}
         self._is_read_plainly: dict[str, bool] = {}
 
@@ -427,7 +440,7 @@ class Program:
         """Take over what still holds from a program that differs only in the facts of these attributes."""
         self.store = earlier.store and earlier.store.after(changed)
         self.closed, self.dependencies, self.look_ups = earlier.closed, earlier.dependencies, earlier.look_ups
-        self._definitions = dict(earlier._definitions)
+        self.lists_as_facts, self._definitions = earlier.lists_as_facts, dict(earlier._definitions)
         for name in changed:
             self._definitions[name] = earlier.definition(name).restated(self.knowledge.attributes[name])
 
@@ -442,6 +455,10 @@ class Program:
         """The attributes with a fact that was stated more than once, and those that pass on their rows."""
         return self.passing_on(name for name, each in self.knowledge.attributes.items() if each.repeats)
 
+    def row_sources(self, body: Body) -> list[Atom]:
+        """The atoms whose rows are the members of an aggregate, or the instances of a rule."""
+        return row_sources(body.conditions, body.wanted, body.bound, self.knowledge.attributes)
+
     def passing_on(self, names: Iterable[str]) -> set[str]:
         """The names, and the attributes whose rules pass on their rows, directly or not."""
 
@@ -453,6 +470,20 @@ class Program:
             ]
 
         return set(reachable(names, takers))
+
+    def list_beside(self, name: str, given: Iterable[str]) -> str | None:
+        """The list whose rows an input with several arguments is asked about, if only one has its parameters.
+
+        Beside `payslip(Person, Slip)`, `gross(Person, Slip)` is about each person's own slips.
+        """
+        attributes = self.knowledge.attributes
+        parameters = attributes[name].parameters
+        lists = [each for each in (*given, *self.lists_as_facts) if attributes[each].parameters == parameters]
+        return lists[0] if len(lists) == 1 and len(parameters) > 1 else None
+
+    @cached_property
+    def asked_lists(self) -> list[str]:
+        return [name for name, a in self.knowledge.attributes.items() if a.asking and a.asking.is_list]
 
     def inputs_behind(self, name: str) -> list[Instance]:
         """The inputs that any instance of the attribute may depend on, as far as they can be named."""

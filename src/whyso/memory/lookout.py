@@ -14,8 +14,8 @@ from typing import TypeAlias
 
 from whyso.engine.faults import requirement_error
 from whyso.formats.loader import collection_paused
+from whyso.ground.backward.goals import requirement_scope
 from whyso.ground.calls import Call
-from whyso.ground.join_order import Listings, Scope
 from whyso.ground.nodes import has_nodes
 from whyso.ground.program import MANY_FACTS
 from whyso.ground.tabling import in_order
@@ -45,8 +45,7 @@ class Lookout:
         program = first.engine.program
         knowledge = program.knowledge
         self._requirements = [
-            Subject(each.condition, Scope("a requirement", each.span, [each.condition], Listings()), first)
-            for each in knowledge.requirements
+            Subject(each.condition, requirement_scope(each), first) for each in knowledge.requirements
         ]
         self._required = {name for each in self._requirements for name in each.reads}
         self._uncertain = {
@@ -102,7 +101,7 @@ class Lookout:
                     with collection_paused() if len(edits) > MANY_FACTS else UNHINDERED:
                         undo = network.change(edits, repeats)
                 except GIVING_UP:
-                    self._forget()
+                    self.forget()
             touched = [each for each in self._unfollowed if not names.isdisjoint(each.reads)]
             if touched:
                 self._follow(touched, moment)
@@ -220,7 +219,7 @@ class Lookout:
                 return
             except GIVING_UP:
                 pass
-        self._forget()
+        self.forget()
         for subject in self._unfollowed:
             subject.patience = 0
 
@@ -241,13 +240,13 @@ class Lookout:
                     self._start(subject, moment)
                 except GIVING_UP:
                     waiting += [each for each in (*self._requirements, *self._watches) if each.instances]
-                    self._forget()
+                    self.forget()
                     if len(self._personal) > known:
                         waiting.append(subject)
                     else:
                         self._give_up(subject)
                 except BaseException:
-                    self._forget()
+                    self.forget()
                     raise
 
     def _start(self, subject: Subject, moment: Moment) -> None:
@@ -269,7 +268,8 @@ class Lookout:
         subject.instances = self._unfollowed[subject] = None
         subject.patience, subject.waited = GROWTH * subject.patience + 1, 0
 
-    def _forget(self) -> None:
+    def forget(self) -> None:
+        """Discard the network. It is built again when a change bears on a watch or a requirement."""
         self._network = None
         self._with_news.clear()
         for subject in (*self._requirements, *self._watches):

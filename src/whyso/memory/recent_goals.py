@@ -122,7 +122,7 @@ class RecentGoals:
             self._edits |= edits
             self._repeats |= repeats.keys()
             if len(self._edits) > most:
-                self._forget()
+                self.forget()
 
     def answers(self, texts: tuple[str, ...], moment: Moment, earlier: Snapshot, size: int) -> Answers | None:
         """None if a query must give them. `earlier` is the last snapshot made; `size` counts the facts."""
@@ -154,13 +154,15 @@ class RecentGoals:
         try:
             with collection_paused():
                 self._follow(question, moment, TOKENS_PER_FACT * size * (self._queries[names] + 1))
-        except BaseException as error:
-            self._forget()
-            if not isinstance(error, GIVING_UP):
-                raise
+        except GIVING_UP:
+            self.forget()
             self._due[names] = GROWTH * self._queries[names] + 1
             self._asked.add(names)
             return None
+        except BaseException:
+            # Such as Ctrl-C, which leaves the network half way through a change.
+            self.forget()
+            raise
         return question
 
     def _follow(self, question: Question, moment: Moment, allowance: int) -> None:
@@ -179,7 +181,7 @@ class RecentGoals:
             if oldest := self._questions.pop(next(iter(self._questions))).instances:
                 network.drop(oldest)
 
-    def _forget(self) -> None:
+    def forget(self) -> None:
         self._network, self._questions, self._edits, self._repeats = None, {}, {}, set()
 
 

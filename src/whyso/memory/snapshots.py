@@ -62,7 +62,7 @@ class Snapshot(NamedTuple):
     def first(cls, engine: Engine) -> Snapshot:
         """A list holds what has been told, so unlike in a case it is empty, not unknown, to begin with."""
         knowledge = engine.knowledge
-        lists = [a for a in knowledge.attributes.values() if a.asking and a.asking.is_list]
+        lists = map(knowledge.attributes.__getitem__, engine.program.asked_lists)
         closed = {a.name: a._replace(asking=None) for a in lists if _is_plain_list(a)}
         knowledge = knowledge._replace(
             attributes={**knowledge.attributes, **closed}, symbols=Newcomers(knowledge.symbols)
@@ -70,6 +70,7 @@ class Snapshot(NamedTuple):
         own = Engine(knowledge, engine.limits)
         if not closed:
             own.program.inherit(engine.program, ())
+        own.program.lists_as_facts = tuple(closed)
         return cls(own, {})
 
     def after(self, edits: Edits, repeats: Mapping[Instance, int] = {}) -> Snapshot:
@@ -90,6 +91,8 @@ class Snapshot(NamedTuple):
                 told.pop(instance, None)
                 if value is not None:
                     told[instance] = value
+                elif has_own_fact(attribute, instance.arguments):
+                    facts[instance.name][instance.arguments] = None
             elif (fact and fact.value) != value or type(fact and fact.value) is not type(value):
                 facts[instance.name][instance.arguments] = None if value is None else Fact(value, TOLD)
         engine = self.engine
@@ -139,8 +142,7 @@ class Snapshot(NamedTuple):
 
     @property
     def case(self) -> dict[str, object]:
-        attributes = self.engine.knowledge.attributes.values()
-        lists: dict[str, object] = {a.name: [] for a in attributes if a.asking and a.asking.is_list}
+        lists: dict[str, object] = {name: [] for name in self.engine.program.asked_lists}
         return lists | {str(instance): value for instance, value in self.told.items()}
 
     def batch(self, symbols: Sequence[str] = ()) -> Batch:
@@ -200,6 +202,11 @@ class Moment:
     def base(self) -> Moment | Snapshot:
         """What the next moment rests on. A snapshot lets go of all that led to it."""
         return self._snapshot or self
+
+
+def has_own_fact(attribute: Attribute, arguments: tuple[Value, ...]) -> bool:
+    """Whether the model states an instance that is otherwise told as part of the case."""
+    return arguments in attribute.facts and is_entered(attribute) and arguments not in attribute.forced
 
 
 def _is_plain_list(attribute: Attribute) -> bool:

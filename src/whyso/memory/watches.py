@@ -203,4 +203,7 @@ def attributes_behind(expressions: Iterable[Expression], snapshot: Snapshot) -> 
         and (each.name in strata.listable or not (each.concluded and each.parameters))
         for each in behind
     )
-    return {each.name for each in behind} if is_local and not program.knowledge.logic else attributes.keys()
+    if not is_local or program.knowledge.logic:
+        return attributes.keys()
+    lists = (program.list_beside(each.name, program.asked_lists) for each in behind if each.asking)
+    return {*(each.name for each in behind), *filter(None, lists)}

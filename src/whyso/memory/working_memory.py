@@ -16,8 +16,9 @@ from whyso.language.model import Attribute
 from whyso.language.types import Value
 from whyso.language.values import Instance
 from whyso.memory.lookout import Lookout, News
+from whyso.memory.network.analysis import is_entered
 from whyso.memory.recent_goals import RecentGoals
-from whyso.memory.snapshots import Edits, Moment, Snapshot
+from whyso.memory.snapshots import Edits, Moment, Snapshot, has_own_fact
 from whyso.memory.statements import StatementReader, refuse_unnamed
 from whyso.memory.watches import Action, Conclusion, Watch
 from whyso.tables.members import Arguments
@@ -55,6 +56,8 @@ class Memory:
         self._symbols = first.symbols
         self._most_remembered = self._size + FEWEST_UNSEEN
         """Past this many names and objects, it is worth a pass over the facts to find those still in use."""
+        attributes = first.engine.knowledge.attributes.values()
+        self._inputs_with_facts = any(each.facts and is_entered(each) for each in attributes)
         self._lookout = Lookout(first)
         self._recent = RecentGoals(self._lookout)
         self._queue: deque[Pending] = deque()
@@ -79,11 +82,14 @@ class Memory:
             numbers: Numbers = {}
             edits, objects, repeats = self._edits(tell, retract, numbers)
             before, moment = self._moment, Moment(self._moment.base, edits, repeats)
+            if drops_own_fact := self._inputs_with_facts and self._drops_own_fact(edits):
+                self._lookout.forget()
+                self._recent.forget()
             news = self._lookout.see(edits, repeats, moment)
             self._moment = moment
             self._unseen |= edits
             self._recent.note(edits, repeats, self._size + FEWEST_UNSEEN)
-            if moment.backlog > self._size + FEWEST_UNSEEN:
+            if drops_own_fact or moment.backlog > self._size + FEWEST_UNSEEN:
                 self._current()
             if news:
                 self._enqueue(news, before)
@@ -128,7 +134,12 @@ class Memory:
         with self._lock:
             watch = Watch(goal, appears, withdrawn, self._snapshot)
             self._enqueue(self._lookout.add(watch, self._moment), self._moment)
-            self.resume()
+            try:
+                self.resume()
+            except BaseException:
+                # The caller gets no watch, and so could never cancel it.
+                watch.cancel()
+                raise
         return watch
 
     def resume(self) -> None:
@@ -143,6 +154,11 @@ class Memory:
                         action(conclusion)
             finally:
                 self._acting = None
+
+    def _drops_own_fact(self, edits: Edits) -> bool:
+        """If so, the networks must start again, and a snapshot is due before a later edit hides this one."""
+        attributes = self._snapshot.engine.knowledge.attributes
+        return any(value is None and has_own_fact(attributes[n], key) for (n, key), value in edits.items())
 
     def _current(self) -> Snapshot:
         with self._lock:

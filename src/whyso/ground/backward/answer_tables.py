@@ -150,12 +150,13 @@ class Existence(Table):
 class Members(Table):
     """An aggregate over the solutions of a subquery. A support is (binding, condition, value)."""
 
-    __slots__ = ("function", "site")
+    __slots__ = ("builtin", "function", "site")
     is_condition = False
 
     def __init__(self, function: str, site: Site) -> None:
         super().__init__()
         self.function = function
+        self.builtin = "sum_of" if function == "count" else f"{function}_of"
         self.site = site
 
     def conclude(self, graph: Graph, key: Any, supports: list[Any]) -> Term:
@@ -167,5 +168,4 @@ class Members(Table):
         members = [(graph.any_of(conditions[binding]), value) for binding, value in values.items()]
         if self.function == "count":
             members = [(graph.all_of((holds, graph.has_value(value))), 1) for holds, value in members]
-        name = "sum_of" if self.function == "count" else f"{self.function}_of"
-        return graph.apply(name, tuple(graph.when(*member) for member in members), self.site)
+        return graph.apply(self.builtin, tuple(graph.when(*member) for member in members), self.site)

@@ -7,18 +7,17 @@ from functools import partial
 from typing import Any
 
 from whyso.ground.backward.answer_tables import AttributeTable, Existence
-from whyso.ground.backward.individuals import Individuals, Mention
+from whyso.ground.backward.individuals import Individuals, Mention, anyone_at, may_name_nobody
 from whyso.ground.backward.pins import Pin
 from whyso.ground.backward.slots import Slots
 from whyso.ground.backward.solver import Conditions, Solver
 from whyso.ground.calls import ANYTHING, Call, Index
-from whyso.ground.join_order import Body, Scope
+from whyso.ground.join_order import Body, Scope, place_of
 from whyso.ground.nodes import Node, Term
 from whyso.ground.program import Bindings, Clause, Program
 from whyso.ground.tabling import Consumer, Table, Tables, Task
 from whyso.language.errors import ModelError
-from whyso.language.expressions import Atom, Variable, variables_in
-from whyso.language.model import Attribute
+from whyso.language.expressions import Atom
 from whyso.language.values import Instance
 from whyso.tables.batch import Shape
 
@@ -72,38 +71,36 @@ class DomainSolver(Solver):
             return consumer(value, value if isinstance(value, Node) else True)
 
         for atom, call in atoms:
-            place = _place_of(variable, atom.arguments)
+            place = place_of(variable, atom.arguments)
             attribute = self.program.knowledge.attributes[atom.name]
             if attribute.asking and not attribute.asking.is_list:
-                for value in self._present(self._asked_about(attribute, call, place)):
+                for value in self._present(self._asked_about(atom.name, call, place)):
                     yield from once(value)
             if None not in call:
                 yield from self.candidates(atom.name, call, partial(_at, place, once))
-        clause = self.clause_of.get(body.scope)
         if not atoms:
-            for value in self._any_individual(variable, body.scope, clause):
+            for value in self._any_individual(variable, body.scope):
                 yield from once(value)
 
-    def _asked_about(self, attribute: Attribute, call: Call, place: int) -> list[Mention]:
-        """Beside the list `payslip(Person, Slip)`, `gross(Person, Slip)` is about each person's own slips."""
-        attributes = self.program.knowledge.attributes
-        owners = [name for name in self.lists if attributes[name].parameters == attribute.parameters]
-        if len(call) == 1 or len(owners) != 1 or None in call:
-            return self.known.named_at((attribute.name, place))
-        (name,) = owners
-        rows = map(self.entries[name].tuples.__getitem__, self.entries[name].find(call))
-        return [(row[place], None if row in self.lists[name] else Instance(name, row)) for row in rows]
+    def _asked_about(self, name: str, call: Call, place: int) -> list[Mention]:
+        """Those for whom an input may be given, in one place of the call."""
+        beside = self.program.list_beside(name, self.lists)
+        if beside is None or None in call:
+            return self.known.named_at((name, place))
+        if beside not in self.lists:
+            return [(row[place], None) for row in self.program.definition(beside).facts.fitting(call)]
+        rows, members = self.entries[beside].fitting(call), self.lists[beside]
+        return [(row[place], None if row in members else Instance(beside, row)) for row in rows]
 
-    def _any_individual(self, variable: str, scope: Scope, clause: Clause | None) -> list[Term]:
+    def _any_individual(self, variable: str, scope: Scope) -> list[Term]:
         """For a variable that only a conclusion mentions."""
-        if clause is not None and (place := _place_of(variable, clause.head)) >= 0:
-            found = self._present(self.known.linked_to((clause.atom.name, place)))
-            # One that the rule computes with, as in `f(N - 1)`, can stand for more than anything names.
-            is_named = bool(found) and variable not in variables_in(*clause.conditions, *clause.atoms)
-            if is_named or clause.is_default or self.program.knowledge.attributes[clause.atom.name].asking:
+        clause = self.clause_of.get(scope)
+        if clause and (place := anyone_at(clause, variable)):
+            found = self._present(self.known.linked_to(place))
+            if found or may_name_nobody(clause):
                 return found
-            if self.lists_what_was_met:
-                return self._met(clause, place)
+        if self.lists_what_was_met and clause and (position := place_of(variable, clause.head)) >= 0:
+            return self._met(clause, position)
         name = "_" if variable.startswith("_") else variable
         hint = f"name one in the goal, or add a condition that lists them, such as person({name})"
         raise ModelError(f"nothing says what {name} can stand for in {scope.owner}", scope.span, hint)
@@ -132,11 +129,11 @@ class DomainSolver(Solver):
             for key in definition.rate_table.keys_for(call):
                 self.tables.add(table, key, True)
             return
-        for number in definition.facts.find(call):
-            self.tables.add(table, definition.facts.tuples[number], True)
+        for key in definition.facts.fitting(call):
+            self.tables.add(table, key, True)
         entries = self.entries.get(name, Index(()))
         self.known.enumerated.add(name)
-        for key in map(entries.tuples.__getitem__, entries.find(call)):
+        for key in entries.fitting(call):
             entry = Instance(name, key)
             if self._present([(True, entry if entry in self.stated else None)]):
                 self.tables.add(table, key, True)
@@ -146,7 +143,7 @@ class DomainSolver(Solver):
             self.tables.add(table, tuple(unlisted if a is ANYTHING else a for a in narrowed), True)
         for clause in definition.clauses_for(call):
             bindings = clause.bind(call)
-            if bindings is not None and not (definition.is_condition and clause.value is False):
+            if bindings is not None and not clause.is_denial:
 
                 def emit(found: Bindings, _: Conditions, clause: Clause = clause) -> Iterable[Any]:
                     self.tables.add(table, clause.arguments(call, found), True)
@@ -167,7 +164,3 @@ class DomainSolver(Solver):
 
 def _at(place: int, consumer: Callable[[Term], Iterable[Any]], key: Call, _: Term) -> Iterable[Any]:
     return consumer(key[place])
-
-
-def _place_of(variable: str, arguments: Sequence[Any]) -> int:
-    return next((i for i, a in enumerate(arguments) if isinstance(a, Variable) and a.name == variable), -1)

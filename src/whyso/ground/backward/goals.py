@@ -119,10 +119,8 @@ def ground_evidence(grounder: Grounder, evidence: Evidence) -> None:
         if attribute.measure is Measure.CHANCE:
             if grounder.foresight and grounder.foresight.is_premature(instance):
                 continue
-            term, applies = (
-                run(grounder.instance(*instance)),
-                run(grounder.applies(attribute, instance.arguments)),
-            )
+            term = run(grounder.instance(*instance))
+            applies = run(grounder.applies(attribute, instance.arguments))
             evidence.observations.append(Observation(instance, term, attribute.type, applies))
     for name, members in grounder.lists.items():
         attribute = knowledge.attributes[name]
@@ -177,9 +175,13 @@ def _candidates(grounder: Grounder, name: str, arity: int) -> list[Call]:
     return keys
 
 
+def requirement_scope(requirement: Requirement) -> Scope:
+    span = requirement.span
+    return Scope(lambda: f"the requirement at {span.place}", span, [requirement.condition], Listings())
+
+
 def ground_requirement(grounder: Grounder, requirement: Requirement) -> list[tuple[Bindings, Term]]:
-    condition = requirement.condition
-    scope = Scope(f"the requirement at {requirement.span.place}", requirement.span, [condition], Listings())
+    condition, scope = requirement.condition, requirement_scope(requirement)
     is_met = meeting(grounder, condition, scope)
     return [
         (bindings, grounder.certain(is_met(term, bindings)))

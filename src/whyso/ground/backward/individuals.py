@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from whyso.ground.program import Program
-from whyso.language.expressions import Atom, Constant, Variable
+from whyso.ground.join_order import place_of
+from whyso.ground.program import Clause, Program
+from whyso.language.expressions import Atom, Constant, Variable, variables_in
 from whyso.language.graphs import reachable
 from whyso.language.model import Place
 from whyso.language.types import Value
@@ -15,6 +16,23 @@ from whyso.tables.batch import Members, Shape
 
 Mention = tuple[Value, Instance | None]
 """An individual, and the entry of the case that names it unless that entry is null."""
+
+
+def may_name_nobody(clause: Clause) -> bool:
+    """A default, or a rule about an input, is no error if its variable has nobody to stand for."""
+    return clause.is_default or bool(clause.program.knowledge.attributes[clause.atom.name].asking)
+
+
+def anyone_at(clause: Clause, variable: str) -> Place | None:
+    """The place in the conclusion of a variable that nothing lists, if it stands for whoever is named.
+
+    One that the rule computes with, as in `f(N - 1)`, could stand for more than anything names.
+    """
+    position = place_of(variable, clause.head)
+    is_computed_with = variable in variables_in(*clause.conditions, *clause.atoms)
+    if position < 0 or (is_computed_with and not may_name_nobody(clause)):
+        return None
+    return clause.atom.name, position
 
 
 class Individuals:

@@ -21,7 +21,7 @@ from whyso.ground.tabling import Task
 from whyso.language.errors import ErrorKind, Problem, listed
 from whyso.language.expressions import Aggregate, Apply, Atom, Variable, parts, variables_in
 from whyso.language.graphs import reachable
-from whyso.language.repeats import ADDING, row_sources
+from whyso.language.repeats import ADDING
 from whyso.language.types import NUMBER, YES_NO, Value, type_of_value
 from whyso.language.values import Instance
 from whyso.tables.batch import Members
@@ -65,8 +65,7 @@ class Repeats:
         return graph.negation(graph.any_of(faults))
 
     def _sources(self, body: Body) -> list[Atom]:
-        atoms = row_sources(body.conditions, body.wanted, body.bound, self._program.knowledge.attributes)
-        return [atom for atom in atoms if atom.name in self._affected]
+        return [atom for atom in self._program.row_sources(body) if atom.name in self._affected]
 
     def _fitting(self, solver: Solver, atom: Atom, body: Body, bindings: Bindings) -> Task[list[Repeat]]:
         """The repeats that an atom of the body may stand for, its own and those that its rules pass on."""
@@ -76,7 +75,7 @@ class Repeats:
         indexes = list(filter(None, [self._program.definition(name).repeats, self._indexes.get(name)]))
         found: list[Repeat] = []
         for each in (yield from _narrowed(solver, atom, call, body, bindings)):
-            rows = (index.tuples[number] for index in indexes for number in index.find(each))
+            rows = (row for index in indexes for row in index.fitting(each))
             found += [Repeat(row, True, Instance(name, row)) for row in rows]
             found += yield self._passed_on(solver, name, each)
         return found

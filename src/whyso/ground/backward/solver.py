@@ -264,14 +264,8 @@ class Solver(ABC):
     def _match(
         self, step: JoinStep, body: Body, bindings: Bindings, conditions: Conditions, emit: Emit
     ) -> Task[None]:
-        atom, then = step.expressions[0], step.then[0]
-        assert isinstance(atom, Atom)
+        (atom, _, free, distinct, keeps_term), then = body.pattern, step.then[0]
         call = yield from self.call(atom, bindings, body)
-        unbound = [(place, a) for place, a in enumerate(atom.arguments) if call[place] is ANYTHING]
-        free = [(place, argument.name) for place, argument in unbound if isinstance(argument, Variable)]
-        # Answers that differ only where `_` stands lead on to the same work.
-        merges = step.do is Do.MATCH and not body.scope.counts_anonymous
-        named = [place for place, name in free if not (merges and name.startswith("_"))]
         proved: set[Call] = set()
 
         def consume(arguments: Call, term: Term) -> Iterable[Any]:
@@ -284,12 +278,12 @@ class Solver(ABC):
                 if earlier != value and not has_nodes((earlier, value)):
                     return ()
             if step.do is Do.LOOK_UP:
-                if len(free) == len(unbound):
+                if keeps_term:
                     extended[id(atom)] = term
                 return self.solve(then, extended, conditions, emit)
             holds = self.graph.truth(term)
-            if len(named) < len(free):
-                key = tuple([arguments[place] for place in named])
+            if len(distinct) < len(free):
+                key = tuple([arguments[place] for place in distinct])
                 if key in proved:
                     return ()
                 if holds is True:
@@ -474,8 +468,7 @@ class Solver(ABC):
 
     def concluded(self, clause: Clause, bindings: Bindings, formula: Expression | None = None) -> Task[Term]:
         """The value that a rule proposes. A `formula` stands in for the one that it has written."""
-        assert clause.rule is not None
-        expression = formula or clause.rule.conclusions[clause.outcome].value
+        expression = formula or clause.formula
         value = yield from self.value(expression, bindings, clause.scope, is_needed=False)
         # The type of a list or a record that is made here comes from those of its parts, which were checked.
         if isinstance(expression, Aggregate) or is_apply(expression, "[]", "{}"):
@@ -557,7 +550,7 @@ class Solver(ABC):
             return found[0]
         site, is_sorted = Site(scope.owner, aggregate.span), aggregate.function in SORTED
         table = Ordering(aggregate, site) if is_sorted else Members(aggregate.function, site)
-        inner = [name for name in body.scope.variables if name not in body.bound]
+        inner = body.own_variables
 
         def emit(member: Bindings, conditions: Conditions) -> Task[None]:
             value: Term = None
@@ -568,7 +561,7 @@ class Solver(ABC):
                     return
             self.tables.add(table, (), (tuple(map(member.get, inner)), self.graph.all_of(conditions), value))
 
-        keys = (*aggregate.terms, *body.scope.tie_breakers(aggregate, body.bound)) if is_sorted else ()
+        keys = body.sort_terms(aggregate) if is_sorted else ()
 
         def emit_sorted(member: Bindings, conditions: Conditions) -> Task[None]:
             terms: list[Term] = []

@@ -14,7 +14,7 @@ import numpy as np
 
 from whyso.ground.calls import Call
 from whyso.ground.forward import arithmetic
-from whyso.ground.forward.codes import NOTHING
+from whyso.ground.forward.codes import NOTHING, binary_twin
 from whyso.ground.forward.conclusions import Claims
 from whyso.ground.forward.effort import ROWS_PER_STATED_FACT, Effort, TooDear, Unsuited
 from whyso.ground.forward.recursion import Variant, can_start, variants
@@ -28,7 +28,7 @@ from whyso.ground.rate_tables import RateTable
 from whyso.language.builtins.values import fitting
 from whyso.language.expressions import Aggregate, Constant, Expression, Variable
 from whyso.language.model import Fact
-from whyso.language.repeats import ADDING, row_sources
+from whyso.language.repeats import ADDING
 
 NO_KEY: Rows = np.zeros((0, 1), np.int32)
 # About the least that one backward call of a recursive attribute costs.
@@ -51,8 +51,7 @@ class Chaining(Solver):
     def _aggregate(self, aggregate: Aggregate, frame: Frame, scope: Scope) -> Codes:
         """Only backward chaining finds out whether a repeated row is among the members."""
         if self.program.repeating and aggregate.function in ADDING:
-            body, attributes = scope.subquery(aggregate), self.program.knowledge.attributes
-            sources = row_sources(body.conditions, body.wanted, body.bound, attributes)
+            sources = self.program.row_sources(scope.subquery(aggregate))
             if any(atom.name in self.program.repeating for atom in sources):
                 raise Unsuited
         return super()._aggregate(aggregate, frame, scope)
@@ -115,7 +114,7 @@ class Chaining(Solver):
 
     def _empty(self, name: str) -> Relation:
         definition = self.program.definition(name)
-        return Relation(len(definition.attribute.parameters), definition.is_condition)
+        return Relation(self.book, len(definition.attribute.parameters), definition.is_condition)
 
     def _stated(self, definition: Definition, places: Places, keys: Rows) -> Relation:
         attribute, stated = definition.attribute, self.store.stated
@@ -186,6 +185,8 @@ class Chaining(Solver):
                 fits &= frame.setdefault(argument.name, column) == column
             else:
                 assert isinstance(argument, Constant)
+                if (other := binary_twin(argument.value)) and self.book.has_binary(column, other):
+                    raise Unsuited
                 fits &= column == self.book.code(argument.value)
         return frame if fits.all() else taken(frame, np.flatnonzero(fits))
 
@@ -195,8 +196,7 @@ class Chaining(Solver):
         )
 
     def _concluded(self, clause: Clause, frame: Frame) -> Codes:
-        assert clause.rule is not None
-        expression = clause.rule.conclusions[clause.outcome].value
+        expression = clause.formula
         values = self.value(expression, frame, clause.scope, is_needed=False)
         declared = self.program.knowledge.attributes[clause.atom.name].type
         if declared.is_restricted and not isinstance(expression, Constant):

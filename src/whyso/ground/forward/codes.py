@@ -35,6 +35,8 @@ SHORT = 10**15
 POWERS_OF_TEN = frozenset(10**places for places in range(23))
 FAULTY = object()
 """The value whose code is FAULT."""
+OTHER_BINARY: dict[type[int], type[int]] = {bool: int, int: bool}
+"""As arguments, yes matches 1 and no matches 0. Their codes differ, so only backward chaining joins them."""
 # Python takes yes for 1 and no for 0, so as keys they have stand-ins.
 _TRUTH_KEYS = {False: object(), True: object()}
 
@@ -136,6 +138,10 @@ class Codebook:
                 return None
         return np.array([n * (scale // d) for n, d in ratios], object)[places], scale
 
+    def has_binary(self, codes: Codes, kind: type[int]) -> bool:
+        """Whether any is yes or no, if the kind is `bool`; or 1 or 0, if it is `int`."""
+        return bool((codes == self.find(kind(0))).any() or (codes == self.find(kind(1))).any())
+
     def printed(self, codes: Codes) -> Codes:
         """With approximate numbers cut to their printed digits, as every argument is."""
         if not self.has_fractions or not (self.classes(codes) == APPROXIMATE).any():
@@ -162,6 +168,11 @@ class Codebook:
         ]
         self._any_fraction |= bool(self._classes[start:end].any())
         self._described = end
+
+
+def binary_twin(value: Any) -> type[int] | None:
+    """The kind of the other value that this one matches as an argument, if there is one."""
+    return OTHER_BINARY.get(type(value)) if value in (0, 1) else None
 
 
 def truths(holds: NDArray[np.bool_]) -> Codes:

@@ -56,7 +56,7 @@ class Claims:
             return np.arange(self.instances.size, dtype=np.int32)
         is_listed = np.zeros(self.instances.size, np.bool_)
         for source, said in self._said.items():
-            if source is None or source.value is not False:
+            if source is None or not source.is_denial:
                 is_listed[said.rows[0]] = True
         return np.flatnonzero(is_listed).astype(np.int32)
 

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from whyso.ground.calls import ANYTHING, Call
 from whyso.ground.forward.chaining import Chaining
+from whyso.ground.forward.codes import binary_twin
 from whyso.ground.forward.effort import Declined, Effort
 from whyso.ground.forward.relations import Relation
 from whyso.ground.forward.solver import frame_of, sound
@@ -44,6 +45,13 @@ class Handover:
 
     def relation(self, name: str, call: Call) -> Relation | None:
         """All the attribute's instances, if they answer the call and are at hand or worth working out."""
+        relation = self._relation(name, call)
+        for place, argument in enumerate(call):
+            if relation and (other := binary_twin(argument)) and relation.has_binary(place, other):
+                return None
+        return relation
+
+    def _relation(self, name: str, call: Call) -> Relation | None:
         strata, store = self.strata, self.store
         if name not in strata.listable or name in self._open or name in store.unsuited:
             return None

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from whyso.ground.forward.codes import NO, NOTHING, YES
+from whyso.ground.forward.codes import NO, NOTHING, OTHER_BINARY, YES, Codebook
+from whyso.ground.forward.effort import Unsuited
 from whyso.ground.forward.rows import ABSENT, Codes, Numbers, Rows, RowSet, spans
 
 Places = tuple[int, ...]
@@ -29,12 +30,14 @@ class Segment:
 class Relation:
     """It holds every instance that a fact or a rule speaks of, even one that comes out as no."""
 
-    def __init__(self, width: int, is_condition: bool) -> None:
+    def __init__(self, book: Codebook, width: int, is_condition: bool) -> None:
+        self._book = book
         self.arguments = RowSet(width)
         self.otherwise = NO if is_condition else NOTHING
         self._values: Codes | None = None
         """Left out while every instance is yes."""
         self._indexes: dict[Places, list[Segment]] = {}
+        self._binaries: dict[tuple[int, type], tuple[int, bool]] = {}
 
     def __len__(self) -> int:
         return self.arguments.size
@@ -48,7 +51,22 @@ class Relation:
     def values(self, numbers: Numbers) -> Codes:
         return np.full(len(numbers), YES, np.int32) if self._values is None else self._values[numbers]
 
+    def has_binary(self, place: int, kind: type[int]) -> bool:
+        """`Codebook.has_binary` of one argument. Each instance is looked at once."""
+        start, found = self._binaries.get((place, kind), (0, False))
+        if not found and start < len(self):
+            found = self._book.has_binary(self.arguments.rows[place, start:], kind)
+            self._binaries[place, kind] = len(self), found
+        return found
+
+    def _decline_mixtures(self, places: Iterable[int], keys: Rows) -> None:
+        for place, column in zip(places, keys, strict=True):
+            for kind, other in OTHER_BINARY.items():
+                if self.has_binary(place, other) and self._book.has_binary(column, kind):
+                    raise Unsuited
+
     def look_up(self, rows: Rows) -> Codes:
+        self._decline_mixtures(range(len(rows)), rows)
         numbers = self.arguments.find(rows)
         values = np.full(len(numbers), self.otherwise, np.int32)
         found = np.flatnonzero(numbers != ABSENT)
@@ -67,6 +85,7 @@ class Relation:
             count = keys.shape[1]
             yield from spans(np.zeros(count, np.intp), np.full(count, len(self)))
             return
+        self._decline_mixtures(places, keys)
         for segment in self._index(places):
             groups = segment.keys.find(keys)
             for origins, positions in spans(segment.starts[groups], segment.sizes[groups]):

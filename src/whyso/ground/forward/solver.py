@@ -14,7 +14,7 @@ from whyso.ground.forward.effort import Effort, Unsuited
 from whyso.ground.forward.forecast import Forecast
 from whyso.ground.forward.relations import Places, Relation
 from whyso.ground.forward.rows import Codes, Numbers, Rows, RowSet, distinct, spans, stacked
-from whyso.ground.join_order import Body, Do, JoinStep, Scope
+from whyso.ground.join_order import Body, Do, JoinStep, Scope, place_of
 from whyso.ground.look_ups import LookUps
 from whyso.ground.rate_tables import RateTable
 from whyso.language.builtins import BUILTINS
@@ -135,12 +135,7 @@ class Solver(ABC):
         return stacked([self._plain(self.value(a, frame, scope)) for a in arguments], size_of(frame))
 
     def _match(self, step: JoinStep, body: Body, frame: Frame) -> Iterator[Frame]:
-        atom = step.expressions[0]
-        assert isinstance(atom, Atom)
-        unbound = [(p, a) for p, a in enumerate(atom.arguments) if not body.supplies(a)]
-        free = [(place, argument.name) for place, argument in unbound if isinstance(argument, Variable)]
-        merges = step.do is Do.MATCH and not body.scope.counts_anonymous
-        named = [place for place, name in free if not (merges and name.startswith("_"))]
+        atom, _, free, named, keeps_term = body.pattern
         relation, pairs = self._call(atom, body, frame)
         seen = RowSet(1 + len(named))
         for rows, numbers in pairs:
@@ -152,11 +147,10 @@ class Solver(ABC):
                 column = arguments[place][numbers]
                 if found.setdefault(name, column) is not column:
                     fits &= found[name] == column
-            if step.do is Do.LOOK_UP and len(free) == len(unbound):
+            if keeps_term:
                 found[id(atom)] = relation.values(numbers)
             kept = np.flatnonzero(fits)
             if len(named) < len(free):
-                # Instances that differ only where `_` stands lead on to the same work.
                 telling = [rows[kept], *(arguments[place][numbers[kept]] for place in named)]
                 seen = seen if seen.size < MOST_REMEMBERED else RowSet(len(telling))
                 before = seen.size
@@ -173,7 +167,7 @@ class Solver(ABC):
         seen = RowSet(2)
         for atom in step.expressions:
             assert isinstance(atom, Atom)
-            place = [isinstance(a, Variable) and a.name == step.variable for a in atom.arguments].index(True)
+            place = place_of(step.variable, atom.arguments)
             relation, pairs = self._call(atom, body, frame)
             for rows, numbers in pairs:
                 self.effort.pass_along(len(rows), body.scope)
@@ -309,7 +303,7 @@ class Solver(ABC):
     def _aggregate(self, aggregate: Aggregate, frame: Frame, scope: Scope) -> Codes:
         body = scope.subquery(aggregate)
         outer, places = self._subquery(body, frame)
-        inner = [name for name in body.scope.variables if name not in body.bound]
+        inner = body.own_variables
         if aggregate.function in SORTED:
             return self._sorted(aggregate, body, outer)[places]
         # Only a choice among branches or members can come upon one binding twice.
@@ -334,13 +328,11 @@ class Solver(ABC):
         return arithmetic.aggregate(self.book, aggregate.function, groups, values, size_of(outer))[places]
 
     def _sorted(self, aggregate: Aggregate, body: Body, outer: Frame) -> Codes:
-        terms = (*aggregate.terms, *body.scope.tie_breakers(aggregate, body.bound))
+        terms = body.sort_terms(aggregate)
         members = RowSet(1 + len(terms))
         for found in self.solve(body, outer):
-            before, whole = (
-                members.size,
-                dict.fromkeys(body.scope.variables, self.constant(None, found)) | found,
-            )
+            before = members.size
+            whole = dict.fromkeys(body.scope.variables, self.constant(None, found)) | found
             columns = [sound(self.value(term, whole, body.scope)) for term in terms]
             members.add(stacked([found[ORIGIN], *columns], size_of(found)))
             self.effort.hold(members.size - before, body.scope)

@@ -113,7 +113,6 @@ class Fold:
     def __init__(self, graph: Graph, aggregate: Aggregate, site: Site) -> None:
         self._graph = graph
         self._members = Members(aggregate.function, site)
-        self._function = "sum_of" if aggregate.function == "count" else f"{aggregate.function}_of"
         self._pick: Any = {"min": min, "max": max}.get(aggregate.function)
         self._tree = Tree(self._combine)
 
@@ -132,7 +131,7 @@ class Fold:
     def _combine(self, terms: list[Term]) -> Term:
         if self._pick and terms and DECIMALS.issuperset(map(type, terms)):
             return self._pick(terms)  # type: ignore[no-any-return]
-        return self._graph.apply(self._function, tuple(terms), self._members.site)
+        return self._graph.apply(self._members.builtin, tuple(terms), self._members.site)
 
 
 class Sum(Fold):
@@ -173,7 +172,7 @@ class Sum(Fold):
         return None
 
 
-class Listing:
+class SortedList:
     """`list`. Its value has every member, so it is sorted again for each change."""
 
     def __init__(self, graph: Graph, aggregate: Aggregate, site: Site) -> None:
@@ -191,7 +190,7 @@ class Listing:
         return self._ordering.conclude(self._graph, (), list(self._members.values()))
 
 
-class First(Listing):
+class First(SortedList):
     """`first`. Of the members that are decided, the tree passes on those with the best keys."""
 
     def __init__(self, graph: Graph, aggregate: Aggregate, site: Site) -> None:
@@ -218,11 +217,11 @@ class First(Listing):
         return list({(type(t[0]), t[0]): t for holds, t in members if holds is True}.values())[:2]
 
 
-KINDS: dict[str, Callable[[Graph, Aggregate, Site], Fold | Listing]] = {
+KINDS: dict[str, Callable[[Graph, Aggregate, Site], Fold | SortedList]] = {
     "count": Sum,
     "sum": Sum,
     "min": Fold,
     "max": Fold,
-    "list": Listing,
+    "list": SortedList,
     "first": First,
 }

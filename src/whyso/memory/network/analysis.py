@@ -263,8 +263,7 @@ class Analysis:
         return listed
 
     def _affirming(self, name: str) -> list[Clause]:
-        definition = self._program.definition(name)
-        return [c for c in definition.clauses if not (definition.is_condition and c.value is False)]
+        return [clause for clause in self._program.definition(name).clauses if not clause.is_denial]
 
     def _without(self, expression: Expression, absent: Container[int], scope: Scope) -> object:
         """Yes, no or None, if that is what the expression comes to where these atoms do not hold."""

@@ -198,8 +198,7 @@ class Attributes(Calls):
         if len(clauses) >= MANY_ROWS and not context.is_open and self._evaluator.has_index(definition):
             clauses = self._start_rows(table, clauses, lists_only)
         for clause in clauses:
-            is_denial = definition.is_condition and clause.value is False
-            if not (lists_only and is_denial) and (bindings := clause.bind(call)) is not None:
+            if not (lists_only and clause.is_denial) and (bindings := clause.bind(call)) is not None:
                 table.start(self._clause(clause, call, bindings, lists_only), bindings)
         return table
 
@@ -279,13 +278,12 @@ class Attributes(Calls):
         return ways
 
     def _clause(self, clause: Clause, call: Call, bindings: Bindings, lists_only: bool) -> Stage:
-        assert clause.rule is not None
         is_ground = ANYTHING not in call
         key = clause, lists_only, is_ground, *bindings
         if (stage := self._stages.get(key)) is None:
             head = (lambda token: token.table.call) if is_ground else self._head(clause)
             solution = (lambda token, _: (head(token), SURE)) if lists_only else self._offer(clause, head)
-            is_pure = lists_only or not reads_tables(clause.rule.conclusions[clause.outcome].value)
+            is_pure = lists_only or not reads_tables(clause.formula)
             stage = self._solving(clause, bindings, solution, is_pure)
             if is_ground and not lists_only and call and clause.scope.recursion_variables:
                 stage = self._unless_base_case(clause, stage)
@@ -312,8 +310,7 @@ class Attributes(Calls):
         return lambda token: arguments(token.bindings)
 
     def _offer(self, clause: Clause, head: Callable[[Token], Call]) -> Solution:
-        assert clause.rule is not None
-        evaluator, expression = self._evaluator, clause.rule.conclusions[clause.outcome].value
+        evaluator, expression = self._evaluator, clause.formula
         if isinstance(expression, Constant):
             sure = clause, True, expression.value, type(expression.value)
             return lambda token, holds: (head(token), sure if holds is True else (clause, holds, *sure[2:]))

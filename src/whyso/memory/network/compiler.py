@@ -14,11 +14,9 @@ from whyso.ground.tabling import run
 from whyso.language.expressions import (
     Atom,
     Expression,
-    Variable,
     atoms_in,
     conjuncts,
     is_apply,
-    parts,
     variables_in,
 )
 from whyso.memory.network.analysis import GROUP_SPAN, Analysis, Equation, mentions, reads_tables
@@ -95,7 +93,7 @@ class Compiler:
         return Finish(self._agenda, self._graph, solution)
 
     def mirror(self, body: Body, solution: Solution) -> Mirror:
-        source, free = self._match(body, body.step)
+        source, free = self._match(body)
         return Mirror(self._agenda, self._graph, source, free, lambda: self.finish(solution))
 
     def fork(self, ways: Callable[[Token], Iterable[Branch]]) -> Fork:
@@ -140,16 +138,14 @@ class Compiler:
     def _join(
         self, body: Body, step: JoinStep, equations: Sequence[Equation], then: Callable[[], Stage]
     ) -> Join:
-        source, free = self._range(body, step) if step.do is Do.RANGE else self._match(body, step)
+        source, free = self._range(body, step) if step.do is Do.RANGE else self._match(body)
         if equations:
             source = self._filed(source, body, step, free, equations)
         join = Join(self._agenda, self._graph, source, free, then)
         join.needs_decided = bool(body.scope.recursion_variables)
-        if step.do is Do.LOOK_UP:
-            (atom,) = step.expressions
-            join.is_test = False
-            if len(free) == sum(not body.supplies(argument) for argument in parts(atom)):
-                join.term_as = id(atom)
+        join.is_test = step.do is not Do.LOOK_UP
+        if step.do is Do.LOOK_UP and body.pattern.keeps_term:
+            join.term_as = id(body.pattern.atom)
         return join
 
     def _branches(self, bodies: Sequence[Body], ending: Ending) -> Fork:
@@ -168,18 +164,15 @@ class Compiler:
 
         return self.fork(ways)
 
-    def _match(self, body: Body, step: JoinStep) -> tuple[Source, list[tuple[int, str]]]:
-        (atom,) = step.expressions
-        assert isinstance(atom, Atom)
-        places = tuple([place for place, argument in enumerate(atom.arguments) if body.supplies(argument)])
-        caller, table = self._evaluator.caller(atom, body), self._calls.tables(atom.name, places)
+    def _match(self, body: Body) -> tuple[Source, list[tuple[int, str]]]:
+        atom, supplied, free, *_ = body.pattern
+        caller, table = self._evaluator.caller(atom, body), self._calls.tables(atom.name, supplied)
 
         def source(bindings: Bindings) -> Table | None:
             call = caller(bindings)
             return None if None in call else table(call)
 
-        arguments = enumerate(atom.arguments)
-        return source, [(p, a.name) for p, a in arguments if isinstance(a, Variable) and not body.supplies(a)]
+        return source, free
 
     def _range(self, body: Body, step: JoinStep) -> tuple[Source, list[tuple[int, str]]]:
         callers = [(a, self._evaluator.caller(a, body)) for a in step.expressions if isinstance(a, Atom)]

@@ -5,15 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from functools import cache, partial
 
-from whyso.ground.backward.individuals import Individuals
+from whyso.ground.backward.individuals import Individuals, anyone_at, may_name_nobody
 from whyso.ground.calls import ANYTHING, Call, matches
-from whyso.ground.join_order import Body, Scope
+from whyso.ground.join_order import Body, Scope, place_of
 from whyso.ground.nodes import Node, Term, has_nodes
 from whyso.ground.program import Program
 from whyso.language.expressions import (
     Atom,
-    Variable,
-    variables_in,
 )
 from whyso.language.limits import Limits
 from whyso.language.model import Place
@@ -57,7 +55,7 @@ class Ranges(Subqueries):
         key = body, caller.context, *(call for _, call in atoms)
         table = self._others.get(key) or self._listing(key, atoms, variable, body)
         clause = self._evaluator.clause_of.get(body.scope)
-        if not atoms and clause and not (clause.is_default or self._attributes[clause.atom.name].asking):
+        if not atoms and clause and not may_name_nobody(clause):
             self._agenda.read(table)
             if not table.answers:
                 raise Unfollowable
@@ -75,7 +73,7 @@ class Ranges(Subqueries):
         if self._lists_failures(body):
             table.context = table.context._replace(is_open=True)
         for atom, call in atoms:
-            place = [isinstance(a, Variable) and a.name == variable for a in atom.arguments].index(True)
+            place = place_of(variable, atom.arguments)
             attribute = self._attributes[atom.name]
             if is_asked := attribute.asking and not attribute.asking.is_list:
                 self._start_asked(table, atom.name, call, place)
@@ -117,13 +115,11 @@ class Ranges(Subqueries):
         self._start_listing(table, partial(self._rows[name].table, whole), position)
 
     def _start_asked(self, table: Table, name: str, call: Call, place: int) -> None:
-        parameters = self._attributes[name].parameters
-        lists = (each for each in self._attributes.values() if each.asking and each.asking.is_list)
-        owners = [each.name for each in lists if each.parameters == parameters]
-        if len(call) == 1 or len(owners) != 1 or None in call:
+        beside = self._program.list_beside(name, self._program.asked_lists)
+        if beside is None or None in call:
             self._start_named(table, (name, place))
         else:
-            for each in (owners[0], name):
+            for each in (beside, name):
                 self._start_listing(table, partial(self._rows[each].table, call), place)
             for key in self._attributes[name].facts:
                 if matches(call, key):
@@ -132,12 +128,7 @@ class Ranges(Subqueries):
     def _start_anyone(self, table: Table, variable: str, scope: Scope) -> None:
         """For a variable that only the conclusion of a default mentions, say."""
         clause = self._evaluator.clause_of.get(scope)
-        names = [each.name if isinstance(each, Variable) else "" for each in clause.head] if clause else []
-        if clause is None or variable not in names:
-            raise Unfollowable
-        place = clause.atom.name, names.index(variable)
-        is_computed_with = variable in variables_in(*clause.conditions, *clause.atoms)
-        if is_computed_with and not (clause.is_default or self._attributes[place[0]].asking):
+        if not (place := clause and anyone_at(clause, variable)):
             raise Unfollowable
         self._ranged.add(place)
         self._check_sharing([place], self._named_by_goals.values())

@@ -15,7 +15,7 @@ from whyso.language.expressions import (
     Variable,
 )
 from whyso.language.limits import Limits
-from whyso.language.repeats import ADDING, row_sources
+from whyso.language.repeats import ADDING
 from whyso.language.types import Value
 from whyso.language.values import Instance
 from whyso.memory.network.aggregates import Total
@@ -96,13 +96,12 @@ class Subqueries(Attributes):
     def _member(self, aggregate: Aggregate, body: Body) -> Solution:
         """The binding of a member, with its condition and its value, or its item and keys."""
         scope, graph, formula = body.scope, self._graph, self._evaluator.formula
-        inner = [name for name in scope.variables if name not in body.bound]
+        inner = body.own_variables
         if aggregate.function in ADDING:
-            sources = row_sources(body.conditions, body.wanted, body.bound, self._attributes)
-            self._summed.update(atom.name for atom in sources)
+            self._summed.update(atom.name for atom in self._program.row_sources(body))
             self._check_repeats()
         if aggregate.function in SORTED:
-            keys = (*aggregate.terms, *scope.tie_breakers(aggregate, body.bound))
+            keys = body.sort_terms(aggregate)
             terms = tupled(
                 [_if_bound(key.name) if isinstance(key, Variable) else formula(key, scope) for key in keys]
             )
