@@ -99,3 +99,15 @@ def test_used_files_are_still_found_from_another_folder(tmp_path):
 def test_refusals(tmp_path, text, message):
     with pytest.raises(whyso.Error, match=message):
         revised(tmp_path, text)
+
+
+@pytest.mark.parametrize("marker", ["999", "refused"])
+@pytest.mark.parametrize("is_file", [False, True])
+def test_missing_also_covers_the_columns_that_the_model_declares(tmp_path, marker, is_file):
+    (tmp_path / "policy.kb").write_text(ASKING + EARNER)
+    table = pl.DataFrame(
+        {"income": ["20", "60", marker] * 9, "decision": ["decline", "approve", "approve"] * 9}
+    )
+    table.write_csv(tmp_path / "t.csv")
+    source = tmp_path / "t.csv" if is_file else table
+    assert "9 before" in rules(source, model=tmp_path / "policy.kb", missing=[marker]).report[0]

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from whyso.formats import kb
 from whyso.formats.kb.lexer import split_statements, tokenize
 from whyso.formats.kb.statements import STATEMENTS
+from whyso.formats.kb_text import quoted
 from whyso.language.draft import NamesFile
 from whyso.language.errors import ModelError
 from whyso.language.limits import Limits
@@ -36,12 +37,19 @@ def edited(text: str, edits: Iterable[Edit]) -> str:
 def seen_from(own: KbText, folder: str) -> str:
     """The text as it must read in another folder, if it names other files."""
     home, edits = os.path.dirname(own.path), []
+    if os.path.realpath(home) == os.path.realpath(folder):
+        return own.source.text
     for statement in kb.parse(own.source, Limits()).statements:
         if isinstance(statement, NamesFile) and not os.path.isabs(statement.path.text):
             name, span = statement.path
-            path = os.path.relpath(os.path.join(home, name), folder).replace("\\", "/")
-            edits.append((span.start, span.end, f'"{path}"'))
+            edits.append((span.start, span.end, quoted(path_from(folder, os.path.join(home, name)))))
     return edited(own.source.text, edits)
+
+
+def path_from(folder: str, file: str) -> str:
+    """Links are followed, since `..` leads out of the folder that a link points to."""
+    there = os.path.join(os.path.realpath(os.path.dirname(file)), os.path.basename(file))
+    return os.path.relpath(there, os.path.realpath(folder)).replace("\\", "/")
 
 
 def with_definition(knowledge: Knowledge, source: Source, attribute: Attribute, lines: Sequence[str]) -> str:

@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 from whyso.language.errors import CaseError
 from whyso.language.extras import require_extra
 from whyso.language.types import ANY, YES_NO, OneOf, Text, Value
-from whyso.learn.examples import Examples, Source, TableOptions, useful
+from whyso.learn.examples import Examples, useful
 from whyso.learn.features import NO_CODES, NO_LEVELS, Codes, Feature, of_type, tally
 from whyso.learn.folds import Folds
 from whyso.learn.learned import Learned, check_choice, unwatched
 from whyso.learn.rule_lists import METHODS, fit, with_open_vocabularies
+from whyso.learn.training_table import TableOptions, TrainingTable
 from whyso.tables.cells import parse_value
 from whyso.tables.frames import Frame
 
@@ -43,7 +44,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any) -> Self:
         """Learn rules that predict `y` from the columns of `X`."""
         check_choice("method", self.method, METHODS)
-        source = Source(self._frame(X, is_new=True), [], TableOptions(categorical=self.categorical))
+        source = TrainingTable(self._frame(X, is_new=True), [], TableOptions(categorical=self.categorical))
         columns = source.read(dict.fromkeys(source.headings, ANY))
         self._headings = {c.name: heading for c, heading in zip(columns, source.headings, strict=True)}
         self._order = source.headings

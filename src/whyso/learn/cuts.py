@@ -90,7 +90,7 @@ def _is_worthwhile(left: NDArray[np.float64], right: NDArray[np.float64]) -> boo
     return bool(signs @ information > math.log2(sizes[0] - 1) + model)
 
 
-def telling_cuts(feature: Feature, neighbours: Sequence[Feature]) -> Codes:
+def predictive_cuts(feature: Feature, neighbours: Sequence[Feature]) -> Codes:
     """The cuts whose ranges best predict each neighbour, by marginal likelihood less a cost for each cut.
 
     The sum is over ranges, so dynamic programming finds the best (Chen, Wheeler and Kochenderfer, 2017).

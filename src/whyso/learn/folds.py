@@ -15,7 +15,7 @@ from whyso.learn.learned import check_seed, counted, document, percent, unwatche
 from whyso.tables.columns import Mask
 
 if TYPE_CHECKING:
-    from whyso.learn.examples import TableOptions
+    from whyso.learn.training_table import TableOptions
     from whyso.verify.validation.metrics import Kind
     from whyso.verify.validation.report import Validation
 

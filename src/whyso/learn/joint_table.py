@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import math
-import os
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 from unicodedata import normalize
 
@@ -14,10 +12,11 @@ import numpy as np
 
 from whyso.formats.kb_text import cannot_name, cannot_spell
 from whyso.language.checks.chances import MOST_AXES
-from whyso.language.errors import CaseError, Error, listed, suggestion
+from whyso.language.errors import CaseError, Error, listed
 from whyso.language.functions import CHANCE_SLACK
 from whyso.language.limits import Limits, past_limit
 from whyso.language.types import TEXT, YES_NO, Number, OneOf, Type, Value, normalised, shown
+from whyso.learn.training_table import TrainingTable
 from whyso.tables.readers.grid import folded
 
 if TYPE_CHECKING:
@@ -40,63 +39,20 @@ class Joint(NamedTuple):
     notes: list[str]
 
 
-class _Columns:
-    """A table file or a data frame, a whole column at a time."""
-
-    def __init__(self, table: object, wanted: Sequence[str], limits: Limits) -> None:
-        self.limits = limits
-        self.notes: list[str] = []
-        self.path = Path(table) if isinstance(table, str | os.PathLike) else None
-        if self.path is None:
-            from whyso.tables.frames import Frame
-
-            self.frame = Frame(table)
-            self.names = self.frame.names
-        else:
-            from whyso.tables.readers import Table
-
-            self.names = Table(self.path, dict.fromkeys(wanted, TEXT), limits=limits).names
-
-    def read(self, types: dict[str, Type]) -> list[list[Value]]:
-        columns: list[list[Value]] = [[] for _ in types]
-        if self.path is None:
-            for (name, declared), values in zip(types.items(), columns, strict=True):
-                column, errors = self.frame.column(name, declared)
-                for row in range(self.frame.size):
-                    value = column.value_at(row)
-                    if value is None:
-                        raise (errors.get(row) or _empty()).at(f'row {row + 1}, column "{name}"')
-                    values.append(value)
-            return columns
-        from whyso.tables.readers import Table
-
-        table = Table(self.path, types, limits=self.limits)
-        for chunk in table.chunks():
-            for name, values in zip(types, columns, strict=True):
-                found, errors = chunk.values(name)
-                for row, value in enumerate(found):
-                    if value is None:
-                        raise (errors.get(row) or _empty()).at(chunk.place(row, name))
-                    values.append(value)
-        self.notes = table.notes
-        return columns
-
-
-def _empty() -> CaseError:
-    return CaseError("this cell is empty", hint="every row needs a value for each variable, and a number")
-
-
 def read_joint(table: object, order: Sequence[str], weight: str | None, limits: Limits) -> Joint:
     """Rows for the same case add up, and a case with no row has no chance."""
-    source = _Columns(table, [*order, *([weight] if weight else [])], limits)
-    headings = [name for name in source.names if name.strip()]
-    names = [_heading(name, headings) for name in order]
-    weight = _heading(weight, headings) if weight else _weight_column([h for h in headings if h not in names])
+    source = TrainingTable(table, [*order, *([weight] if weight else [])], {"limits": limits})
+    headings, names = source.headings, list(map(source.heading, order))
+    weight = source.heading(weight) if weight else _weight_column([h for h in headings if h not in names])
     names = names or [heading for heading in headings if heading != weight]
     if not names or len({*names, weight}) <= len(names):
         hint = f"name each variable once; the columns are {listed(headings)}"
         raise Error(f'the order must name different columns, besides the numbers in "{weight}"', hint=hint)
-    *columns, weights = source.read(dict.fromkeys(names, TEXT) | {weight: AMOUNT})
+    *columns, weights = (each.cells() for each in source.read(dict.fromkeys(names, TEXT) | {weight: AMOUNT}))
+    for heading, cells in zip([*names, weight], [*columns, weights], strict=True):
+        if None in cells:
+            hint = "every row needs a value for each variable, and a number"
+            raise CaseError("this cell is empty", hint=hint).at(source.place(cells.index(None), heading))
     amounts = np.array(weights, np.float64)
     total = _total(amounts, weight)
     coded = {_name(name): _coded(name, column) for name, column in zip(names, columns, strict=True)}
@@ -106,14 +62,6 @@ def read_joint(table: object, order: Sequence[str], weight: str | None, limits: 
     return Joint(
         types, chances / total, [h for h in headings if h != weight and h not in names], source.notes
     )
-
-
-def _heading(name: str, headings: Sequence[str]) -> str:
-    found = [name] if name in headings else [each for each in headings if folded(each) == folded(name)]
-    if len(found) != 1:
-        hint = suggestion(name, headings) or f"its columns are {listed(headings) or 'none'}"
-        raise CaseError(f'the table has no column "{name}"', hint=hint)
-    return found[0]
 
 
 def _weight_column(spare: Sequence[str]) -> str:
@@ -144,7 +92,7 @@ def _name(heading: str) -> str:
     return name
 
 
-def _coded(name: str, cells: Sequence[Value]) -> tuple[Type, list[int]]:
+def _coded(name: str, cells: Sequence[Value | None]) -> tuple[Type, list[int]]:
     """The type of a column and each cell's place in it. Letter case makes no difference."""
     words = [normalised(str(cell)) for cell in cells]
     spellings: dict[str, str] = {}

@@ -19,12 +19,13 @@ from whyso.learn.cuts import (
     supervised_cuts,
     with_stated_cuts,
 )
-from whyso.learn.examples import Source, TableOptions, check_classes, examples_of
+from whyso.learn.examples import check_classes, examples_of
 from whyso.learn.features import MISSING, NO_CODES, Codes, Feature, place_among
 from whyso.learn.folds import Folds, Predictor, Scorer
 from whyso.learn.gaps import Families
 from whyso.learn.learned import Learned, counted, document, in_words, sentence, speller_of, with_sources
 from whyso.learn.structure.blanks import behind_blanks, blankness, unidentified, unverified
+from whyso.learn.training_table import TableOptions, TrainingTable
 from whyso.tables.columns import Mask
 
 
@@ -45,7 +46,7 @@ def bayes(
     """
     check_smoothing(smoothing)
     testing = Folds(folds, seed, options)
-    source = Source(table, [] if target is None else [target], options)
+    source = TrainingTable(table, [] if target is None else [target], options)
     heading, remarks = source.target(target)
     name, columns, notes = examples_of(source, heading)
     features = with_stated_cuts(columns, cuts)
@@ -84,18 +85,18 @@ def _model(
     features: Sequence[Feature], classes: Feature, smoothing: float
 ) -> tuple[list[list[str]], list[str], list[Feature]]:
     """The statements, notes on them, and the columns that predict whether a row has a class."""
-    telling = _telling(features, classes)
+    selecting = _selecting(features, classes)
     cut = list(features)
     for place, feature in enumerate(features):
         if feature.is_measured:
             cuts = supervised_cuts(feature, classes)
-            cut[place] = banded(feature, np.union1d(cuts, telling.get(place, cuts)))
-    # In a row with no class, only the telling columns are read. That is enough to remove the bias, whereas on
-    # all columns EM would find clusters in place of the classes, since naive Bayes is seldom true (Cozman and
-    # Cohen, 2002).
+            cut[place] = banded(feature, np.union1d(cuts, selecting.get(place, cuts)))
+    # In a row with no class, only the columns that predict its absence are read. That removes the bias,
+    # whereas on all columns EM would find clusters in place of the classes, since naive Bayes is seldom true
+    # (Cozman and Cohen, 2002).
     is_blank = classes.codes == MISSING
     variables = [classes] + [
-        each if place in telling else each._replace(codes=np.where(is_blank, MISSING, each.codes))
+        each if place in selecting else each._replace(codes=np.where(is_blank, MISSING, each.codes))
         for place, each in enumerate(cut)
         if each.size > 1
     ]
@@ -115,11 +116,11 @@ def _model(
     notes = [f"Left out, as no cut says anything about the class: {listed(flat)}."] if flat else []
     if classes.blanks:
         notes.append(f"The class of {counted(classes.blanks, 'row')} is empty, and is estimated by EM.")
-    return paragraphs, notes, [cut[place] for place in telling]
+    return paragraphs, notes, [cut[place] for place in selecting]
 
 
-def _telling(features: Sequence[Feature], classes: Feature) -> dict[int, Codes]:
-    """The columns that tell whether a row has a class, by their places, with the cuts at which they do."""
+def _selecting(features: Sequence[Feature], classes: Feature) -> dict[int, Codes]:
+    """The columns that predict whether a row has a class, by their places, with the cuts at which they do."""
     if not (classes.blanks and features):
         return {}
     cuts = [supervised_cuts(each, blankness(classes)) if each.is_measured else NO_CODES for each in features]

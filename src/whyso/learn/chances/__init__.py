@@ -25,10 +25,10 @@ from whyso.learn.chances.marks import Distribution, Floats, Marks
 from whyso.learn.chances.model_text import DIGITS, Fitted, network_text, noted_supports, rewritten
 from whyso.learn.chances.quantities import HybridClimber, HybridCounter
 from whyso.learn.em import Climb, Climber
-from whyso.learn.examples import TableOptions, check_options
 from whyso.learn.folds import Folds
 from whyso.learn.learned import Progress, counted, unwatched, with_sources
 from whyso.learn.open_tree import check_learnable, clauses_of, rules_of
+from whyso.learn.training_table import TableOptions, check_options
 from whyso.tables.columns import Mask
 from whyso.tables.sources import record
 
@@ -116,7 +116,7 @@ def parameters(
     ]
     if folds:
         report.append(_held_out(engine, marks, list(parts), testing, fit))
-    notes += _doubts(distributions, is_new, supports, hidden, expect)
+    notes += _notes(distributions, is_new, supports, hidden, expect)
     if narrow := _collapsed(distributions, best.parts):
         notes.append(
             f"The readings have next to no spread, so others will count as impossible: {listed(narrow)}."
@@ -284,7 +284,7 @@ def _subjects(distributions: Sequence[Distribution], wanted: Sequence[bool]) -> 
     )
 
 
-def _doubts(
+def _notes(
     distributions: Sequence[Distribution],
     is_new: Sequence[bool],
     supports: Floats,

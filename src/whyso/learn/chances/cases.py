@@ -17,19 +17,19 @@ from whyso.formats.problog.marks import read_examples
 from whyso.language.errors import CaseError, listed, suggestion
 from whyso.language.model import Measure
 from whyso.language.source import Source as Text
-from whyso.language.types import Type, shown
 from whyso.language.types.notation import NO_OPTIONS
 from whyso.language.values import Instance
-from whyso.learn.examples import TableOptions
 from whyso.learn.learned import unwatched
+from whyso.learn.training_table import Blanked, Markers, TableOptions
 from whyso.tables import files
 from whyso.tables.batch import Batch, Shape
-from whyso.tables.columns import KNOWN, UNKNOWN, Column
+from whyso.tables.columns import Column
+from whyso.tables.compound_cells import Source
 from whyso.tables.frames import Frame
 from whyso.tables.readers import Table
 from whyso.tables.readers.bulk import bulk_chunks
 from whyso.tables.readers.grid import folded
-from whyso.tables.rows import RowReader, Source, heading_subject
+from whyso.tables.rows import RowReader, heading_subject
 
 # Examples share one grounding unless it would be this many times larger than that of a usual one.
 MOST_SPARSE = 4
@@ -97,8 +97,8 @@ def _reader(headings: Sequence[str], engine: Engine, options: TableOptions, note
 
 
 def _parts(reader: RowReader, rows: Source, place: Callable[[int], str], options: TableOptions) -> list[Part]:
-    markers = options.get("missing")
-    cases = reader.read(_Blanked(rows, markers) if markers else rows)
+    markers = Markers(options.get("missing") or ())
+    cases = reader.read(Blanked(rows, markers) if markers else rows)
     if cases.faults:
         raise cases.faults[min(cases.faults)].at(place(min(cases.faults)))
     return [_part(batch, own.tolist(), place) for batch, own in cases.batches]
@@ -106,37 +106,6 @@ def _parts(reader: RowReader, rows: Source, place: Callable[[int], str], options
 
 def _part(batch: Batch, rows: Sequence[int], place: Callable[[int], str]) -> Part:
     return Part(batch, lambda row: place(rows[row]))
-
-
-class _Blanked:
-    """Rows in which some words stand for an empty cell."""
-
-    def __init__(self, rows: Source, markers: Sequence[str]) -> None:
-        self._rows = rows
-        self._markers = {str(marker).strip().casefold() for marker in markers}
-        self.size = rows.size
-
-    def column(self, name: str, type: Type) -> tuple[Column, dict[int, CaseError]]:
-        column, errors = self._rows.column(name, type)
-        is_blank = np.array([cell is None for cell in self.cells(name)], np.bool_)
-        state = np.where(is_blank, UNKNOWN, KNOWN if column.state is None else column.state).astype(np.uint8)
-        errors = {row: error for row, error in errors.items() if not is_blank[row]}
-        return column.with_state(state), errors
-
-    def is_list(self, name: str) -> bool:
-        return self._rows.is_list(name)
-
-    def flags(self, name: str) -> set[int]:
-        return self._rows.flags(name)
-
-    def cells(self, name: str) -> list[object]:
-        return [
-            None if isinstance(cell, str | int | float) and self._is_marker(cell) else cell
-            for cell in self._rows.cells(name)
-        ]
-
-    def _is_marker(self, cell: str | float) -> bool:
-        return shown(cell).strip().casefold() in self._markers
 
 
 def _examples(path: Path, engine: Engine) -> Iterator[Part]:

@@ -14,14 +14,14 @@ from whyso.api import KnowledgeBase, loads
 from whyso.engine.engine import Engine
 from whyso.engine.tabulation import tabulate
 from whyso.formats import kb, problog
-from whyso.formats.kb_edits import Edit, edited
+from whyso.formats.kb_edits import Edit, edited, path_from, seen_from
 from whyso.formats.loader import suffix_of
 from whyso.formats.networks import kb_writer
 from whyso.formats.output import refuse_source, write_text
 from whyso.language.draft import ChanceTable, DraftRule, NamesFile
 from whyso.language.errors import Error
 from whyso.language.limits import Limits
-from whyso.language.model import Knowledge, Origin
+from whyso.language.model import KbText, Knowledge, Origin
 from whyso.language.source import Source, Span
 from whyso.learn.chances.marks import Distribution, Floats
 from whyso.learn.supports import NOTE, support_note
@@ -66,20 +66,15 @@ class Fitted(NamedTuple):
             self.load().save(path)
 
     def _seen_from(self, folder: str) -> str:
-        home = os.path.dirname(self.name) or "."
-        if os.path.realpath(home) == os.path.realpath(folder):
-            return self.text
-        is_program = suffix_of(self.name) == ".pl"
+        source = Source(self.name, self.text)
+        if suffix_of(self.name) != ".pl":
+            return seen_from(KbText(source, os.path.abspath(self.name)), folder)
         edits = []
-        for statement in (
-            (problog if is_program else kb).parse(Source(self.name, self.text), self.limits).statements
-        ):
+        for statement in problog.parse(source, self.limits).statements:
             if isinstance(statement, NamesFile) and not os.path.isabs(statement.path.text):
                 name, span = statement.path
-                path = os.path.relpath(os.path.join(home, name), folder).replace("\\", "/")
-                if not is_program:
-                    edits.append((span.start, span.end, f'"{path}"'))
-                elif found := re.search(_as_named(name), span.text):
+                path = path_from(folder, os.path.join(os.path.dirname(self.name), name))
+                if path != name and (found := re.search(_as_named(name), span.text)):
                     quoted = "'" + path.replace("'", "''") + "'"
                     edits.append((span.start + found.start(), span.start + found.end(), quoted))
         return edited(self.text, edits)
@@ -114,13 +109,8 @@ def rewritten(
         for span, chance in zip(each.spans, numbers, strict=True):
             if span:
                 form = "~{}" if span.text[0] == "~" else "t({})" if span.text[0] == "t" else "{}"
-                edits.append(
-                    (
-                        span.start,
-                        span.end,
-                        form.format(f"{chance:.15g}" if each.is_quantity else f"{chance:.12g}"),
-                    )
-                )
+                digits = 15 if each.is_quantity else 12
+                edits.append((span.start, span.end, form.format(f"{chance:.{digits}g}")))
     return edited(text, edits)
 
 

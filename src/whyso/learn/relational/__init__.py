@@ -13,7 +13,6 @@ import numpy as np
 from whyso.formats.kb_text import Speller, quoted
 from whyso.language.errors import CaseError, Error
 from whyso.language.types import WORD, YES_NO
-from whyso.learn.examples import TableOptions
 from whyso.learn.features import NO_CODES, Feature
 from whyso.learn.folds import USUAL_FOLDS, Folds
 from whyso.learn.learned import (
@@ -31,6 +30,7 @@ from whyso.learn.learned import (
 from whyso.learn.relational.facts import Facts, read_facts
 from whyso.learn.relational.foil import Foil
 from whyso.learn.relational.world import SAME, Body, Literal, Members
+from whyso.learn.training_table import TableOptions
 
 MOST_CONDITIONS = 7
 

@@ -17,9 +17,9 @@ from whyso.language.limits import Limits
 from whyso.language.types import ANY, YES_NO, Value, shown
 from whyso.language.types.yes_no import TRUTHS
 from whyso.language.values import Instance
-from whyso.learn.examples import Source, TableOptions
 from whyso.learn.features import Feature
 from whyso.learn.relational.world import SAME, Members, Relation
+from whyso.learn.training_table import TableOptions, TrainingTable
 from whyso.tables.readers.grid import folded
 
 Statement: TypeAlias = tuple[Instance, bool, str]
@@ -138,9 +138,9 @@ class Facts:
 
 def read_facts(
     table: object, target: str | None, model: str | os.PathLike[str] | None, options: TableOptions
-) -> tuple[Facts, Source]:
+) -> tuple[Facts, TrainingTable]:
     """The facts, and their table."""
-    source = Source(table, [], {**options, "features": None})
+    source = TrainingTable(table, [], {**options, "features": None})
     read = source.read(dict.fromkeys(source.headings, ANY))
     columns = dict(zip(source.headings, read, strict=True))
     naming = next(filter(None, map(source.find, RELATION_HEADINGS)), None)
@@ -160,7 +160,7 @@ def read_facts(
     return Facts(statements, target, options.get("features")), source
 
 
-def _by_row(source: Source, columns: dict[str, Feature], naming: str) -> Iterator[Statement]:
+def _by_row(source: TrainingTable, columns: dict[str, Feature], naming: str) -> Iterator[Statement]:
     names = columns.pop(naming).cells()
     judging = next(filter(None, map(source.find, TRUTH_HEADINGS)), None)
     judging = judging or next((h for h, column in columns.items() if column.type == YES_NO), None)
@@ -176,7 +176,7 @@ def _by_row(source: Source, columns: dict[str, Feature], naming: str) -> Iterato
         yield Instance(shown(name), arguments), holds is not False, source.place(row)
 
 
-def _by_column(source: Source, columns: dict[str, Feature], target: str | None) -> Iterator[Statement]:
+def _by_column(source: TrainingTable, columns: dict[str, Feature], target: str | None) -> Iterator[Statement]:
     """With no column for the target, each row is an example in which it holds."""
     sought = source.find(target) if target else None
     relations = [h for h, column in columns.items() if _is_judgement(h, column) or h == sought]
@@ -200,7 +200,7 @@ def _is_judgement(heading: str, column: Feature) -> bool:
     return column.type == YES_NO or is_binary or folded(heading) in TRUTH_HEADINGS
 
 
-def _truths(source: Source, heading: str, column: Feature) -> list[bool | None]:
+def _truths(source: TrainingTable, heading: str, column: Feature) -> list[bool | None]:
     cells = column.cells()
     for row, cell in enumerate(cells):
         if cell is not None and shown(cell).lower() not in SIGNS:

@@ -10,7 +10,7 @@ from typing import NamedTuple, Unpack
 import numpy as np
 
 from whyso.language.types import TEXT, OneOf
-from whyso.learn.examples import Examples, TableOptions, read_labelled
+from whyso.learn.examples import Examples, read_labelled
 from whyso.learn.features import MISSING, Codes, Feature, Numbers
 from whyso.learn.folds import Folds, HeldOut, Predictor
 from whyso.learn.learned import (
@@ -27,6 +27,7 @@ from whyso.learn.rule_lists.lists import RuleList
 from whyso.learn.rule_lists.oner import OneR
 from whyso.learn.rule_lists.ripper import learn_list
 from whyso.learn.rule_lists.rule_text import kb_text
+from whyso.learn.training_table import TableOptions
 from whyso.tables.columns import Mask
 
 METHODS = {"ripper": "RIPPER", "oner": "Revised OneR"}

@@ -13,18 +13,16 @@ from unicodedata import normalize
 
 from whyso import formats
 from whyso.api import KnowledgeBase
-from whyso.formats import kb
-from whyso.formats.kb_text import quoted
+from whyso.formats.kb_edits import seen_from
 from whyso.formats.loader import suffix_of
-from whyso.language.draft import NamesFile
 from whyso.language.errors import Error, ModelError, listed, suggestion
 from whyso.language.expressions import Atom, Constant
 from whyso.language.limits import Limits
-from whyso.language.model import Attribute, Knowledge, Measure, Origin, Rule, Test
+from whyso.language.model import Attribute, KbText, Knowledge, Measure, Origin, Rule, Test
 from whyso.language.source import Source
 from whyso.language.types import Value
-from whyso.learn.examples import TableOptions
 from whyso.learn.learned import counted
+from whyso.learn.training_table import TableOptions
 from whyso.tables import files
 from whyso.tables.readers.grid import folded
 
@@ -48,7 +46,7 @@ class Expert:
     def __init__(self, path: str | os.PathLike[str], target: str | None, options: TableOptions) -> None:
         if not isinstance(path, str | os.PathLike) or suffix_of(os.fspath(path)) != ".kb":
             raise Error("only a .kb file can be given more rules", hint="give the path of one as the model")
-        self.name, self._folder = os.fspath(path), Path(path).parent
+        self.name = os.fspath(path)
         self._limits = options.get("limits", Limits())
         formats.read(path, self._limits)
         self.text = normalize("NFC", dedent(files.read_text(Path(path), self._limits)))
@@ -122,15 +120,7 @@ class Expert:
 
     def moved(self, text: str, folder: str) -> str:
         """The text with its relative paths as they must read from another folder."""
-        if os.path.realpath(folder) == os.path.realpath(self._folder):
-            return text
-        statements = kb.parse(Source(self.name, text), self._limits).statements
-        paths = {each.path.span.start: each.path for each in statements if isinstance(each, NamesFile)}
-        for start, (named, span) in sorted(paths.items(), reverse=True):
-            if not os.path.isabs(named):
-                there = os.path.relpath(os.path.realpath(self._folder / named), os.path.realpath(folder))
-                text = text[:start] + quoted(Path(there).as_posix()) + text[span.end :]
-        return text
+        return seen_from(KbText(Source(self.name, text), os.path.abspath(self.name)), folder)
 
     def judge(self, text: str, frame: Any) -> Verdict:
         knowledge = self._checked(text)

@@ -15,7 +15,7 @@ from whyso.formats.kb_text import Speller, comment
 from whyso.language.errors import CaseError
 from whyso.language.functions import equal
 from whyso.language.types import ANY, shown
-from whyso.learn.examples import Source, TableOptions, check_classes, unlabelled, useful
+from whyso.learn.examples import check_classes, unlabelled, useful
 from whyso.learn.features import MISSING, Feature
 from whyso.learn.folds import Folds, Predictor
 from whyso.learn.learned import Learned, Progress, asking, counted, percent, speller_of, unwatched
@@ -24,6 +24,7 @@ from whyso.learn.rule_lists.expert import Expert, Verdict
 from whyso.learn.rule_lists.lists import Rule, RuleList, tidied
 from whyso.learn.rule_lists.ripper import Covering
 from whyso.learn.rule_lists.rule_text import rule_lines
+from whyso.learn.training_table import TableOptions, TrainingTable
 from whyso.tables.columns import Mask
 
 
@@ -42,7 +43,7 @@ def revise(
 ) -> Learned:
     """The expert's file with the learned rules at its end. Each is tried in the engine before it is kept."""
     expert = Expert(model, target, options)
-    source = Source(table, list(expert.types), options)
+    source = TrainingTable(table, list(expert.types), options)
     columns, features, classes, notes = _read(source, expert)
     revision = _Revision(expert, columns, features, classes)
     start = revision.judge([])
@@ -80,7 +81,7 @@ def revise(
     return Learned(text, report, notes, moved=partial(expert.moved, text), validation=held_out.validation)
 
 
-def _read(source: Source, expert: Expert) -> tuple[list[Feature], list[Feature], Feature, list[str]]:
+def _read(source: TrainingTable, expert: Expert) -> tuple[list[Feature], list[Feature], Feature, list[str]]:
     """Every column that the model may read, those that a new rule may test, the classes, and notes."""
     heading = source.heading(expert.target.name)
     names = {found: name for name in expert.types if (found := source.find(name))}

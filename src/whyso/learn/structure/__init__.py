@@ -13,7 +13,7 @@ from whyso.language.arc_notes import arc_note
 from whyso.language.errors import CaseError, Error, listed
 from whyso.learn.count_tables import chance_lines, check_smoothing, declarations, separated
 from whyso.learn.cuts import StatedCuts, cut_like, with_stated_cuts
-from whyso.learn.examples import TableOptions, read_examples
+from whyso.learn.examples import read_examples
 from whyso.learn.features import MISSING, Codes, Feature, Numbers, place_among
 from whyso.learn.folds import Chances, Folds, Scorer
 from whyso.learn.gaps import Counts, Families, narrow_tree
@@ -32,7 +32,8 @@ from whyso.learn.learned import (
 from whyso.learn.structure.arcs import Search, families_of
 from whyso.learn.structure.blanks import unidentified, unverified
 from whyso.learn.structure.constraints import Arc, Tier, read_constraints
-from whyso.learn.structure.ranges import ranged, settled
+from whyso.learn.structure.ranges import fixed_for_folds, ranged
+from whyso.learn.training_table import TableOptions
 from whyso.tables.columns import Mask
 from whyso.tables.readers.grid import folded
 
@@ -70,7 +71,9 @@ def network(
     if not cells:
         raise CaseError(f"{source} has no column to learn from", hint=" ".join(notes))
     goal = None if target is None else place_among(target, cells)
-    columns = [settled(each, place == goal) for place, each in enumerate(with_stated_cuts(cells, cuts))]
+    columns = [
+        fixed_for_folds(each, place == goal) for place, each in enumerate(with_stated_cuts(cells, cuts))
+    ]
     search = Search(
         method, score, read_constraints(columns, require, forbid, tiers, max_parents), goal or 0, seed
     )
@@ -105,7 +108,7 @@ def network(
         report.append(
             f"An arc's confidence is the share of {counted(bootstrap, 'resample')} that join its two ends."
         )
-        notes += _doubts(found, confidence)
+        notes += _confidence_notes(found, confidence)
     text = document(
         [*report, *notes, "An arc shows dependence. A table alone seldom shows which end is the cause."],
         [f"title {sentence(f'A network from {source}')}"],
@@ -195,7 +198,7 @@ def _remarks(cells: Sequence[Feature], found: _Network) -> list[str]:
     return notes
 
 
-def _doubts(found: _Network, confidence: Numbers) -> list[str]:
+def _confidence_notes(found: _Network, confidence: Numbers) -> list[str]:
     names = [each.name for each in found.variables]
     arcs = [(parent, child) for *parents, child in found.families for parent in parents]
     weak = [f"{names[a]} -> {names[b]} ({confidence[a, b]:.0%})" for a, b in arcs if confidence[a, b] < 0.5]

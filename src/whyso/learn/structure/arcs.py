@@ -15,7 +15,7 @@ from whyso.learn.learned import Progress, unwatched
 from whyso.learn.structure.blanks import behind_blanks
 from whyso.learn.structure.constraints import Constraints
 from whyso.learn.structure.scores import Members, Scores, ancestors_of, members, parents_of
-from whyso.learn.structure.search import Climber, tree
+from whyso.learn.structure.search import TabuSearch, tree
 from whyso.tables.columns import Mask
 
 FILLINGS = 4
@@ -89,7 +89,7 @@ class Search(NamedTuple):
             whole = [each._replace(codes=own) for each, own in zip(variables, codes, strict=True)]
             return tree(information(whole), self.constraints, self.root)
         scores = Scores(codes, [each.size for each in variables], self.score)
-        return Climber(scores, self.constraints, parents_of(self.constraints.required)).search(
+        return TabuSearch(scores, self.constraints, parents_of(self.constraints.required)).search(
             self.seed, progress
         )
 

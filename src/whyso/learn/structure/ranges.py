@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from whyso.learn.cuts import banded, has_few_whole_numbers, quantile_cuts, telling_cuts
+from whyso.learn.cuts import banded, has_few_whole_numbers, predictive_cuts, quantile_cuts
 from whyso.learn.features import NO_CODES, Feature
 from whyso.learn.structure.arcs import information
 from whyso.learn.structure.blanks import blankness
@@ -19,7 +19,7 @@ PASSES = 2
 FEWEST_ROWS_A_CODE = 5
 
 
-def settled(column: Feature, is_target: bool) -> Feature:
+def fixed_for_folds(column: Feature, is_target: bool) -> Feature:
     """Codes become values, and a target of numbers becomes ranges, so that every fold has the same ones."""
     if has_few_whole_numbers(column) and (
         is_target or column.size <= 2 or column.counts().min() >= FEWEST_ROWS_A_CODE
@@ -36,7 +36,7 @@ def ranged(columns: Sequence[Feature], target: int | None) -> list[Feature]:
     guides += [blankness(each) for each in guides if each.blanks]
     for place, column in enumerate(columns):
         if column.is_measured:
-            cuts = telling_cuts(column, guides) if guides else NO_CODES
+            cuts = predictive_cuts(column, guides) if guides else NO_CODES
             variables[place] = banded(column, cuts if len(cuts) else quantile_cuts(column, BANDS))
             undecided += [] if len(cuts) else [place]
     no_arcs = np.zeros((len(columns), len(columns)), np.bool_)
@@ -46,6 +46,6 @@ def ranged(columns: Sequence[Feature], target: int | None) -> list[Feature]:
         )
         for place in undecided:
             near = [v for p, v in enumerate(variables) if parents[place] >> p & 1 or parents[p] >> place & 1]
-            if len(cuts := telling_cuts(columns[place], near)):
+            if len(cuts := predictive_cuts(columns[place], near)):
                 variables[place] = banded(columns[place], cuts)
     return variables

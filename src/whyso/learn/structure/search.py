@@ -46,7 +46,7 @@ def tree(information: np.typing.NDArray[np.float64], constraints: Constraints, r
     return parents
 
 
-class Climber:
+class TabuSearch:
     def __init__(self, scores: Scores, constraints: Constraints, start: Sequence[Members]) -> None:
         self._scores = scores
         self._constraints = constraints
