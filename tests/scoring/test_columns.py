@@ -153,3 +153,16 @@ def test_letter_case_matters_in_a_row_as_little_as_in_a_query(goal):
         expected = [kb.query(goal, given={key: row[key] for key in kept})[goal].value for row in rows]
         if None not in expected:
             assert kb.score(pl.DataFrame(rows)[kept], goal)[goal].to_list() == expected == [True] * 3
+
+
+def test_a_list_inside_a_member_clashes_only_with_a_cell_that_is_filled_in():
+    kb = whyso.loads("ask all member(P)\nask all slip(P, S)\nlet slips = count(P, S where slip(P, S))")
+    nested = '[{"p": "ann", "slip": [1, 2]}]'
+    table = pl.DataFrame({"member": [nested, '["bo"]', nested], "slip": [None, '[["bo", 1]]', "[]"]})
+    scores = kb.score(table, "slips", errors="column")
+    assert scores["slips"].to_list() == [2, 1, None] and "also beside it" in scores["error"][2]
+
+
+def test_two_sets_of_weights_for_one_finding_are_refused():
+    with pytest.raises(whyso.CaseError, match="given twice"):
+        whyso.loads(NETWORK, "n.bif").query("a", given={"b": {"t": 1, "f": 2}, "B": {"t": 2, "f": 1}})

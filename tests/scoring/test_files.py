@@ -16,6 +16,7 @@ import whyso
 from whyso.language.types import NUMBER, TEXT, Number
 from whyso.tables.readers import Table
 from whyso.tables.readers.bulk import bulk_chunks
+from whyso.tables.readers.grid import cell_text
 from whyso.tables.writers import workbook
 
 MODEL = """
@@ -75,7 +76,7 @@ def test_any_format_to_any_other(tmp_path, source, target):
     result = Table(output, {"id": TEXT})
     assert result.names == ["id", "note", "amount", "start", "double", "next"]
     (chunk,) = result.chunks()
-    assert [chunk.text(place) for place in (0, 1, 3, 4, 5)] == [
+    assert [list(map(cell_text, chunk.block.cells(place))) for place in (0, 1, 3, 4, 5)] == [
         [row["id"] for row in ROWS],
         [row["note"] for row in ROWS],
         ["2026-04-16", "", "1999-12-31"],

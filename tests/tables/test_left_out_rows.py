@@ -9,6 +9,7 @@ from whyso.language.errors import Error
 from whyso.language.limits import Limits
 from whyso.language.types import NUMBER, TEXT
 from whyso.tables.readers import Reading, Table, delimited, read_rows
+from whyso.tables.readers.grid import cell_text
 
 COLUMNS = {"name": TEXT, "amount": NUMBER}
 SHOPS = "name,amount,age\nShell,5,70\nBP,7,30\n"
@@ -91,14 +92,17 @@ def test_a_remark_with_no_heading(tmp_path, monkeypatch, look_ahead):
     (tmp_path / "t.csv").write_text("id,amount,\n1,120,\n2,95,paid already\n3,1,5,\n")
     table = Table(tmp_path / "t.csv", {"amount": NUMBER})
     (chunk,) = table.chunks(keeps_ragged=True)
-    assert (table.names, chunk.text(2)[:2]) == (["id", "amount", ""], ["", "paid already"])
+    assert (table.names, list(map(cell_text, chunk.block.cells(2)))[:2]) == (
+        ["id", "amount", ""],
+        ["", "paid already"],
+    )
     assert list(chunk.block.faults) == [2]
 
 
 def test_a_ragged_row_keeps_its_cells_and_gives_no_evidence(tmp_path):
     (tmp_path / "t.csv").write_text("id;amount\na;1.500\nb;2.5;x\nnote\nc;0,5\n")
     (chunk,) = Table(tmp_path / "t.csv", {"amount": NUMBER}).chunks(keeps_ragged=True)
-    assert chunk.text(1) == ["1.500", "2.5;x", "", "0,5"]
+    assert list(map(cell_text, chunk.block.cells(1))) == ["1.500", "2.5;x", "", "0,5"]
     assert list(chunk.block.faults) == [1, 2]
     assert chunk.values("amount")[0][0] == 1500
 

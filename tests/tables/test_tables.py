@@ -12,6 +12,7 @@ from whyso.language.errors import Error, LimitError
 from whyso.language.limits import Limits
 from whyso.language.types import ANY, DATE, NUMBER, TEXT, YES_NO, Number, OneOf
 from whyso.tables.readers import Reading, Table, read_rows
+from whyso.tables.readers.grid import cell_text
 
 WHOLE = Number(whole=True)
 COLUMNS = {"name": TEXT, "birth_date": DATE, "amount": NUMBER, "member": YES_NO}
@@ -173,7 +174,7 @@ def test_chunks_share_conventions_and_pass_other_columns_through(tmp_path):
     table = Table(tmp_path / "t.csv", {"x": NUMBER, "absent": NUMBER})
     assert (table.names, table.positions) == (["id", "X"], {"x": 1})
     chunks = list(table.chunks(1))
-    assert [chunk.text(0) for chunk in chunks] == [["00123"], ["=1+1"], ["1e5"]]
+    assert [list(map(cell_text, chunk.block.cells(0))) for chunk in chunks] == [["00123"], ["=1+1"], ["1e5"]]
     columns = [chunk.column("x") for chunk in chunks]
     assert [(column.value_at(0), list(errors)) for column, errors in columns] == [
         (1234, []),
@@ -206,7 +207,10 @@ def test_parquet(tmp_path):
         path
     )
     assert read_rows(path, {**COLUMNS, "rate": NUMBER}, Limits()).rows == [(*row, 0.1) for row in ROWS]
-    assert [chunk.text(2) for chunk in Table(path, {}).chunks(1)] == [["1234"], ["-2.5"]]
+    assert [list(map(cell_text, chunk.block.cells(2))) for chunk in Table(path, {}).chunks(1)] == [
+        ["1234"],
+        ["-2.5"],
+    ]
 
 
 def test_json_lines(read):

@@ -20,8 +20,6 @@ from whyso.tables.conventions import ColumnParser, Evidence, Origin, distinct, f
 from whyso.tables.distinct_cells import Codes, spread
 from whyso.tables.frame_output import BUILDERS, EPOCH, Output
 
-__all__ = ["Frame", "Reading"]
-
 # Integers that span no more than this are their own codes, with no hashing.
 NARROW_RANGE = 64
 FEW_TEXTS = 8

@@ -182,11 +182,11 @@ class CaseReader:
                     raise error.at(field.name.removeprefix(f"{attribute.name}.")) from None
             return
         if attribute.measure is CERTAINTY and (certainties := self.certainties(attribute, raw)) is not None:
-            column, weights[instance] = UNSTATED, certainties[None]
+            column = _weighted(instance, certainties, weights)
         elif declared.values and type(raw) in (str, bool):
             column = self._listed_value(instance.name, raw)
         elif isinstance(raw, Mapping) and not holds_records(attribute):
-            column, weights[instance] = UNSTATED, self.weights(attribute, raw)[None]
+            column = _weighted(instance, self.weights(attribute, raw), weights)
         else:
             column = self._column(instance.name, raw, newcomers)
         if column is not None:
@@ -336,6 +336,12 @@ def as_mapping(given: object) -> Mapping[str, Any]:
         hint = 'write it as {"name": value, ...}'
         raise CaseError(f"a case maps names to values, but this is a {type(given).__name__}", hint=hint)
     return fields
+
+
+def _weighted(instance: Instance, row: NDArray[np.float64], weights: dict[Instance, Any]) -> Column:
+    if (weights.setdefault(instance, row[None]) != row).any():
+        raise _given_twice()
+    return UNSTATED
 
 
 def _given_twice() -> CaseError:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from typing import Any
 
 from whyso.language.errors import CaseError
 from whyso.language.source import Source, Span
@@ -18,18 +17,10 @@ def parse_case(text: str, name: str = "case") -> dict[str, object]:
     Unlike `json.loads`, it keeps every digit of a decimal, and refuses two values for one key.
     """
 
-    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        entries: dict[str, Any] = {}
-        for key, value in pairs:
-            if key in entries and entries[key] != value:
-                raise CaseError(
-                    f"{name}: {key} is given twice, with different values", hint="keep one of them"
-                )
-            entries[key] = value
-        return entries
-
     try:
-        case = json_text.loads(text, object_pairs_hook=without_repeats)
+        case = json_text.loads(text, object_pairs_hook=json_text.without_repeats)
+    except CaseError as error:
+        raise error.at(name) from None
     except json.JSONDecodeError as error:
         span = Span(Source(name, text), error.pos, error.pos + 1)
         raise CaseError(f"this is not JSON: {error.msg.lower()}", span, USAGE) from None

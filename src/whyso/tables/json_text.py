@@ -7,6 +7,7 @@ import os
 import re
 from typing import Any
 
+from whyso.language.errors import CaseError
 from whyso.language.types.exact import Ratio, exact_number, tidy
 
 # `json` writes any float by its nearest value, so long numbers pass through it as text behind this mark.
@@ -18,6 +19,15 @@ def loads(text: str, **options: Any) -> Any:
     if not LONG_NUMBER.search(text):
         return json.loads(text, **options)
     return json.loads(text, parse_float=number_in_json, **options)
+
+
+def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """An `object_pairs_hook`. By itself, `json` would keep the last value of a key."""
+    entries: dict[str, Any] = {}
+    for key, value in pairs:
+        if entries.setdefault(key, value) is not value and entries[key] != value:
+            raise CaseError(f"{key} is given twice, with different values", hint="keep one of them")
+    return entries
 
 
 def number_in_json(text: str) -> float:

@@ -10,18 +10,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whyso.language.errors import CaseError, Error, listed
-from whyso.language.model import Attribute, Knowledge, Measure
+from whyso.language.model import Attribute, Measure
 from whyso.language.types import ANY, EXACT_TEXT, TEXT, YES_NO, Form, Type, Value
-from whyso.language.types.base import quoted
 from whyso.language.types.notation import NO_OPTIONS
 from whyso.language.values import Instance, Spellings
-from whyso.tables import json_text
-from whyso.tables.batch import Batch, Members
-from whyso.tables.cells import parse_value
+from whyso.tables.batch import Batch
 from whyso.tables.columns import KNOWN, Column
-from whyso.tables.conventions import ColumnParser, Origin, distinct, flag
+from whyso.tables.compound_cells import (
+    ListCell,
+    Objects,
+    Source,
+    certainty_column,
+    evidence_column,
+    field_cells,
+    list_cells,
+)
+from whyso.tables.conventions import ColumnParser, Origin, distinct
 from whyso.tables.distinct_cells import spread
-from whyso.tables.given import UNSTATED, CaseReader, keeps_text, takes_certainties
+from whyso.tables.given import CaseReader, keeps_text, takes_certainties
 from whyso.tables.letter_case import free_texts, spelt_alike
 from whyso.tables.members import is_field
 from whyso.tables.nested_values import leaves, respelt
@@ -37,17 +43,6 @@ DATE_PART = r"([0-9_]+(st|nd|rd|th)?|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|no
 NUMBER_OR_DATE = rf"^[0-9_]+(e-?[0-9]+)?$|^([a-z]+\.? +)?{DATE_PART}([ .-]+{DATE_PART}){{2}}$"
 
 
-class Source(Protocol):
-    """Some rows of a data frame or a file. See `Frame`."""
-
-    size: int
-
-    def column(self, name: str, type: Type) -> tuple[Column, dict[int, CaseError]]: ...
-    def is_list(self, name: str) -> bool: ...
-    def flags(self, name: str) -> set[int]: ...
-    def cells(self, name: str) -> list[object]: ...
-
-
 class Joinable(Source, Protocol):
     """Rows that can be joined with those of another table."""
 
@@ -56,16 +51,6 @@ class Joinable(Source, Protocol):
 
     def place(self, row: int) -> str: ...
     def held(self, name: str) -> Any: ...
-
-
-class Objects:
-    """A list whose members are objects. It equals no other, so its row is a batch of its own."""
-
-    def __init__(self, raw: object) -> None:
-        self.raw = raw
-
-
-ListCell = Members | Objects | None
 
 
 class RowFault(NamedTuple):
@@ -180,9 +165,9 @@ class RowReader:
         for instance, (name, attribute) in self.sources.items():
             bad: dict[int, CaseError] = {}
             if self._is_list(instance, attribute):
-                lists[instance.name] = _members(part.cells(name), reader, attribute, newcomers, bad)
+                lists[instance.name] = list_cells(part.cells(name), reader, attribute, newcomers, bad)
             elif attribute.is_split:
-                for field, cells in _fields(part.cells(name), attribute, reader.knowledge, bad).items():
+                for field, cells in field_cells(part.cells(name), attribute, reader.knowledge, bad).items():
                     declared = reader.knowledge.attributes[field].type
                     codes, different = distinct(cells)
                     values, errors = ColumnParser(declared, NO_OPTIONS, Origin()).parse(different)
@@ -193,9 +178,11 @@ class RowReader:
                         column if is_kept else self._respelt(column, declared, bad)
                     )
             elif takes_certainties(attribute):
-                columns[instance], weights[instance] = _certainties(part, name, reader, attribute, bad)
+                columns[instance], weights[instance] = certainty_column(part, name, reader, attribute, bad)
             elif attribute.measure is Measure.CHANCE and attribute.type.values and part.is_list(name):
-                columns[instance], weights[instance] = _mixed(part.cells(name), reader, attribute, bad)
+                columns[instance], weights[instance] = evidence_column(
+                    part.cells(name), reader, attribute, bad
+                )
             elif keeps_text(attribute):
                 columns[instance], bad = part.column(name, attribute.type)
             else:
@@ -327,7 +314,8 @@ class RowReader:
             cells, batch = dict(zip(lists, key, strict=True)), whole.take(np.array(rows))
             try:
                 if objects := {name: cell.raw for name, cell in cells.items() if isinstance(cell, Objects)}:
-                    batch = self._with_objects(batch, objects)
+                    beside = [name for name, cell in cells.items() if isinstance(cell, tuple)]
+                    batch = self._with_objects(batch, objects, beside)
                 given = dict(batch.shape.lists)
                 given.update((name, cell) for name, cell in cells.items() if isinstance(cell, tuple))
                 batches.append(
@@ -338,12 +326,13 @@ class RowReader:
                     faults.setdefault(row, RowFault(error))
         return batches
 
-    def _with_objects(self, row: Batch, lists: Mapping[str, object]) -> Batch:
+    def _with_objects(self, row: Batch, lists: Mapping[str, object], others: Sequence[str]) -> Batch:
+        """`others` are the lists that further cells of the row give."""
         texts = (column.value_at(0) for column in row.columns.values())
         case = self._reader.read(lists, [*self.symbols, *(text for text in texts if isinstance(text, str))])
         twice = [str(entry) for entry in case.columns if row.given(entry).any()]
-        beside = {*dict(row.shape.lists), *(entry.name for entry in self.sources if not entry.arguments)}
-        if twice := twice + [name for name, _ in case.shape.lists if name in beside and name not in lists]:
+        beside = {*dict(row.shape.lists), *others}
+        if twice := twice + [name for name, _ in case.shape.lists if name in beside]:
             raise CaseError(
                 f"{twice[0]} is given inside a member, and also beside it", hint="keep one of them"
             )
@@ -376,107 +365,3 @@ def is_input(attribute: Attribute) -> bool:
 
 def _cell_type(attribute: Attribute) -> Type:
     return ANY if takes_certainties(attribute) and attribute.type is YES_NO else attribute.type
-
-
-def _decoded(cell: object) -> object:
-    """A list or weights, which a table of text holds as JSON."""
-    if not (isinstance(cell, str) and cell.lstrip().startswith(("[", "{"))):
-        return cell
-    try:
-        return json_text.loads(cell)
-    except (ValueError, RecursionError):
-        raise CaseError(f"{quoted(cell)} is not JSON", hint='write ["ann", "bob"] or {"wet": 0.8}') from None
-
-
-def _listed(cell: object) -> object:
-    if isinstance(members := _decoded(cell), str):
-        raise CaseError(f"{quoted(members)} is not a list", hint='write it as ["ann", "bob"], or [] for none')
-    return members
-
-
-def _members(
-    cells: Sequence[object],
-    reader: CaseReader,
-    attribute: Attribute,
-    newcomers: Spellings,
-    bad: dict[int, CaseError],
-) -> list[ListCell]:
-    found: list[ListCell] = [None] * len(cells)
-    for row, cell in enumerate(cells):
-        try:
-            if cell is not None:
-                raw = _listed(cell)
-                has_objects = isinstance(raw, list) and any(isinstance(item, Mapping) for item in raw)
-                found[row] = Objects(raw) if has_objects else reader.members(attribute, raw, newcomers)
-        except CaseError as error:
-            bad[row] = error
-    return found
-
-
-def _fields(
-    cells: Sequence[object], attribute: Attribute, knowledge: Knowledge, bad: dict[int, CaseError]
-) -> dict[str, list[object]]:
-    """A column of objects, as the cells of each field of a structured input."""
-    found = {field.name: [raw] * len(cells) for field, raw in leaves(attribute, None, knowledge)}
-    for row, cell in enumerate(cells):
-        try:
-            for field, raw in leaves(attribute, cell, knowledge):
-                found[field.name][row] = raw
-        except CaseError as error:
-            bad[row] = error
-    return found
-
-
-def _certainties(
-    frame: Source, name: str, reader: CaseReader, attribute: Attribute, bad: dict[int, CaseError]
-) -> tuple[Column, NDArray[np.float64]]:
-    """The plain answers, and the certainties of the rows that give those."""
-    declared = attribute.type
-    # As a certainty 0 is "no idea", but in a column of nothing but 0 and 1 it is no.
-    flags = frame.flags(name) if declared is YES_NO else set()
-    if declared is YES_NO and flags != {0} and not frame.is_list(name):
-        column, unread = frame.column(name, ANY)
-        if column.form is Form.NUMBER and not unread and np.abs(column.data).max() <= 1:
-            yes = np.where(column.where(KNOWN), column.data, np.nan)
-            yes = 2 * yes - 1 if flags == {0, 1} else yes
-            return UNSTATED, np.stack([-yes, yes], axis=1)
-    places: dict[str, tuple[int, object]] = {}
-    codes = [places.setdefault(repr(cell), (len(places), cell))[0] for cell in frame.cells(name)]
-    cells = [cell for _, cell in places.values()]
-    values: list[Value | None] = [None] * len(cells)
-    certainties = np.full((len(cells), len(declared.values)), np.nan)
-    errors: dict[int, CaseError] = {}
-    for code, cell in enumerate(cells):
-        try:
-            if flags == {0} and flag(cell) == 0:
-                hint = "write no, or leave the cell empty for no idea"
-                raise CaseError(
-                    "in a column of nothing but 0, that could be no or a certainty of 0", hint=hint
-                )
-            if flags == {0, 1} and flag(cell) == 0:
-                certainties[code] = 1, -1
-            elif (found := reader.certainties(attribute, _decoded(cell))) is None:
-                values[code] = parse_value(cell, declared)
-            else:
-                certainties[code] = found
-        except CaseError as error:
-            errors[code] = error
-    column, by_row = spread(codes, values, errors, declared)
-    bad.update(by_row)
-    return column, certainties[codes]
-
-
-def _mixed(
-    cells: Sequence[object], reader: CaseReader, attribute: Attribute, bad: dict[int, CaseError]
-) -> tuple[Column, NDArray[np.float64]]:
-    """A column of soft evidence, where a plain value weighs as certain."""
-    weights = np.full((len(cells), len(attribute.type.values) or 1), np.nan)
-    for row, cell in enumerate(cells):
-        try:
-            if (entry := _decoded(cell)) is not None:
-                weights[row] = reader.weights(
-                    attribute, entry if isinstance(entry, Mapping) else {str(entry): 1}
-                )
-        except CaseError as error:
-            bad[row] = error
-    return UNSTATED, weights

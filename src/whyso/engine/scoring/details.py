@@ -57,10 +57,10 @@ def _details(plan: Plan, run: Run, rows: Rows, wanted: Collection[str]) -> Itera
     for key, goal in plan.goals.items():
         is_ruled = is_decided_by_rules(goal, plan.program.knowledge)
         if "rule" in wanted and is_ruled:
-            yield key, "rule", _by_likeness(plan, run, rows, goal, DecidingRules)
+            yield key, "rule", _grounded_again(plan, run, rows, goal, DecidingRules)
         if "why" in wanted and _is_certain(goal, plan):
             undecided = np.broadcast_to(run.column(goal.term).where(UNKNOWN), run.batch.size)
-            why = _by_likeness(plan, run, rows[~undecided[rows]], goal, Template)
+            why = _grounded_again(plan, run, rows[~undecided[rows]], goal, Template)
             yield key, "why", logic.select(undecided, _waiting(missing[key]), why)
         elif "why" in wanted:
             yield key, "why", _explained(plan, run, rows, goal)
@@ -72,7 +72,7 @@ def _is_certain(goal: GroundGoal, plan: Plan) -> bool:
     return (is_formula and is_plain) or is_decided_by_rules(goal, plan.program.knowledge)
 
 
-def _by_likeness(
+def _grounded_again(
     plan: Plan, run: Run, rows: Rows, goal: GroundGoal, detail: type[DecidingRules | Template]
 ) -> Column:
     """A plan keeps no trace of its rules, so they are grounded again beside one row.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import warnings
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -13,22 +12,19 @@ import numpy as np
 
 from whyso.engine.engine import Engine, Goals
 from whyso.engine.scoring.lists import Header, Nesting, list_named
+from whyso.engine.scoring.old_answers import refuse_old_answers
 from whyso.language.checks.sequences import causes_in
 from whyso.language.errors import CaseError, Error, Problem, listed, suggestion
 from whyso.language.expressions import Atom, Constant, variables_in
 from whyso.language.graphs import reachable
-from whyso.language.model import Attribute, Goal, Measure, Origin
-from whyso.language.types import YES_NO
+from whyso.language.model import Goal, Measure
 from whyso.language.types.notation import NO_OPTIONS, Reading, checked
 from whyso.language.values import Instance
-from whyso.tables.conventions import NOT_A_FLAG, flags_in
-from whyso.tables.readers.grid import cell_text
 from whyso.tables.rows import Cases, Joinable, RowFault, RowReader, heading_subject, is_input
 
 DETAILS = ("rule", "missing", "why")
 # A spare column whose name is this like that of an input was surely meant for it.
 MISSPELT = 0.75
-PROBABILITY = r"0([.,]\d+)?|1([.,]0+)?|\d([.,]\d+)?[eE]-\d+"
 TOP_ROWS = 200
 
 
@@ -103,52 +99,13 @@ class Job(NamedTuple):
             return self
         subjects = {name: heading_subject(engine.cases, name) for name in names}
         read = {name: found[1] for name, found in subjects.items() if found and is_input(found[1])}
-        _refuse_old_answers(engine, read, [name for name in names if not subjects[name]], top)
+        refuse_old_answers(engine, read, [name for name in names if not subjects[name]], top)
         inputs = {attribute.name for attribute in read.values()}
         rest = tuple(goal.text for goal in usual if goal.text not in inputs)
         if not rest:
             hint = "name a goal (--goal on the command line); its own column is then not used as evidence"
             raise CaseError("there is nothing to answer: the table has a column for everything", hint=hint)
         return self._replace(goals=rest)
-
-
-def _refuse_old_answers(
-    engine: Engine,
-    read: Mapping[str, Attribute],
-    others: Sequence[str],
-    top: Callable[[str], Sequence[object]],
-) -> None:
-    """A scored table has a yes/no variable's probability under its name, where 0 and 1 pass for findings."""
-    numbers = {}
-    for name, attribute in read.items():
-        if attribute.measure is Measure.CHANCE and attribute.type is YES_NO:
-            texts = {cell_text(cell).strip() for cell in top(name)} - {""}
-            if texts and all(re.fullmatch(PROBABILITY, text) for text in texts):
-                numbers[name] = texts
-    if not numbers:
-        return
-    has_fractions = any(NOT_A_FLAG in flags_in(texts) for texts in numbers.values())
-    has_value_columns = any(heading_subject(engine.cases, n.partition("=")[0]) for n in others if "=" in n)
-    # Answers follow the inputs, and are exactly 0 or 1 only where the model rules something out.
-    *earlier, last = read
-    is_answer = earlier and last in numbers and _may_be_certain(engine, read[last].name)
-    if has_fractions or has_value_columns or is_answer:
-        cause = f"{columns_named(list(numbers))} may hold probabilities from an earlier scoring, not findings"
-        hint = "name the goals (--goal on the command line); their own columns are then not used as evidence"
-        raise CaseError(cause, hint=hint)
-
-
-def _may_be_certain(engine: Engine, name: str) -> bool:
-    """Evidence can make a variable certain only if it, or one of its effects, rules some outcome out."""
-    strict = [
-        each.name
-        for each in engine.knowledge.attributes.values()
-        if each.predicate
-        or each.in_factor
-        or any(rule.origin is not Origin.CHANCE for rule in each.rules)
-        or not all(table.weights.all() for table in each.tables)
-    ]
-    return name in engine.program.dependencies.behind(strict)
 
 
 class Inputs:

@@ -36,7 +36,9 @@ class Layout:
         for key, subject in part.subjects.items():
             figures = part.figures[key]
             if subject.measure is Measure.CERTAIN:
-                values = samples_of(_spared(figures.get(("value", None), NOTHING), part), subject.type)
+                values = samples_of(
+                    _without_failed_rows(figures.get(("value", None), NOTHING), part), subject.type
+                )
             else:
                 values = [value for _, value in figures if value is not None]
             self._add(key, subject, values)
@@ -64,7 +66,7 @@ class Layout:
     def outputs(self, part: Answered) -> dict[str, Output]:
         outputs = {}
         for name, (key, figure, declared) in self._columns().items():
-            column = _spared(self._subjects[key].column(part.figures.get(key, {}), figure), part)
+            column = _without_failed_rows(self._subjects[key].column(part.figures.get(key, {}), figure), part)
             samples = self._values[key] if figure[0] == "value" else []
             outputs[name] = output_of(column, declared, part.size, samples)
         if self._job.keeps_errors:
@@ -95,7 +97,7 @@ class Layout:
             yield f"{key}_{detail}", (detail, None), TEXT
 
 
-def _spared(column: Column, part: Answered) -> Column:
+def _without_failed_rows(column: Column, part: Answered) -> Column:
     """A row at fault has no answers."""
     if not part.errors:
         return column

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from whyso.language.errors import Error
+from whyso.language.errors import CaseError, Error
 from whyso.language.limits import Limits
 from whyso.language.types.notation import Reading
 from whyso.tables import json_text
@@ -38,12 +38,17 @@ def _records(file: TextFile) -> Iterator[tuple[int, dict[str, object]]]:
             continue
         try:
             record = json_text.loads(text)
+            # The hook is slow, and a line with a repeated key has more colons after quotes than keys.
+            if isinstance(record, dict) and text.count('":') + text.count('" :') > len(record):
+                json_text.loads(text, object_pairs_hook=json_text.without_repeats)
             if "\\u" in text:
                 json.dumps(record, ensure_ascii=False).encode()
         except json.JSONDecodeError as error:
             raise Error(
                 f"{file.path}:{line}:{error.pos + 1}: not JSON: {error.msg}", hint=ONE_A_LINE
             ) from None
+        except CaseError as error:
+            raise error.at(f"{file.path}:{line}") from None
         except UnicodeError:
             hint = "mend or delete the escape that starts with \\ud"
             raise Error(f"{file.path}:{line}: a text holds half a character", hint=hint) from None

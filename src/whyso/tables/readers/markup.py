@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import struct
 from collections import defaultdict
 from collections.abc import Iterator
 from io import BytesIO, StringIO
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 # Number formats such as 00000 and 000-00-0000, once their quotes and backslashes are gone.
 CODE_FORMAT = r"0+[- ]?0[-0 ]*"
+BAD_RECORD = (struct.error, AssertionError, AttributeError, TypeError, ArithmeticError)
 TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
 
@@ -111,8 +113,8 @@ def _xls_shown(content: BytesIO, title: str) -> dict[int, dict[int, str]]:
                 if cell.ctype == xlrd.XL_CELL_NUMBER and (form := formats.get(cell.xf_index)):
                     if (digits := str(cell.value).removesuffix(".0")).isdecimal():
                         shown[row][column] = _padded(digits, form)
-    except Exception as error:
-        # xlrd lets the errors of its own parsing through, such as a failed assertion.
+    # Besides its own errors, xlrd lets through those of unpacking a damaged record.
+    except (xlrd.XLRDError, xlrd.compdoc.CompDocError, xlrd.formula.FormulaError, *BAD_RECORD) as error:
         raise ValueError(error) from None
     return shown
 

@@ -55,6 +55,6 @@ def python_cells(series: pl.Series) -> Sequence[object]:
 def _as_parquet(path: Path) -> Iterator[None]:
     try:
         yield
-    except (pl.exceptions.PolarsError, OSError) as error:
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         reason = str(error).partition("\n")[0]
         raise Error(f"cannot read {path} as Parquet: {reason}", hint="write or copy it again") from None

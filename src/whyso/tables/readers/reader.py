@@ -25,7 +25,7 @@ from whyso.tables.conventions import (
     flags_in,
     settle_together,
 )
-from whyso.tables.readers.grid import Block, Dialect, Grid, cell_text, folded
+from whyso.tables.readers.grid import Block, Dialect, Grid, folded
 
 if TYPE_CHECKING:
     from whyso.tables.columns import Column
@@ -300,10 +300,6 @@ class Chunk:
     def cells(self, name: str) -> Sequence[object]:
         """A wanted column as the file holds it: text, or in a typed format also numbers, dates and lists."""
         return self.block.cells(self.table.positions[name])
-
-    def text(self, position: int) -> list[str]:
-        """Any column, by its position in the header, as text to pass through."""
-        return [cell if isinstance(cell, str) else cell_text(cell) for cell in self.block.cells(position)]
 
     def place(self, row: int, name: str | None = None) -> str:
         """Such as `claims.csv:14, column "Age"`, for `Error.at`."""

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import zlib
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from io import BytesIO
 from itertools import takewhile
 from pathlib import Path
@@ -32,6 +34,19 @@ from whyso.tables.readers.grid import (
 )
 from whyso.tables.readers.markup import Markup, Merge, hides_formats, is_opendocument, read_markup
 
+# What calamine, zipfile and the XML parser raise on a damaged file.
+DAMAGE = (
+    CalamineError,
+    BadZipFile,
+    zlib.error,
+    EOFError,
+    OSError,
+    RuntimeError,
+    SyntaxError,
+    ValueError,
+    LookupError,
+)
+
 
 class Candidate(NamedTuple):
     sheet: CalamineSheet
@@ -41,7 +56,7 @@ class Candidate(NamedTuple):
 def open_grid(path: Path, wanted: Wanted, reading: Reading, limits: Limits | None) -> Grid:
     with open_bytes(path) as stream:
         content = BytesIO(b"".join(blocks(stream, path, limits)))
-    try:
+    with _as_workbook(path):
         _check_size(content, path, limits)
         book = CalamineWorkbook.from_filelike(content)
         titles = _sheet_names(book, path, reading.sheet)
@@ -49,10 +64,6 @@ def open_grid(path: Path, wanted: Wanted, reading: Reading, limits: Limits | Non
         sheets = [book.get_sheet_by_name(title, load_merged_cells=knows_merges) for title in titles]
         sheet = _only_sheet(sheets, wanted, path)
         markup = read_markup(content, sheet)
-    except (CalamineError, BadZipFile, SyntaxError, ValueError, LookupError) as error:
-        raise Error(
-            f"cannot read {path} as a workbook: {error}", hint="save it again, with no password"
-        ) from None
     downwards = [merge._replace(right=merge.left) for merge in markup.merges]
     top = list(takewhile(_is_near_top, _rows(sheet, markup._replace(merges=downwards))))
     start = find_header([row for _, row in top], wanted) or 0
@@ -88,6 +99,18 @@ def open_grid(path: Path, wanted: Wanted, reading: Reading, limits: Limits | Non
         first_column=_first_column(sheet),
         blocks_with_empty=lambda size: in_blocks(body.rows(with_empty()), size),
     )
+
+
+@contextmanager
+def _as_workbook(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        # A panic in calamine is an exception whose class cannot be imported.
+        if not (isinstance(error, DAMAGE) or type(error).__name__ == "PanicException"):
+            raise
+        hint = "save it again, with no password"
+        raise Error(f"cannot read {path} as a workbook: {error}", hint=hint) from None
 
 
 def _check_size(content: BytesIO, path: Path, limits: Limits | None) -> None:
