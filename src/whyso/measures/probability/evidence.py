@@ -102,8 +102,9 @@ def findings(inspector: Inspector, term: Term, declared: Type) -> Iterator[Expla
             idle.append(text)
         else:
             if move.ratio:
-                favoured = f" for {shown(_leader(now))}" * isinstance(now, Mapping)
-                text += f", with a likelihood ratio of {move.ratio:.4g}{favoured}"
+                text += f", with a likelihood ratio of {move.ratio:.4g}"
+                if isinstance(now, Mapping) and (favoured := leading(now)) is not None:
+                    text += f" for {shown(favoured)}"
             lines.append(
                 Explanation(Role.EVIDENCE, f"given {text}; without that: {summary_text(move.without)}")
             )
@@ -150,18 +151,23 @@ def conflicts(inspector: Inspector, term: Term) -> list[Conflict]:
     return [Conflict(finding, *(exp(min(x, LARGEST_LOG)) for x in logs)) for _, finding, *logs in found]
 
 
-def _leader(chances: Any) -> Value:
-    return max(chances, key=chances.__getitem__) if isinstance(chances, Mapping) else True
+def leading(chances: Chances | None) -> Value | None:
+    """The value that a sensitivity or a likelihood ratio is about: yes, or else the most probable."""
+    if isinstance(chances, Mapping):
+        return max(chances, key=chances.__getitem__, default=None)
+    return None if chances is None else True
 
 
-def _ratio(inspector: Inspector, term: Term, now: object, without: Posterior, row: int) -> float | None:
+def _ratio(
+    inspector: Inspector, term: Term, now: Chances | MeanAndSd, without: Posterior, row: int
+) -> float | None:
     """How a finding has multiplied the odds of yes, or of the leading value. None if it settles them."""
-    if isinstance(now, MeanAndSd) or now == {}:
+    if isinstance(now, MeanAndSd) or (value := leading(now)) is None:
         return None
     odds = []
     for posterior, place in ((inspector.posterior(term), 0), (without, row)):
         chances = {v: float(p[place]) for v, p in posterior.distribution(inspector.readout(term)).items()}
-        own = chances.pop(_leader(now), 0)
+        own = chances.pop(value, 0)
         if not (own and any(chances.values())):
             return None
         odds.append(log(own) - log(sum(chances.values())))

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 
 from whyso.measures.probability.junction import JunctionTree, Potential
-from whyso.measures.probability.race import HEAD_START, Exact, Rival, Scope, race, with_diagrams
+from whyso.measures.probability.junction.stages import Scope
+from whyso.measures.probability.race import HEAD_START, Exact, Rival, race, with_diagrams
 
 
 def compiled(

@@ -6,9 +6,9 @@ from itertools import chain
 import numpy as np
 
 from whyso.measures.probability.junction import Potential, TooLarge
-from whyso.measures.probability.junction.stages import Floats
+from whyso.measures.probability.junction.stages import Floats, Scope
 from whyso.measures.probability.junction.structure import prune
-from whyso.measures.probability.race import Exact, Job, Scope
+from whyso.measures.probability.race import Exact, Job
 
 # A group is halved unless it fits in this much.
 GROUP_BYTES = 32 << 20

@@ -117,7 +117,7 @@ def _under_suppositions(
 
 def reply_chances(posterior: Posterior, wanted: Collection[Instance]) -> dict[Instance, dict[Value, float]]:
     """For one case: the chance of each possible reply to these, or more. A measurement has a grid."""
-    if has_quantities(posterior):
+    if _has_quantities(posterior):
         from whyso.measures.probability.continuous import replies as measured
 
         return measured.reply_chances(posterior)
@@ -133,10 +133,9 @@ def reply_chances(posterior: Posterior, wanted: Collection[Instance]) -> dict[In
     return found
 
 
-def has_quantities(posterior: Posterior) -> bool:
-    return not isinstance(posterior.inference, Network) and QuantityDraw in map(
-        type, posterior.inference.nodes
-    )
+def _has_quantities(posterior: Posterior) -> bool:
+    step = posterior.inference
+    return not isinstance(step, Network) and QuantityDraw in map(type, step.nodes)
 
 
 def information(
@@ -149,7 +148,7 @@ def information(
 
     Among quantities each reply is supposed in turn instead, from the `chances` of the `connected` findings.
     """
-    if has_quantities(posterior):
+    if _has_quantities(posterior):
         from whyso.measures.probability.continuous import replies as measured
 
         return Information(*measured.information(posterior, readouts, chances()), len(readouts) == 1)

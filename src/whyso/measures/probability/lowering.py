@@ -102,7 +102,6 @@ class FactorGraph:
 
     def lower(self, terms: Sequence[Term], atoms: Mapping[Node, Hashable]) -> None:
         """Only the terms' ancestors are lowered, which prunes what is barren."""
-
         roots = [t for t in terms if isinstance(t, Node) and t.measure is CHANCE and t not in self.views]
         found, waiting = set[Node](), list[Term](roots)
         for term in waiting:
@@ -355,10 +354,8 @@ class FactorGraph:
         """The scope of a table that is lowered, and for each entry the place of its chance there, or -1."""
         table, (variable, outcomes) = node.table, self.views[node]
         assert variable is not None
-        places: NDArray[np.float64] = np.arange(table.weights.size, dtype=np.float64).reshape(
-            table.weights.shape
-        )
-        scope, places, gaps = self._spread(node.children, table.parent_values, places)
+        numbers = np.arange(table.weights.size, dtype=np.float64).reshape(table.weights.shape)
+        scope, places, gaps = self._spread(node.children, table.parent_values, numbers)
         cells = np.full((*places.shape[:-1], len(outcomes)), -1)
         cells[..., : places.shape[-1]] = places if gaps is None else np.where(gaps[..., None], -1, places)
         return (*scope, variable), cells

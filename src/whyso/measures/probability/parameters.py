@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from whyso.evaluate.inference import Chances
 from whyso.explain.inspector import Inspector
 from whyso.explain.phrases import probability_text, statement
 from whyso.explain.tree import Explanation, Role
@@ -16,9 +15,9 @@ from whyso.language.errors import LimitError
 from whyso.language.model import Knowledge
 from whyso.language.source import Span
 from whyso.language.term_text import written_term
-from whyso.language.types import Type, Value, shown
+from whyso.language.types import Type, shown
 from whyso.measures.probability import sensitivity
-from whyso.measures.probability.evidence import chances_of
+from whyso.measures.probability.evidence import chances_of, leading
 from whyso.measures.probability.network import discrete
 
 NEGLIGIBLE = 1e-12
@@ -49,7 +48,7 @@ def sensitivities(inspector: Inspector, term: Term, declared: Type, most: int) -
     """For yes, or else the leading value. One chance for each row, by its effect on the scale of odds."""
     posterior = inspector.posterior_by_choices(term)
     discrete(posterior.inference, posterior.evaluation)
-    value = _leading(chances_of(inspector, term, declared))
+    value = leading(chances_of(inspector, term, declared))
     if value is None:
         return []
     rows = [
@@ -81,15 +80,9 @@ def sensitivity_lines(inspector: Inspector, term: Term, declared: Type) -> Itera
         yield Explanation(Role.NOTE, "its sensitivity to each chance would take too much memory to work out")
         return
     if lines:
-        value = _leading(chances_of(inspector, term, declared))
+        value = leading(chances_of(inspector, term, declared))
         subject = "it" if value is True or value is None else f"the probability of {shown(value)}"
         yield Explanation(Role.NOTE, f"{subject} is most sensitive to these chances", lines.copy)
-
-
-def _leading(chances: Chances | None) -> Value | None:
-    if isinstance(chances, Mapping):
-        return max(chances, key=chances.__getitem__, default=None)
-    return None if chances is None else True
 
 
 def _strongest(knowledge: Knowledge, slopes: sensitivity.Slopes, row: int) -> Sensitivity:

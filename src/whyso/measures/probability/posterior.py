@@ -152,11 +152,9 @@ class Marginals(Posterior):
 
     def _where_known(self, readout: Node, total: Column) -> Column:
         state = self.state(readout)
-        return (
-            total
-            if state is None
-            else logic.select(state == KNOWN, total, Column(Form.TRUTH, logic.NOWHERE, state))
-        )
+        if state is None:
+            return total
+        return logic.select(state == KNOWN, total, Column(Form.TRUTH, logic.NOWHERE, state))
 
     def distribution(self, readout: Node) -> dict[Value, Weights]:
         chances: dict[Value, Weights] = {}
@@ -177,7 +175,7 @@ class Marginals(Posterior):
     def report(self, readout: Node, declared: Type, row: int) -> Chances | None:
         if self.blocked or (self._fallible and readout in self._fallible):
             state = self.state(readout)
-            if state is not None and state[row if len(state) > 1 else 0] != KNOWN:
+            if state is not None and logic.at(state != KNOWN, row):
                 return None
         outcomes, start = self._places.get(readout, (None, 0))
         if outcomes is (values := declared.values):
@@ -211,9 +209,8 @@ def floats(column: Column) -> Weights:
     """NaN where it holds no number."""
     data = column.data
     if column.form is Form.CODED:
-        data = np.array([v if isinstance(v, int | float) else np.nan for v in column.labels], np.float64)[
-            data
-        ]
+        numbers = [label if isinstance(label, int | float) else np.nan for label in column.labels]
+        data = np.array(numbers, np.float64)[data]
     return np.where(column.where(KNOWN), data, np.nan)
 
 

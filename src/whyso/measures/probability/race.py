@@ -15,7 +15,6 @@ from whyso.measures.probability.junction.search import Pause
 from whyso.measures.probability.junction.stages import Floats
 
 T = TypeVar("T")
-Scope = tuple[int, ...]
 Job: TypeAlias = Generator[int, None, T]
 """Yields the cost of each piece of its work, in steps of about a tenth of a microsecond."""
 

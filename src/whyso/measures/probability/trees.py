@@ -1,4 +1,8 @@
-"""Chooses between one junction tree for all cases and a smaller engine for each pattern of evidence."""
+"""Chooses between one junction tree that all cases share, and a smaller engine for each pattern of evidence.
+
+The shared tree has a row for every state of every finding. Where it would be too large, or not worth building
+for these cases, each pattern gets an engine over only the states and the ancestors that its evidence leaves.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +15,6 @@ from threading import Lock
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from whyso.evaluate.inference import Weights
 from whyso.language.errors import LimitError
@@ -19,12 +22,13 @@ from whyso.language.limits import Limits, past_limit
 from whyso.language.source import Span
 from whyso.measures.probability.exact import compiled
 from whyso.measures.probability.junction import JunctionTree, Potential, TooLarge
+from whyso.measures.probability.junction.stages import Scope
 from whyso.measures.probability.race import Exact, is_logic
 
 if TYPE_CHECKING:
     from whyso.measures.probability.subnetworks import Subnetworks
 
-# For one case, a general tree larger than this takes longer to build than one cut down to its evidence.
+# For one case, a shared tree larger than this takes longer to build than one cut down to its evidence.
 WORTH_SHARING_BYTES = 400 << 20
 # Where a case leaves some inputs blank, a larger tree than this is not worth trying before a pruned one.
 NARROW_BYTES = 80 << 20
@@ -54,9 +58,9 @@ class Trees:
         sizes: Sequence[int],
         potentials: Sequence[Potential],
         assumed: Sequence[Potential],
-        inputs: Sequence[tuple[int, ...]],
+        inputs: Sequence[Scope],
         input_slices: Sequence[slice],
-        outputs: Sequence[tuple[int, ...]],
+        outputs: Sequence[Scope],
         limits: Limits,
         locate: Callable[[], Span | None],
     ) -> None:
@@ -70,83 +74,118 @@ class Trees:
         self.limits = limits
         self._locate = locate
         self._lock = Lock()
-        self._general: Exact | None = None
-        self._general_exceeds = 0
-        self._special: tuple[bytes, Exact] | None = None
+        self._memory_bytes = limits.memory_mb << 20
+        self._shared: Exact | None = None
+        self._shared_exceeds = 0
+        self._pruned: tuple[bytes, Exact] | None = None
         self._probes: dict[Hashable, Trees] = {}
 
     @property
     def nbytes(self) -> int:
-        trees = (self._general, self._special and self._special[1], *self._probes.values())
+        trees = (self._shared, self._pruned and self._pruned[1], *self._probes.values())
         return sum(tree.nbytes for tree in trees if tree)
 
     def too_large(self, refusal: TooLarge, otherwise: str = ANY_METHOD) -> LimitError:
         return too_large(refusal, self.limits, otherwise, self._locate())
 
     def run(self, weights: Weights) -> tuple[Weights, Weights]:
-        if not self._general and len(weights) == 1 and self._has_blanks(weights) and not self.is_narrow:
-            return self._run_pruned(weights)
-        if tree := self._general or self._build_general(weights):
+        """As `JunctionTree.run`."""
+        if tree := self._shared or self._build_shared(weights):
             return tree.run(weights)
+        if len(weights) == 1:
+            return self._run_pruned(weights)
         patterns, groups = np.unique(weights > 0, axis=0, return_inverse=True)
         width = sum(prod(self.sizes[variable] for variable in scope) for scope in self.outputs)
-        marginals = np.empty((len(weights), width))
-        log_weight = np.empty(len(weights))
-        for group, pattern in enumerate(patterns):
+        marginals, log_weight = np.empty((len(weights), width)), np.empty(len(weights))
+        for group in range(len(patterns)):
             rows = groups.ravel() == group
-            if self._has_blanks(own := weights[rows]):
-                marginals[rows], log_weight[rows] = self._run_pruned(own)
-            else:
-                marginals[rows], log_weight[rows] = self._build_special(pattern).run(own)
+            marginals[rows], log_weight[rows] = self._run_pruned(weights[rows])
         return marginals, log_weight
 
     @cached_property
     def is_narrow(self) -> bool:
-        """Whether one tree for all cases is quick to build. It does not depend on what was run before."""
-        budget = min(self.limits.memory_mb << 20, NARROW_BYTES)
-        try:
-            tree = JunctionTree(self.sizes, self.potentials, self.inputs, self.outputs, budget)
-        except TooLarge:
-            self._general_exceeds = max(self._general_exceeds, budget)
-            return False
-        self._general = self._general or tree
-        return True
-
-    @cached_property
-    def conditional_tables(self) -> dict[int, Potential]:
-        from whyso.measures.probability.subnetworks import conditional_tables
-
-        return conditional_tables(self.potentials)
+        """Whether the shared tree is quick to build. It does not depend on what was run before."""
+        tree = self._tree(min(self._memory_bytes, NARROW_BYTES))
+        self._shared = self._shared or tree
+        return tree is not None
 
     @contextmanager
     def pruned(self, weights: Weights) -> Iterator[Subnetworks]:
+        """TooLarge inside the block becomes the user's error."""
         from whyso.measures.probability.subnetworks import Subnetworks
 
+        inputs = zip(self.inputs, self.input_slices, strict=True)
         try:
-            yield Subnetworks(self, weights)
+            yield Subnetworks(
+                self.sizes, self.potentials, inputs, weights, self._conditional, self._memory_bytes
+            )
         except TooLarge as refusal:
             raise self.too_large(refusal) from None
 
-    def _run_pruned(self, weights: Weights) -> tuple[Weights, Weights]:
-        with self.pruned(weights) as subnetworks:
-            return subnetworks.run(self.outputs)
+    @cached_property
+    def _conditional(self) -> Callable[[Potential], bool]:
+        from whyso.measures.probability.junction.structure import conditional_test
 
-    def _worth_sharing(self, weights: Weights, budget: int) -> int:
-        """Cases with scattered blanks may each have a tiny tree, however wide the network is."""
+        return conditional_test()
+
+    def _run_pruned(self, weights: Weights) -> tuple[Weights, Weights]:
+        """The latest engine is kept, since cases that differ only in their chances can share it."""
+        possible = weights[0] > 0
+        pattern = possible.tobytes() + (weights != possible).any(axis=0).tobytes()
+        with self.pruned(weights) as subnetworks, self._lock:
+            if self._pruned is None or self._pruned[0] != pattern:
+                self._pruned = None
+                self._pruned = pattern, subnetworks.engine(self.outputs)
+            engine = self._pruned[1]
+        return engine.run(subnetworks.weights)
+
+    def _build_shared(self, weights: Weights) -> Exact | None:
+        budget = self._worth_sharing(weights) if self.inputs else 0
+        with self._lock:
+            if self._shared is None and not self.inputs:
+                try:
+                    self._shared = compiled(self.sizes, self.potentials, [], self.outputs, self._memory_bytes)
+                except TooLarge as refusal:
+                    raise self.too_large(refusal) from None
+            elif self._shared is None and self._shared_exceeds < budget:
+                self._shared = self._tree(budget)
+            return self._shared
+
+    def _tree(self, budget: int) -> JunctionTree | None:
+        try:
+            return JunctionTree(self.sizes, self.potentials, self.inputs, self.outputs, budget)
+        except TooLarge:
+            self._shared_exceeds = max(self._shared_exceeds, budget)
+            return None
+
+    def _worth_sharing(self, weights: Weights) -> int:
+        """The most bytes for which the shared tree beats an engine for each pattern of these cases."""
+        budget = min(self._memory_bytes, WORTH_SHARING_BYTES) if len(weights) == 1 else self._memory_bytes
         lines = (weights[row : row + 1] for row in range(min(len(weights), SAMPLED_CASES)))
-        sizes = []
-        for line in islice(filter(self._has_blanks, lines), CASES_TRIED):
-            if self.is_narrow:
-                return budget
-            with self.pruned(line) as subnetworks:
-                sizes.append(subnetworks.size(self.outputs, budget // BUILDING_COST))
-        return min(budget, BUILDING_COST * max(sizes, default=budget))
+        # Cases with scattered blanks may each have a tiny tree, however wide the network is.
+        if blank := list(islice(filter(self._has_blanks, lines), CASES_TRIED)):
+            if self.is_narrow or len(weights) == 1:
+                return 0
+            sizes = [self._pruned_bytes(line, budget // BUILDING_COST) for line in blank]
+            budget = min(budget, BUILDING_COST * max(sizes))
+        if is_logic(self.potentials):
+            # A diagram for each pattern may be far quicker. Powers of two keep the attempts few.
+            patterns = len({row.tobytes() for row in weights[:SAMPLED_CASES] > 0})
+            budget = min(budget, NARROW_BYTES << patterns.bit_length() >> 1)
+        return budget
+
+    def _pruned_bytes(self, line: Weights, most: int) -> int:
+        with self.pruned(line) as subnetworks:
+            try:
+                return subnetworks.engine(self.outputs, most).nbytes
+            except TooLarge:
+                return most
 
     def _has_blanks(self, weights: Weights) -> bool:
         starts = [entries.start for entries in self.input_slices]
         return bool(starts) and bool(np.logical_and.reduceat((weights == 1).all(axis=0), starts).any())
 
-    def probing(self, variables: Sequence[int], outputs: Sequence[tuple[int, ...]]) -> Trees:
+    def probing(self, variables: Sequence[int], outputs: Sequence[Scope]) -> Trees:
         """With other outputs, and with weights for these variables after the usual ones."""
         key = (tuple(variables), tuple(outputs))
         with self._lock:
@@ -169,44 +208,3 @@ class Trees:
         own = self.potentials[: len(self.potentials) - len(self.assumed)]
         assumed = [self.assumed[place] for place in kept]
         return Trees(self.sizes, own, assumed, self.inputs, self.input_slices, [], self.limits, self._locate)
-
-    def _build_general(self, weights: Weights) -> Exact | None:
-        budget = self.limits.memory_mb << 20
-        if len(weights) == 1:
-            budget = min(budget, WORTH_SHARING_BYTES)
-        budget = self._worth_sharing(weights, budget)
-        if self.inputs and is_logic(self.potentials):
-            # A diagram for each pattern may be far quicker. Powers of two keep the attempts few.
-            patterns = len({row.tobytes() for row in weights[:SAMPLED_CASES] > 0})
-            budget = min(budget, NARROW_BYTES << patterns.bit_length() >> 1)
-        with self._lock:
-            if self._general is None and self.inputs and self._general_exceeds < budget:
-                try:
-                    self._general = JunctionTree(
-                        self.sizes, self.potentials, self.inputs, self.outputs, budget
-                    )
-                except TooLarge:
-                    self._general_exceeds = budget
-            elif self._general is None and not self.inputs:
-                self._general = self._build([])
-            return self._general
-
-    def _build_special(self, possible: NDArray[np.bool_]) -> Exact:
-        with self._lock:
-            if self._special is None or self._special[0] != possible.tobytes():
-                self._special = None
-                known = [
-                    Potential(
-                        scope, possible[entries].reshape([self.sizes[v] for v in scope]).astype(np.float64)
-                    )
-                    for scope, entries in zip(self.inputs, self.input_slices, strict=True)
-                ]
-                self._special = possible.tobytes(), self._build(known)
-            return self._special[1]
-
-    def _build(self, known: Sequence[Potential]) -> Exact:
-        try:
-            budget = self.limits.memory_mb << 20
-            return compiled(self.sizes, [*self.potentials, *known], self.inputs, self.outputs, budget)
-        except TooLarge as refusal:
-            raise self.too_large(refusal) from None

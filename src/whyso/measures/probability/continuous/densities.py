@@ -106,9 +106,8 @@ class Density(NamedTuple):
         while (above > below + 1).any():
             middle = (below >> 1) + (above >> 1) + (below & above & 1)
             x = _ranks(middle).view(np.float64)
-            reached = (chances * self.beyond(x, False, False)).sum(1, keepdims=True) >= level * (
-                1 - LEVEL_SLACK
-            )
+            so_far = (chances * self.beyond(x, False, False)).sum(1, keepdims=True)
+            reached = so_far >= level * (1 - LEVEL_SLACK)
             below, above = np.where(reached, below, middle), np.where(reached, middle, above)
         found: Weights = _ranks(above).view(np.float64)
         # A value with a chance of its own is matched within a tolerance, so the search stops short of it.

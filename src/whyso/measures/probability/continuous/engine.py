@@ -16,7 +16,8 @@ from whyso.evaluate.inference import ChanceModel, Inference, Posterior
 from whyso.ground.backward.goals import Evidence
 from whyso.ground.nodes import Node, cone
 from whyso.language.values import Instance
-from whyso.measures.probability.continuous.hybrid import Hybrid, Mixtures
+from whyso.measures.probability.continuous.hybrid import Hybrid
+from whyso.measures.probability.continuous.mixtures import Mixtures
 from whyso.measures.probability.continuous.structure import NoClosedForm
 from whyso.tables.batch import Batch
 from whyso.tables.columns import KNOWN

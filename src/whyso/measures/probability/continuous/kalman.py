@@ -11,7 +11,7 @@ Arrays begin with the two axes of the lanes.
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -120,9 +120,8 @@ class Filter:
                     found[variable] = Moments(mean + (factor * centre).sum(2), sd)
                 case _Projection(direction, distance):
                     centre = centre + direction * (distance - (direction * centre).sum(2))[..., None]
-                    spread = spread - direction[..., None] * (direction[..., None] * spread).sum(
-                        2, keepdims=True
-                    )
+                    along = (direction[..., None] * spread).sum(2, keepdims=True)
+                    spread = spread - direction[..., None] * along
                 case _Rotation(basis, kept):
                     centre = (basis[..., :kept] * centre[:, :, None]).sum(3)
                     both = _joined(basis[..., :kept] @ spread, basis[..., kept:], 3)
@@ -153,7 +152,7 @@ def sweep_order(parents: Mapping[Node, Sequence[Node]]) -> list[Node]:
     earlier if it can do so without adding to those that are needed.
     """
     children: dict[Node, list[Node]] = {variable: [] for variable in parents}
-    depth: dict[Node, Any] = {}
+    depth: dict[Node, int] = {}
     for variable, own in parents.items():
         depth[variable] = 1 + max(map(depth.__getitem__, own), default=0)
         for parent in own:

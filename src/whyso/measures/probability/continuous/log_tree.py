@@ -25,9 +25,8 @@ def propagate(trees: Trees, logs: Weights) -> tuple[Weights, Weights]:
         raise trees.too_large(TooLarge(entries * BYTES_PER_ENTRY), "name fewer goals")
     step = budget // max(entries, 1)
     parts = [_propagate(trees, order, logs[start : start + step]) for start in range(0, len(logs), step)]
-    return np.concatenate([marginals for marginals, _ in parts]), np.concatenate(
-        [total for _, total in parts]
-    )
+    marginals, totals = zip(*parts, strict=True)
+    return np.concatenate(marginals), np.concatenate(totals)
 
 
 def _propagate(trees: Trees, order: Sequence[int], logs: Weights) -> tuple[Weights, Weights]:

@@ -19,7 +19,7 @@ from whyso.language.types import Value
 from whyso.language.values import Instance
 from whyso.measures.probability.continuous.densities import NORMAL
 from whyso.measures.probability.continuous.engine import Quantities
-from whyso.measures.probability.continuous.hybrid import Mixtures
+from whyso.measures.probability.continuous.mixtures import Mixtures
 from whyso.measures.probability.posterior import floats
 from whyso.tables.batch import Batch
 from whyso.tables.columns import KNOWN, UNKNOWN, Column

@@ -250,9 +250,7 @@ class Structure(Shapes):
                 behind[node] |= 0 if self._is_input(child) else behind.get(child, 0)
         evidence = reduce(or_, (behind.get(term, 0) for term in model.evidence.terms), 0)
         shared = [group for group in groups.values() if group.bit_count() > 1]
-        for used in {evidence | behind.get(readout.children[0], 0) for readout in model.readouts} | {
-            evidence
-        }:
+        for used in {evidence, *(evidence | behind.get(each.children[0], 0) for each in model.readouts)}:
             if any((used & group).bit_count() > 1 for group in shared):
                 raise NoClosedForm
         for quantity in filter(self.is_hidden, (readout.children[0] for readout in self.readouts)):

@@ -11,8 +11,8 @@ from whyso.measures.probability.diagrams._weigh import weigh
 from whyso.measures.probability.diagrams._worlds import fill_worlds
 from whyso.measures.probability.diagrams.circuit import FALSE, Circuit, Sums
 from whyso.measures.probability.diagrams.forest import STRIDE, Forest, grown
-from whyso.measures.probability.junction.stages import Floats, Ints, Potential, TooLarge
-from whyso.measures.probability.race import Job, Scope
+from whyso.measures.probability.junction.stages import Floats, Ints, Potential, Scope, TooLarge
+from whyso.measures.probability.race import Job
 
 # What it costs, in steps, to write one entry of a table as gates and to order them.
 WORK_PER_ENTRY = 12

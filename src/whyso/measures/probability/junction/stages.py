@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
+Scope = tuple[int, ...]
+"""The numbers of some distinct variables. It may be empty."""
 
 
 class TooLarge(Exception):
@@ -19,8 +21,7 @@ class TooLarge(Exception):
 
 
 class Potential(NamedTuple):
-    scope: tuple[int, ...]
-    """Distinct variable numbers; may be empty."""
+    scope: Scope
     weights: Floats
     """One axis for each variable of the scope. Zeros are structural."""
 

@@ -2,19 +2,21 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import chain
 
 import numpy as np
 
-from whyso.measures.probability.junction.stages import Floats, Potential
+from whyso.measures.probability.junction.stages import Floats, Potential, Scope
 
 # Rows that miss 1 by less than this do so by rounding alone.
 ROUNDING = 1e-12
 
+PotentialTest = Callable[[Potential], bool]
+
 
 def each_case(
-    sizes: Sequence[int], potentials: Sequence[Potential], inputs: Sequence[tuple[int, ...]], weights: Floats
+    sizes: Sequence[int], potentials: Sequence[Potential], inputs: Sequence[Scope], weights: Floats
 ) -> Iterator[list[Potential]]:
     """The potentials, followed by those inputs of the case that say anything."""
     shapes = [[sizes[variable] for variable in scope] for scope in inputs]
@@ -31,7 +33,7 @@ def each_case(
         yield [*potentials, *(p for p in map(Potential, inputs, tables) if (p.weights != 1).any())]
 
 
-def once_for_each_table(test: Callable[[Floats], bool]) -> Callable[[Potential], bool]:
+def once_for_each_table(test: Callable[[Floats], bool]) -> PotentialTest:
     """Whether a potential ends in its latest variable, and passes the test. Gates share a few tables."""
     known: dict[int, bool] = {}
 
@@ -46,8 +48,11 @@ def once_for_each_table(test: Callable[[Floats], bool]) -> Callable[[Potential],
     return passes
 
 
-def is_conditional(table: Floats) -> bool:
-    return bool(table.max() <= 1 + ROUNDING and (abs(table.sum(axis=-1) - 1) <= ROUNDING).all())
+def conditional_test() -> PotentialTest:
+    """Whether a potential gives the chances of its latest variable."""
+    return once_for_each_table(
+        lambda table: bool(table.max() <= 1 + ROUNDING and (abs(table.sum(axis=-1) - 1) <= ROUNDING).all())
+    )
 
 
 def is_function(table: Floats) -> bool:
@@ -56,11 +61,15 @@ def is_function(table: Floats) -> bool:
 
 
 def split_barren(
-    potentials: Sequence[Potential], kept: Collection[int] = ()
+    potentials: Sequence[Potential], kept: Iterable[int] = (), conditional: PotentialTest | None = None
 ) -> tuple[list[Potential], list[Potential]]:
-    """The potentials that matter to the kept variables, and the tables that sum to 1 from the leaves up."""
+    """The potentials that matter to the kept variables, and the barren ones.
+
+    A variable is *barren* if nothing below it is observed or asked for. Its table then sums to 1, so it can
+    be left out (Shachter, 1986). A caller with many cases passes one `conditional_test` for all of them.
+    """
     mentions = Counter(chain(kept, *[potential.scope for potential in potentials]))
-    conditional = once_for_each_table(is_conditional)
+    conditional = conditional or conditional_test()
     barren = set()
     for number in sorted(range(len(potentials)), key=lambda n: potentials[n].scope[-1:], reverse=True):
         scope = potentials[number].scope

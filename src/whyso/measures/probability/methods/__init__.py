@@ -38,7 +38,7 @@ __all__ = [
 ]
 
 
-class Method(NamedTuple):
+class Entry(NamedTuple):
     title: str
     exact: bool = False
     has_steps: bool = False
@@ -46,11 +46,11 @@ class Method(NamedTuple):
 
 
 METHODS = {
-    "enumeration": Method("enumeration of every world", exact=True, has_steps=True),
-    "elimination": Method("variable elimination", exact=True, has_steps=True),
-    "loopy": Method("loopy belief propagation"),
-    "weighting": Method("likelihood weighting", has_errors=True),
-    "gibbs": Method("Gibbs sampling", has_errors=True),
+    "enumeration": Entry("enumeration of every world", exact=True, has_steps=True),
+    "elimination": Entry("variable elimination", exact=True, has_steps=True),
+    "loopy": Entry("loopy belief propagation"),
+    "weighting": Entry("likelihood weighting", has_errors=True),
+    "gibbs": Entry("Gibbs sampling", has_errors=True),
 }
 DEFAULTS = Settings()
 
@@ -77,7 +77,7 @@ def steps(method: str, model: Model, weights: Floats, settings: Settings = DEFAU
     return working
 
 
-def named(method: str) -> Method:
+def named(method: str) -> Entry:
     if method not in METHODS:
         hint = f"{suggestion(method, METHODS)} The methods are {listed(METHODS)}."
         raise ModelError(f'"{method}" is not a method', hint=hint.lstrip())

@@ -9,14 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whyso.measures.probability.junction.stages import Floats, TooLarge
+from whyso.measures.probability.junction.stages import Floats, Scope, TooLarge
 from whyso.measures.probability.junction.structure import prune
 from whyso.measures.probability.methods.interface import (
     IMPOSSIBLE,
     Case,
     Estimate,
     Names,
-    Scope,
     Settings,
     WorkedStep,
 )

@@ -9,13 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whyso.language.errors import LimitError
-from whyso.measures.probability.junction.stages import Floats, TooLarge
+from whyso.measures.probability.junction.stages import Floats, Scope, TooLarge
 from whyso.measures.probability.methods.interface import (
     IMPOSSIBLE,
     Case,
     Estimate,
     Names,
-    Scope,
     Settings,
     WorkedStep,
 )

@@ -8,10 +8,8 @@ from typing import Any, NamedTuple, Protocol
 
 from whyso.language.errors import CaseError
 from whyso.language.limits import Limits
-from whyso.measures.probability.junction.stages import Floats, Potential
+from whyso.measures.probability.junction.stages import Floats, Potential, Scope
 from whyso.measures.probability.junction.structure import each_case, prune
-
-Scope = tuple[int, ...]
 
 
 class Case(NamedTuple):

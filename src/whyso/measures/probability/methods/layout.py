@@ -11,9 +11,8 @@ from whyso.measures.probability.junction._consistency import strike_out
 from whyso.measures.probability.junction._memory import Budget
 from whyso.measures.probability.junction.descent import States
 from whyso.measures.probability.junction.factors import flatten, offsets
-from whyso.measures.probability.junction.stages import Flags, Floats, Ints, Potential
+from whyso.measures.probability.junction.stages import Flags, Floats, Ints, Potential, Scope
 from whyso.measures.probability.methods._tally import Tally
-from whyso.measures.probability.methods.interface import Scope
 from whyso.measures.probability.methods.log_tables import logarithms
 
 # Worlds are drawn in blocks of about so many states: some milliseconds, so that Ctrl-C need not wait.

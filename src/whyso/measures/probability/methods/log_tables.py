@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whyso.measures.probability.junction.stages import Floats
-from whyso.measures.probability.methods.interface import Names, Scope
+from whyso.measures.probability.junction.stages import Floats, Scope
+from whyso.measures.probability.methods.interface import Names
 
 MOST_LINES = 32
 # Beyond this, the number behind a logarithm is near the end of a float's range.

@@ -11,10 +11,10 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from whyso.measures.probability.junction.descent import Descent, States
-from whyso.measures.probability.junction.stages import Floats, Potential
+from whyso.measures.probability.junction.stages import Floats, Potential, Scope
 from whyso.measures.probability.junction.structure import each_case, prune, split_barren
 from whyso.measures.probability.methods._forward import Forward
-from whyso.measures.probability.methods.interface import Scope, Settings
+from whyso.measures.probability.methods.interface import Settings
 from whyso.measures.probability.methods.layout import lay_out, streams
 from whyso.measures.probability.race import Rival, race, with_diagrams
 

@@ -284,7 +284,7 @@ class Estimates(Posterior):
         return chances
 
     def _laid_out(self, readout: Node, declared: Type, row: int, numbers: Weights) -> Chances | None:
-        if (state := self.state(readout)) is not None and state[row if len(state) > 1 else 0] != KNOWN:
+        if (state := self.state(readout)) is not None and logic.at(state != KNOWN, row):
             return None
         found = self._by_value(readout, row, numbers)
         chances = {value: found.get(value, 0.0) for value in values_in_order(declared, found)}

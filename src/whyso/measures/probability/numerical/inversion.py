@@ -150,7 +150,7 @@ def _is_constant(draw: QuantityDraw) -> bool:
     return bool(family.sd(*[0] * family.first_limited, *limited) == 0)  # type: ignore[arg-type]
 
 
-class Solution:
+class Inversion:
     """The draws that give a quantity its stated value, in the worlds where there are any."""
 
     def __init__(self, worlds: Evaluation, route: Route | None, target: float) -> None:

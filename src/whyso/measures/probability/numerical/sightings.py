@@ -17,7 +17,7 @@ from whyso.language.distributions import Floats
 from whyso.language.types import Value
 from whyso.language.values import Instance
 from whyso.measures.probability.numerical.draws import codes_of
-from whyso.measures.probability.numerical.inversion import Route, Solution
+from whyso.measures.probability.numerical.inversion import Inversion, Route
 from whyso.tables.columns import FAULT, KNOWN, NO_VALUE, UNKNOWN, Mask
 
 
@@ -56,7 +56,7 @@ class Sighting(NamedTuple):
         logs = np.where(is_equal, 0, -np.inf)
         if self.route is None or not isinstance(self.value, int | float):
             return Fit(np.where(is_open, np.nan, logs))
-        found = Solution(worlds, self.route, float(self.value))
+        found = Inversion(worlds, self.route, float(self.value))
         logs = np.where(columns[0].where(NO_VALUE), -np.inf, np.where(found.is_solved, found.logs, logs))
         return Fit(np.where(is_open, np.nan, logs), found.is_solved & ~found.is_count, found.values)
 

@@ -1,10 +1,9 @@
-"""The influence diagram of some open decisions, and the nodes of the ground graph that solve it."""
+"""The influence diagram of some open decisions, as dense tables that are fed by each batch of cases."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from math import prod
 
 import numpy as np
 
@@ -16,33 +15,29 @@ from whyso.ground.backward.goals import Evidence
 from whyso.ground.backward.grounder import Grounder
 from whyso.ground.graph import Graph
 from whyso.ground.join_order import Scope
-from whyso.ground.nodes import Node, Operation, Term, Terms, Verdict, cone, is_call, is_fault, is_random
+from whyso.ground.nodes import Node, Term, Terms, Verdict, cone, is_call, is_fault, is_random
 from whyso.ground.sums import additive_terms
-from whyso.language.errors import LimitError, Problem
+from whyso.language.errors import LimitError
 from whyso.language.graphs import reachable
 from whyso.language.limits import past_limit
-from whyso.language.model import Measure
 from whyso.language.source import Span
-from whyso.language.types import Form, Value
+from whyso.language.types import Value
 from whyso.language.values import Instance
 from whyso.measures.probability.junction import TooLarge
 from whyso.measures.probability.lowering import Switch, View, is_open
 from whyso.measures.probability.network import Likelihood, observed, switch_weights
+from whyso.measures.probability.posterior import floats
 from whyso.measures.probability.sequences.elimination import Decision, Elimination, Unordered
 from whyso.measures.probability.sequences.lowering import DiagramGraph
 from whyso.measures.probability.sequences.quantities import Discretiser, quantities_in, substituted
 from whyso.measures.probability.sequences.stages import Seen, Stage, unordered
 from whyso.measures.probability.sequences.tables import Algebra, Array, Table, constant, evaluate, steps_for
-from whyso.tables.batch import Batch, Shape
-from whyso.tables.columns import FAULT, KNOWN, NO_VALUE, UNKNOWN, Column, Mask, States
-from whyso.tables.given import UNSTATED
+from whyso.tables.columns import FAULT, NO_VALUE, UNKNOWN, Column, Mask, States
 
 BYTES_PER_ENTRY = 32
 """A step holds its operands, its result and a copy or two."""
 CHUNK_ENTRIES = 1 << 22
 MOST_AXES = 30
-FIRST_LETTER = 0xF0000
-"""From a range for private use, so that a pinned policy is never taken for a name in the case."""
 
 
 class Diagram:
@@ -293,89 +288,5 @@ def _column(evaluation: Evaluation, outcome: Term) -> Column:
 
 def _amounts(outcomes: Terms, evaluation: Evaluation) -> Array:
     """An outcome with no number counts as 0. If it can happen, the diagram has a flaw."""
-    numbers = []
-    for outcome in outcomes:
-        column = _column(evaluation, outcome)
-        data = column.data
-        if column.form is Form.CODED:
-            data = np.array([v if isinstance(v, int | float) else 0 for v in column.labels], np.float64)[data]
-        numbers.append(np.where(column.where(KNOWN), data, 0.0))
-    return np.stack(np.broadcast_arrays(*numbers), axis=1)
-
-
-class Solution(Operation):
-    """(what the diagram needs..., readouts...): a result of solving it for each case.
-
-    The readouts have no part in that. They make the result wait for the findings that could change it.
-    """
-
-    __slots__ = ("_steps", "diagram", "targets")
-    defined_by = Measure.CHANCE
-    own_lack = False
-
-    def __init__(self, children: Terms, diagram: Diagram, targets: tuple[Table, ...]) -> None:
-        super().__init__(children)
-        self.diagram = diagram
-        self.targets = targets
-        self._steps = diagram.steps(targets)
-
-    def compute(self, parts: Sequence[Column], batch: Batch) -> Column:
-        waits = logic.anywhere(part.where(UNKNOWN) for part in parts[len(self.diagram.needs) :])
-        if waits.all():
-            return logic.BLANK[UNKNOWN]
-        evaluation = self.evaluation(parts, batch)
-        column = self._column(self.diagram.run(self._steps, self.targets, evaluation))
-        column.state = self.diagram.state(evaluation)
-        return logic.select(waits, logic.BLANK[UNKNOWN], column)
-
-    def fault(self, parts: Sequence[Column]) -> Problem | None:
-        no_findings = Batch(1, Shape(), dict.fromkeys(self.diagram.instances, UNSTATED), {})
-        evaluation = self.evaluation(parts, no_findings)
-        if self.diagram.conditions_in(FAULT, evaluation).any():
-            return None
-        for rows, state, outcome, payoff in self.diagram.flaws(evaluation):
-            if rows.any() and state == NO_VALUE:
-                return payoff.gap
-            if rows.any() and is_fault(outcome):
-                values = [None if isinstance(child, Node) else child for child in outcome.children]
-                if problem := outcome.problem_with(values):
-                    return problem
-        return None
-
-    def evaluation(self, parts: Sequence[Column], batch: Batch) -> Evaluation:
-        evaluation = Evaluation(batch)
-        evaluation.columns = dict(zip(self.diagram.needs, parts, strict=False))
-        return evaluation
-
-    def _column(self, arrays: Sequence[Array]) -> Column:
-        raise NotImplementedError
-
-
-class BestPayoff(Solution):
-    """The expected payoff when every open decision follows its policy."""
-
-    __slots__ = ()
-
-    def _column(self, arrays: Sequence[Array]) -> Column:
-        return Column.approximate(arrays[0])
-
-
-class Policies(Solution):
-    """The policies as one text, so that grounding can pin them. Each letter is the place of an option."""
-
-    __slots__ = ()
-
-    def _column(self, arrays: Sequence[Array]) -> Column:
-        rows = max(map(len, arrays))
-        flat = [np.broadcast_to(array.reshape(len(array), -1), (rows, array[0].size)) for array in arrays]
-        letters = np.ascontiguousarray(np.concatenate(flat, axis=1) + FIRST_LETTER, np.uint32)
-        texts, codes = np.unique(letters.view(f"U{letters.shape[1]}").ravel(), return_inverse=True)
-        return Column(Form.CODED, codes, None, texts.tolist())
-
-    def choices(self, text: str, policy: Table) -> Array:
-        sizes = self.diagram.factors.sizes
-        shapes = [[sizes[variable] for variable in table.scope] for table in self.targets]
-        place = self.targets.index(policy)
-        start = sum(map(prod, shapes[:place]))
-        letters = np.array([text[start : start + prod(shapes[place])]]).view(np.uint32)
-        return (letters - FIRST_LETTER).reshape(shapes[place])
+    numbers = (floats(_column(evaluation, outcome)) for outcome in outcomes)
+    return np.asarray(np.nan_to_num(np.stack(np.broadcast_arrays(*numbers), axis=1)))

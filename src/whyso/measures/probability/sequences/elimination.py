@@ -17,7 +17,8 @@ import numpy as np
 
 from whyso.ground.nodes import Term
 from whyso.language.graphs import reachable
-from whyso.measures.probability.sequences.tables import Algebra, Scope, Table, constant, union
+from whyso.measures.probability.junction.stages import Scope
+from whyso.measures.probability.sequences.tables import Algebra, Table, constant, union
 
 
 class Decision(NamedTuple):

@@ -42,8 +42,9 @@ from whyso.language.graphs import reachable
 from whyso.language.model import Measure
 from whyso.language.types import Value
 from whyso.language.values import Instance
-from whyso.measures.probability.sequences.diagram import BestPayoff, Diagram, Policies
+from whyso.measures.probability.sequences.diagram import Diagram
 from whyso.measures.probability.sequences.quantities import quantities_in
+from whyso.measures.probability.sequences.solutions import BestPayoff, Policies
 from whyso.measures.probability.sequences.stages import (
     Options,
     Seen,

@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 
 from whyso.language.graphs import reachable
 from whyso.language.types import TOLERANCE
+from whyso.measures.probability.junction.stages import Scope
 
 Array: TypeAlias = NDArray[Any]
-Scope: TypeAlias = tuple[int, ...]
 MOST_OPERANDS = 8
 """Of one call to `einsum`."""
 
