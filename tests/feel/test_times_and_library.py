@@ -128,3 +128,8 @@ def test_letter_case_counts_in_a_list_of_exact_text(test):
 
 def test_a_time_is_text_in_a_frame():
     assert whyso.loads('let at = to_time("10:00:00")').query().to_frame().rows() == [("at", "10:00:00")]
+
+
+def test_a_case_with_times_is_written_as_a_test():
+    text = whyso.loads(SHIFT).write_test("t", "end", given={"start": "2026-04-06T14:30", "length": "PT1H"})
+    assert 'expect end = to_date_time("2026-04-06T15:30:00")' in text

@@ -5,7 +5,7 @@ from __future__ import annotations
 from whyso.formats.kb_text import Speller, quoted
 from whyso.language.checks.vocabulary import TRUTHS
 from whyso.language.model import Knowledge
-from whyso.language.types import Compound, Ratio, Value, shown
+from whyso.language.types import Compound, Ratio, Value, written
 from whyso.language.types.containers import text_of
 from whyso.language.values import Instance
 
@@ -27,5 +27,5 @@ class Spelling:
         if type(value) is Ratio and not value.ends:
             return f"{value.numerator} / {value.denominator}"
         if not isinstance(value, str):
-            return repr(value) if isinstance(value, float) else shown(value)
+            return repr(value) if isinstance(value, float) else written(value)
         return quoted(value) if value in (*TRUTHS, "unknown") else self._speller.value(value)
