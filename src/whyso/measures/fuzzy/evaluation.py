@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from whyso.evaluate import logic
+from whyso.evaluate.logic import highest_state
 from whyso.evaluate.operations import (
     Numbers,
     OperationWith,
     checked,
     folded,
-    highest_state,
     numeric,
     with_state,
 )
