@@ -237,3 +237,16 @@ def test_each_model_keeps_its_own_type_in_the_output():
 def test_a_small_chance_that_grows_ninefold_has_changed():
     old, new = (whyso.loads(f"ask x: number\nchance y: x * {p}") for p in ("1e-10", "9e-10"))
     assert old.diff_table(new, pl.DataFrame({"x": [0, 1]}), "y").changed == 1
+
+
+def test_without_goals_the_columns_of_a_network_are_its_findings(tmp_path):
+    text = "chance a: 0.5\nchance b given a\n  yes -> {}\n  no -> {}"
+    old, new = whyso.loads(text.format(0.9, 0.1)), whyso.loads(text.format(0.1, 0.9))
+    frame = pl.DataFrame({"b": [True, None]})
+    frame.with_row_index().write_csv(tmp_path / "t.csv")
+    for impact in (
+        old.diff_table(new, frame),
+        old.diff_table(new, tmp_path / "t.csv", output=tmp_path / "o.csv"),
+    ):
+        (goal,) = impact.goals
+        assert (goal.goal, impact.changed, goal.total.loss.total) == ("a", 1, pytest.approx(0.8))

@@ -25,6 +25,7 @@ SIDES = ("old", "new")
 class Pair:
     def __init__(self, old: Engine, new: Engine, goals: tuple[str, ...]) -> None:
         self.engines = self.old, self.new = old, new
+        self.has_named_goals = bool(goals or old.knowledge.goals or new.knowledge.goals)
         self.goals = goals or self._usual_goals()
         for side, engine in zip(SIDES, self.engines, strict=True):
             try:

@@ -14,6 +14,7 @@ import numpy as np
 from whyso.engine.engine import Engine
 from whyso.engine.scoring.chunks import Answered, Subject, answer
 from whyso.engine.scoring.files import FileScoring, Progress
+from whyso.engine.scoring.frames import Frames
 from whyso.engine.scoring.job import Inputs, Job
 from whyso.engine.scoring.layout import Layout, error_column
 from whyso.engine.scoring.lists import Header
@@ -29,7 +30,6 @@ from whyso.language.figures import PLAIN
 from whyso.language.model import Goal, Measure
 from whyso.language.types import NUMBER, TEXT, Form
 from whyso.tables.columns import KNOWN, NO_VALUE, UNKNOWN, Column, Mask
-from whyso.tables.frames import Frame
 from whyso.tables.readers.grid import cell_text
 from whyso.tables.rows import Cases, Rows
 from whyso.tables.shuffle import Numbered, numbered
@@ -74,8 +74,27 @@ class Comparison:
         self._first_error = ""
         self._lacking: list[dict[str, None]] = [{}, {}]
 
+    @property
+    def job(self) -> Job:
+        """The new model's. It has no goals if none was named, so that the table's columns decide them."""
+        job = self.models[1].job
+        return job if self.pair.has_named_goals else job._replace(goals=())
+
+    def narrowed(self, goals: Sequence[str]) -> Comparison:
+        """To the goals that `job` came to have. Left as goals, a network's findings would not be read."""
+        kept = tuple(goal for goal in self.pair.goals if goal in goals or not goals)
+        if not kept:
+            cause = "there is nothing to compare: the table has a column for all that both models conclude"
+            raise CaseError(cause, hint="name a goal (--goal on the command line)")
+        if kept == self.pair.goals:
+            return self
+        return Comparison(Pair(*self.pair.engines, kept), self._job._replace(goals=kept), self._join)
+
+    def layout(self) -> Layout:
+        return Layout(self.models[1].job._replace(keeps_errors=False))
+
     def _model(self, engine: Engine) -> Model:
-        """It is not given an entry that only the other model knows."""
+        """A model's job leaves out the given and stated names that only the other model has."""
 
         def is_for(engine: Engine, name: str) -> bool:
             try:
@@ -226,17 +245,15 @@ def impact_on(
 
 
 def _on_frame(comparison: Comparison, table: object, lists: Sequence[object]) -> Impact:
-    job = comparison.models[1].job
-    main = Frame(table, job.reading)
-    members = {
-        name: Frame(each, job.reading, list_name=name) for name, each in zip(job.lists, lists, strict=True)
-    }
-    frames: dict[str | None, Frame] = {None: main}
-    frames.update(members.items())
-    readers = comparison.readers({name: Header(each.title, each.names) for name, each in frames.items()})
-    rows = frames[job.per]
-    _, part = comparison.add(lambda place: readers[place].read(main, members), rows, range(1, rows.size + 1))
-    return comparison.impact(rows.like(Layout(job._replace(keeps_errors=False)).show(part).outputs(part)))
+    job = comparison.job
+    frames = Frames(job, table, lists)
+    comparison = comparison.narrowed(
+        job.for_columns(comparison.pair.new, frames.main.names, frames.top).goals
+    )
+    readers, rows = comparison.readers(frames.headers), frames.answered
+    lines = range(1, rows.size + 1)
+    _, part = comparison.add(lambda place: readers[place].read(frames.main, frames.members), rows, lines)
+    return comparison.impact(rows.like(comparison.layout().show(part).outputs(part)))
 
 
 class FileComparison(FileScoring):
@@ -245,9 +262,10 @@ class FileComparison(FileScoring):
     def __init__(
         self, comparison: Comparison, path: FileName, progress: Progress | None, lists: Sequence[FileName]
     ) -> None:
-        old, new = comparison.models
-        super().__init__(*new, path, progress, lists)
-        self._comparison, self._layout = comparison, Layout(new.job._replace(keeps_errors=False))
+        super().__init__(comparison.pair.new, comparison.job, path, progress, lists)
+        self._comparison = comparison = comparison.narrowed(self._job.goals)
+        (old, new), self._layout = comparison.models, comparison.layout()
+        self._job = new.job
         self._readers = comparison.readers(self._files.headers)
         # A column is parsed by one type, so the old model reads the files again if it has another.
         self._again = TableFiles(*old, path, lists) if comparison.pair.retyped else None

@@ -14,6 +14,7 @@ from whyso.engine.engine import Engine
 from whyso.engine.scoring.assembly import NOTHING
 from whyso.engine.scoring.chunks import Answered, answer
 from whyso.engine.scoring.files import Progress
+from whyso.engine.scoring.frames import Frames
 from whyso.engine.scoring.job import Inputs, Job, columns_named
 from whyso.engine.scoring.lists import Header
 from whyso.engine.scoring.table_files import TableFiles
@@ -25,7 +26,6 @@ from whyso.language.model import Measure
 from whyso.language.types import EXACT_TEXT, TEXT, YES_NO, Form, Value, shown
 from whyso.tables.columns import KNOWN, Column
 from whyso.tables.frame_output import Output, output_of, polars_frame
-from whyso.tables.frames import Frame
 from whyso.tables.readers.grid import cell_text
 from whyso.tables.rows import Cases, Joinable
 from whyso.tables.writers.spool import Scratch
@@ -65,28 +65,26 @@ def validate(
 ) -> Validation:
     require_metrics()
     if not isinstance(table, str | os.PathLike):
-        frame = Frame(table, job.reading)
-        members = {n: Frame(each, job.reading, list_name=n) for n, each in zip(job.lists, lists, strict=True)}
-        headers: dict[str | None, Header] = {n: Header(f.title, f.names) for n, f in members.items()}
-        trial = Trial(engine, job, {None: Header(frame.title, frame.names), **headers}, actual, threshold)
-        trial.add(frame, np.arange(frame.size), trial.inputs.read(frame, members))
-        found, outputs = trial.result(frame.place)
+        frames = Frames(job, table, lists)
+        frame, validator = frames.main, Validator(engine, job, frames.headers, actual, threshold)
+        validator.add(frame, np.arange(frame.size), validator.inputs.read(frame, frames.members))
+        found, outputs = validator.result(frame.place)
         del outputs["line"]
         found.table = frame.like(outputs)
         return _written(found, outputs, output)
     tell = progress or (lambda stage, rows, share: None)
     files = TableFiles(engine, job, table, lists)
-    trial = Trial(engine, job, files.headers, actual, threshold)
-    files.expect([trial.inputs], trial.outcome_types)
+    validator = Validator(engine, job, files.headers, actual, threshold)
+    files.expect([validator.inputs], validator.outcome_types)
     done = 0
     with Scratch() as scratch:
-        for part in files.parts(scratch, len(trial.target.type.values), partial(tell, "reading")):
-            trial.add(part.main, np.array(part.main.lines, np.intp), part.cases(trial.inputs))
+        for part in files.parts(scratch, len(validator.target.type.values), partial(tell, "reading")):
+            validator.add(part.main, np.array(part.main.lines, np.intp), part.cases(validator.inputs))
             done += part.main.size
             tell("scoring", done, part.share)
     for note in files.notes:
         warnings.warn(note, stacklevel=3)
-    found, outputs = trial.result(files.main.place)
+    found, outputs = validator.result(files.main.place)
     found.table = polars_frame(outputs)
     found.sources |= set(map(os.path.realpath, files.paths))
     return _written(found, outputs, output)
@@ -106,7 +104,7 @@ class _Rows(NamedTuple):
     log_evidence: Numbers
 
 
-class Trial:
+class Validator:
     """Gathers, a part of the table at a time, what the model says and what happened."""
 
     def __init__(
