@@ -360,3 +360,12 @@ def test_a_case_cannot_be_too_deep_or_endless():
             kb.query("n", given={"v": wrong})
     with pytest.raises(whyso.CaseError, match="more than 1,000,000"):
         kb.query("n", given={"v": range(10**12)})
+
+
+def test_a_field_of_rules_that_exclude_each_other_waits_for_no_other_field():
+    kb = whyso.loads(
+        "ask n: number\nask other: number\n"
+        "if n < 5 then r = {a: 1, b: other}\nif n >= 5 then r = {a: 2, b: other}"
+    )
+    assert [kb.query("r.a", given={"n": n})["r.a"].value for n in (4, 5)] == [1, 2]
+    assert kb.query("r.a")["r.a"].missing == ["n"]

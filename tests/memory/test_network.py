@@ -116,7 +116,7 @@ def test_tables_that_nothing_calls_are_let_go():
     for number in range(0, 900, 3):
         memory.tell(*order(number), *order(number + 1), *order(number + 2))
         memory.retract(*(f"order({number + each})" for each in range(3)))
-    assert len(memory._lookout._network._tables["reach"]) < 200
+    assert len(memory._monitor._network._tables["reach"]) < 200
 
 
 def test_an_aggregate_is_shared_by_calls_that_reach_it_at_different_depths():
@@ -126,7 +126,7 @@ def test_an_aggregate_is_shared_by_calls_that_reach_it_at_different_depths():
     logs = [logged(memory, goal) for goal in ("p(0, 0)", "p(A, B)")]
     memory.retract("order(1)")
     assert list(map(len, logs)) == [1, 9]
-    assert memory._lookout.watch_of("p(A, B)")
+    assert memory._monitor.watch_of("p(A, B)")
 
 
 def test_a_deep_recursion_needs_no_stack():
@@ -135,7 +135,7 @@ def test_a_deep_recursion_needs_no_stack():
     log = logged(memory, "far(1500)")
     memory.retract("link(0, 1)")
     assert log == ["-far(1500) = 1500", "+far(1500) = 1499"]
-    assert memory._lookout.watch_of("far(1500)")
+    assert memory._monitor.watch_of("far(1500)")
 
 
 @pytest.mark.parametrize(
@@ -159,7 +159,7 @@ def test_after_a_refusal_the_network_goes_on_from_the_facts_as_they_were(text, f
         memory.tell(fact, "link(3, 4)")
     memory.update(tell=["link(2, 4)"], retract=["link(0, 1)"])
     assert log == ["-p(0)", "+p(2)"]
-    assert memory._lookout.watch_of("p(A)")
+    assert memory._monitor.watch_of("p(A)")
 
 
 def test_an_interrupted_update_loses_nothing():

@@ -70,12 +70,8 @@ class Probe:
         items = options if isinstance(options, Items) else list(options)
         self._listed += 0 if items is options else len(items)
         self._count()
-        tables, before, paths, picks = (
-            self._tables,
-            self.steps,
-            self._paths,
-            self._tables.picks or (),
-        )
+        tables, before, paths = self._tables, self.steps, self._paths
+        picks = tables.picks or ()
         places = self._random.sample(range(len(items)), min(len(items), isqrt(paths)))
         self.steps, self._paths, done = 0, paths // max(1, len(places)), 0
         for place in places:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from whyso.ground.exclusion import cannot_conflict
 from whyso.ground.graph import Graph
-from whyso.ground.nodes import CONDITIONAL, FunctionCall, Node, Site, Term, Terms, Verdict, When
+from whyso.ground.nodes import FunctionCall, Node, Site, Term, Terms, Verdict, When
 from whyso.language.builtins import fitting
 from whyso.language.builtins.lists import index_of
 from whyso.language.types import ANY, ListOf, Record
@@ -13,9 +14,11 @@ SELECTORS = frozenset({".", "item", "length"})
 DEEPEST = 8
 
 
-def _cannot_conflict(verdict: Verdict) -> bool:
-    first, *others = verdict.candidates
-    return verdict.contest.instance == CONDITIONAL or (not others and first.beaten is False)
+def _is_choice(verdict: Verdict) -> bool:
+    """Whether it is a short chain of `if ... else`, though it may have been written as rules."""
+    candidates = verdict.candidates
+    is_plain = len(candidates) <= DEEPEST and all(each.beaten is False for each in candidates)
+    return is_plain and cannot_conflict(verdict)
 
 
 def selected(graph: Graph, name: str, operands: Terms, site: Site, depth: int = 0) -> Term:
@@ -31,7 +34,7 @@ def selected(graph: Graph, name: str, operands: Terms, site: Site, depth: int = 
     children = whole.children
     if isinstance(whole, When):
         return graph.when(children[0], inside(children[1]))
-    if isinstance(whole, Verdict) and _cannot_conflict(whole):
+    if isinstance(whole, Verdict) and _is_choice(whole):
         result = inside(whole.otherwise)
         for fires, _, value in reversed(whole.candidates):
             result = graph.either(fires, inside(value), result, site)

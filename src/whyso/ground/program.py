@@ -399,14 +399,14 @@ class Program:
         return any(each.measure is Measure.CHANCE for each in self.knowledge.attributes.values())
 
     def spelt_out(self) -> Program:
-        """The same, but each row of a table grounds to its own tests, for whoever must see those."""
+        """The same, but each row of a table grounds to its own tests, as `check` needs."""
         other = copy(self)
         other.uses_indexes = False
         return other
 
     @cached_property
     def catalogues(self) -> frozenset[str]:
-        """The look-ups with so many facts that a plan for each combination of their keys would not pay.
+        """The look-ups with too many facts to make a plan for each combination of their keys.
 
         One that a recursion rests on is left out, since its values may be what rules out a cycle.
         """

@@ -6,13 +6,12 @@ from the top down, as reverse differentiation does, so a part that is shared is 
 
 from collections.abc import Iterator
 from heapq import heappop, heappush
-from itertools import combinations, product
 from typing import NamedTuple
 
+from whyso.ground.exclusion import cannot_conflict
 from whyso.ground.graph import Graph
 from whyso.ground.nodes import (
     CONDITIONAL,
-    And,
     Candidate,
     Claim,
     Contest,
@@ -20,8 +19,6 @@ from whyso.ground.nodes import (
     FunctionCall,
     Logic,
     Node,
-    Not,
-    Or,
     Site,
     Term,
     Verdict,
@@ -30,7 +27,6 @@ from whyso.ground.nodes import (
     is_random,
 )
 from whyso.language.graphs import reachable
-from whyso.language.types import NUMBER_CLASSES
 
 SUMS = ("+", "sum_of")
 
@@ -203,46 +199,3 @@ class _Split:
         for division in use.divisions:
             term = self.graph.apply("/", (term, either(division.children[1], 1)), division.site)
         return term
-
-
-def cannot_conflict(verdict: Verdict) -> bool:
-    """Whether the form of the conditions shows that no two candidates stand at once.
-
-    Otherwise their sums must be compared, to tell whether they agree.
-    """
-    if verdict.contest.instance == CONDITIONAL:
-        return True
-    literals = [[*_literals(c.fires, True), *_literals(c.beaten, False)] for c in verdict.candidates]
-    return all(
-        any(_contradict(*a, *b) for a, b in product(one, other)) for one, other in combinations(literals, 2)
-    )
-
-
-def _literals(term: Term, holds: bool) -> list[tuple[Node, bool]]:
-    """The conditions whose truth follows at once from that of the term."""
-
-    def implied(literal: tuple[Node, bool]) -> list[tuple[Node, bool]]:
-        node, truth = literal
-        if isinstance(node, (Not, And if truth else Or)):
-            return [(child, truth != isinstance(node, Not)) for child in node.below]
-        return []
-
-    return reachable([(term, holds)], implied) if isinstance(term, Node) else []
-
-
-def _contradict(one: Node, holds: bool, other: Node, also_holds: bool) -> bool:
-    if one is other:
-        return holds != also_holds
-    if not (holds and also_holds and isinstance(one, FunctionCall) and isinstance(other, FunctionCall)):
-        return False
-    if not (one.function.relation and other.function.relation and one.children[0] is other.children[0]):
-        return False
-    a, b = one.children[1], other.children[1]
-    if isinstance(a, Node) or isinstance(b, Node):
-        return a is b and not any(one.function(x, 0) and other.function(x, 0) for x in (-1, 0, 1))
-    if not {type(a), type(b)} <= NUMBER_CLASSES:
-        names = {one.function.name, other.function.name}
-        return names == ({"=", "!="} if a == b else {"="})
-    # Only the order of the two limits matters, so they are put at 0 and at -2, 0 or 2.
-    place = 2 * (bool(b > a) - bool(b < a))  # type: ignore[operator]
-    return not any(one.function(x, 0) and other.function(x, place) for x in range(-3, 4))

@@ -146,7 +146,7 @@ class Tables:
         return self.work + self.misses / MISSES_PER_STEP - self._shared
 
     def kept(self, key: Iterable[Any], task: Task[T]) -> Task[T]:
-        """A task whose result is reused. A sample counts its work only if the key sets that sample apart."""
+        """A task whose result is cached by `key`. A forecast counts it only if no other sample shares it."""
         return task if self.picks is None or Counter(self.picks) <= Counter(key) else self._left_out(task)
 
     def _left_out(self, task: Task[T]) -> Task[T]:

@@ -1,4 +1,4 @@
-"""Answers `memory.query` from a network where that pays, since an ordinary query reads every fact."""
+"""Answers `memory.query` from a network where that is quicker, since an ordinary query reads every fact."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from whyso.language.functions import as_printed
 from whyso.language.model import Goal
 from whyso.language.types import Value
 from whyso.language.values import Instance
-from whyso.memory.lookout import GIVING_UP, GROWTH, Lookout
+from whyso.memory.monitor import GIVING_UP, GROWTH, Monitor
 from whyso.memory.network.network import Network
 from whyso.memory.snapshots import Edits, Moment, Snapshot
 from whyso.memory.watches import Question
@@ -99,10 +99,10 @@ class KeptAnswers(Answers):
 class RecentGoals:
     """The goals of recent queries. Their network is not that of the watches: it catches up when asked."""
 
-    def __init__(self, lookout: Lookout) -> None:
-        self._lookout = lookout
+    def __init__(self, monitor: Monitor) -> None:
+        self._monitor = monitor
         self._network: Network | None = None
-        self._personal: set[str] = set()
+        self._goal_specific: set[str] = set()
         self._questions: dict[int, Question] = {}
         """By the `id` of the goal, the most recent last."""
         self._edits: Edits = {}
@@ -131,7 +131,7 @@ class RecentGoals:
         terms: dict[str, tuple[Question, Term]] = {}
         goals = earlier.read(texts).goals
         questions = [
-            self._lookout.watch_of(g.text) or self._question(g, moment, earlier, size) for g in goals
+            self._monitor.watch_of(g.text) or self._question(g, moment, earlier, size) for g in goals
         ]
         for question in questions:
             instances = question and question.instances
@@ -139,7 +139,7 @@ class RecentGoals:
                 return None
             question.check_names(moment, earlier.symbols)
             terms.update(_listed(question, instances.answers))
-        return KeptAnswers(texts, moment, terms) if self._lookout.are_requirements_met(moment) else None
+        return KeptAnswers(texts, moment, terms) if self._monitor.are_requirements_met(moment) else None
 
     def _question(self, goal: Goal, moment: Moment, earlier: Snapshot, size: int) -> Question | None:
         question = self._questions.pop(id(goal), None) or Question(goal, earlier)
@@ -168,7 +168,7 @@ class RecentGoals:
     def _follow(self, question: Question, moment: Moment, allowance: int) -> None:
         if self._network is None:
             engine, told = moment.snapshot
-            self._network = Network(engine.program, told, engine.limits, self._personal)
+            self._network = Network(engine.program, told, engine.limits, self._goal_specific)
         network = self._network
         network.allowance = allowance
         if self._edits:

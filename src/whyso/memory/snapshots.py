@@ -24,7 +24,7 @@ TOLD = Span(Source("memory", ""), 0, 0)
 NO_GOALS = Goals(("",), (), ())
 
 
-class Newcomers(Spellings):
+class ToldSpellings(Spellings):
     """The symbols that have been told, in front of the model's own, which other threads may be reading."""
 
     def __init__(self, known: Spellings) -> None:
@@ -45,9 +45,9 @@ class Newcomers(Spellings):
     def matches(self, word: str) -> list[str]:
         return self._known.matches(word) or super().matches(word)
 
-    def only(self, words: Iterable[str]) -> Newcomers:
+    def only(self, words: Iterable[str]) -> ToldSpellings:
         """A copy that has forgotten all others. Earlier snapshots go on spelling by the original."""
-        kept = Newcomers(self._known)
+        kept = ToldSpellings(self._known)
         for word in self._exact.intersection(words):
             Spellings.add(kept, word)
         return kept
@@ -65,7 +65,7 @@ class Snapshot(NamedTuple):
         lists = map(knowledge.attributes.__getitem__, engine.program.asked_lists)
         closed = {a.name: a._replace(asking=None) for a in lists if _is_plain_list(a)}
         knowledge = knowledge._replace(
-            attributes={**knowledge.attributes, **closed}, symbols=Newcomers(knowledge.symbols)
+            attributes={**knowledge.attributes, **closed}, symbols=ToldSpellings(knowledge.symbols)
         )
         own = Engine(knowledge, engine.limits)
         if not closed:
@@ -105,12 +105,12 @@ class Snapshot(NamedTuple):
         return Snapshot(engine, told)
 
     @property
-    def symbols(self) -> Newcomers:
+    def symbols(self) -> ToldSpellings:
         symbols = self.engine.knowledge.symbols
-        assert isinstance(symbols, Newcomers)
+        assert isinstance(symbols, ToldSpellings)
         return symbols
 
-    def spelt_by(self, symbols: Newcomers) -> Snapshot:
+    def spelt_by(self, symbols: ToldSpellings) -> Snapshot:
         engine = Engine(self.engine.knowledge._replace(symbols=symbols), self.engine.limits)
         engine.program.inherit(self.engine.program, ())
         return Snapshot(engine, self.told)

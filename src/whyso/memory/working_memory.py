@@ -15,7 +15,7 @@ from whyso.language.limits import past_limit
 from whyso.language.model import Attribute
 from whyso.language.types import Value
 from whyso.language.values import Instance
-from whyso.memory.lookout import Lookout, News
+from whyso.memory.monitor import Monitor, News
 from whyso.memory.network.analysis import is_entered
 from whyso.memory.recent_goals import RecentGoals
 from whyso.memory.snapshots import Edits, Moment, Snapshot, has_own_fact
@@ -36,7 +36,7 @@ Numbers = MutableMapping[tuple[Arguments, str], int]
 
 
 Pending = tuple[Watch, Action, Conclusion, int]
-"""An action that is due, and how many, each telling what led to the next, came before it."""
+"""An action that is due, and the length of the chain of actions whose updates led to it."""
 
 
 class Memory:
@@ -58,8 +58,8 @@ class Memory:
         """Past this many names and objects, it is worth a pass over the facts to find those still in use."""
         attributes = first.engine.knowledge.attributes.values()
         self._inputs_with_facts = any(each.facts and is_entered(each) for each in attributes)
-        self._lookout = Lookout(first)
-        self._recent = RecentGoals(self._lookout)
+        self._monitor = Monitor(first)
+        self._recent = RecentGoals(self._monitor)
         self._queue: deque[Pending] = deque()
         self._acting: Pending | None = None
         self._lock = RLock()
@@ -83,9 +83,9 @@ class Memory:
             edits, objects, repeats = self._edits(tell, retract, numbers)
             before, moment = self._moment, Moment(self._moment.base, edits, repeats)
             if drops_own_fact := self._inputs_with_facts and self._drops_own_fact(edits):
-                self._lookout.forget()
+                self._monitor.forget()
                 self._recent.forget()
-            news = self._lookout.see(edits, repeats, moment)
+            news = self._monitor.apply(edits, repeats, moment)
             self._moment = moment
             self._unseen |= edits
             self._recent.note(edits, repeats, self._size + FEWEST_UNSEEN)
@@ -133,7 +133,7 @@ class Memory:
             raise Error(f"there is nothing to call for {goal}", hint=hint)
         with self._lock:
             watch = Watch(goal, appears, withdrawn, self._snapshot)
-            self._enqueue(self._lookout.add(watch, self._moment), self._moment)
+            self._enqueue(self._monitor.add(watch, self._moment), self._moment)
             try:
                 self.resume()
             except BaseException:
@@ -170,11 +170,11 @@ class Memory:
     def _forget_unused(self) -> None:
         """Drop the names and objects that no fact mentions, or a stream of new ids would fill the memory."""
         snapshot = self._current()
-        self._symbols = symbols = self._symbols.only([*snapshot.words(), *self._lookout.words()])
+        self._symbols = symbols = self._symbols.only([*snapshot.words(), *self._monitor.words()])
         self._snapshot = snapshot.spelt_by(symbols)
         self._moment = Moment(self._snapshot, {}, {})
         self._reader = StatementReader(self._reader.knowledge._replace(symbols=symbols))
-        self._lookout.spell_by(symbols)
+        self._monitor.spell_by(symbols)
         self._objects = {
             identity: instances
             for identity, instances in self._objects.items()

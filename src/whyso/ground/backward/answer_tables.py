@@ -1,4 +1,4 @@
-"""How the rules and facts about one instance make its term: causes, overrides, defaults."""
+"""How the rules and facts about one instance make its term, with their overrides and defaults."""
 
 from __future__ import annotations
 
@@ -70,7 +70,7 @@ class AttributeTable(Table):
         return term
 
     def _is_unopposed(self, only: Support) -> bool:
-        """It always fires, so there is no contest to hold."""
+        """It always fires, so it needs no verdict."""
         return only.condition is True and not (may_lack(only.value) or self.rows or self.is_condition)
 
     def _winner(self, graph: Graph, instance: Instance, supports: list[Support]) -> Term:

@@ -67,7 +67,7 @@ class Chances:
         from whyso.language.distributions import FAMILIES
 
         assert clause.rule is not None
-        call = clause.rule.conclusions[0].value
+        call = clause.formula
         assert isinstance(call, Apply)
         family, site = FAMILIES[call.operator], Site(clause.owner, call.span)
         parameters = []
@@ -88,13 +88,13 @@ class Chances:
         self,
         solver: Solver,
         clause: Clause,
-        rule: Rule,
         bindings: Bindings,
         outcome: tuple[Instance, Term],
         conditions: Conditions,
     ) -> Task[Term]:
         """That the rule's one choice for these bindings falls on this clause's outcome."""
-        graph = solver.graph
+        graph, rule = solver.graph, clause.rule
+        assert rule is not None
         chances = []
         for conclusion in rule.conclusions:
             assert conclusion.amount is not None

@@ -23,7 +23,7 @@ from whyso.tables.batch import Shape
 
 
 class DomainSolver(Solver):
-    """Knows whom the case and the facts name."""
+    """Lists the individuals that the case, the facts and the rules name."""
 
     def __init__(
         self, program: Program, tables: Tables, pin: Pin, shape: Shape, goal_atoms: Sequence[Sequence[Atom]]

@@ -9,21 +9,22 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from whyso.ground.backward import look_ups, open_calls
 from whyso.ground.backward.answer_tables import AttributeTable
+from whyso.ground.backward.base_cases import is_base_case
 from whyso.ground.backward.chances import Chances
 from whyso.ground.backward.decisions import Foresight, best_option, payoffs_of, taken
-from whyso.ground.backward.domains import DomainSolver
+from whyso.ground.backward.inputs import InputSolver
 from whyso.ground.backward.pins import Pin
 from whyso.ground.backward.repeats import Repeats
 from whyso.ground.backward.solver import Conditions, Solver
 from whyso.ground.calls import ANYTHING, Call
 from whyso.ground.graph import Graph
-from whyso.ground.join_order import Body, Scope
-from whyso.ground.nodes import Node, Report, Site, Stated, Term, has_nodes, may_lack
+from whyso.ground.join_order import Scope
+from whyso.ground.nodes import Node, Report, Term, has_nodes, may_lack
 from whyso.ground.program import MANY_ROWS, Bindings, Clause, Definition, Program
 from whyso.ground.standings import Standing, Support, merged, rule_of, standings
 from whyso.ground.tabling import Consumer, Table, Tables, Task, in_order, run
-from whyso.language.expressions import READOUTS, Aggregate, Apply, Atom, Constant, Expression, Variable
-from whyso.language.limits import Limits, past_limit
+from whyso.language.expressions import READOUTS, Aggregate, Apply, Atom
+from whyso.language.limits import Limits
 from whyso.language.model import Attribute, Fact, Measure, Origin, Rule
 from whyso.language.types import YES_NO, Type, Value
 from whyso.language.values import Instance
@@ -35,7 +36,7 @@ if TYPE_CHECKING:
     from whyso.ground.ground_rows import GroundRows
     from whyso.ground.prolog.predicates import Predicates
 
-# A search this long may have grown large from few facts.
+# After this many steps forward chaining is considered even if there are few facts.
 LONG_SEARCH = 5000
 Derived = Callable[[Call, Clause, Bindings, Term, Any], None]
 """Takes the arguments of a conclusion, its clause, its bindings, its condition and its value or Firing."""
@@ -69,7 +70,7 @@ class MeasureGrounding(Protocol):
         """The node that answers a goal."""
 
 
-class Grounder(DomainSolver):
+class Grounder(InputSolver):
     def __init__(
         self,
         program: Program,
@@ -102,7 +103,6 @@ class Grounder(DomainSolver):
         """For each decision, the expected payoff of each option."""
         self.foresight: Foresight[Grounder] | None = None
         """Set if the knowledge has decisions in sequence."""
-        self._scopes: dict[tuple[str, str], Scope] = {}
         self._repeats = Repeats(program, shape.lists)
 
     def supposing(self, decision: Instance, option: Value) -> Grounder:
@@ -300,7 +300,7 @@ class Grounder(DomainSolver):
                 support(key, fact, {}, True, fact.value)
         asking = attribute.asking
         if asking and not (asking.implied or (is_ground and (call in attribute.facts or listed))):
-            yield from self._ask(table, call)
+            yield from self.ask(table, call)
         if is_ground and (listed or call in attribute.forced):
             return
 
@@ -318,7 +318,7 @@ class Grounder(DomainSolver):
             )
             return
         for clause in definition.clauses_for(call):
-            if call and is_ground and self._is_base_case(clause, call, sure):
+            if call and is_ground and is_base_case(self.program, clause, call, sure, self.tables.limits):
                 self.cut_short.add((clause, call))
             else:
                 yield from self.derive(clause, call, support)
@@ -326,42 +326,6 @@ class Grounder(DomainSolver):
     def has_index(self, definition: Definition) -> bool:
         is_large = self.program.uses_indexes and len(definition.clauses) >= MANY_ROWS
         return is_large and bool(definition.outline(MANY_ROWS).tables)
-
-    def _is_base_case(self, clause: Clause, call: Call, sure: list[Rule | None]) -> bool:
-        """Whether a recursion ends here, because what is `sure` to hold leaves the clause no say."""
-        if not (clause.scope.recursion_variables or clause.is_in_recursive_table):
-            return False
-        rule = clause.rule
-        is_row = rule and rule.origin in (Origin.ROW, Origin.GAP) and rule.measure is Measure.CHANCE
-        if rule and not (is_row or clause.is_draw):
-            return any(self.program.precedence.overrides(other, rule) for other in sure)
-        # A table or a distribution has no condition to end it, so it gives way to what is said of this one.
-        others = self.program.definition(clause.atom.name).clauses_for(call)
-        siblings = self.program.definition(clause.atom.name).clauses
-        counted = {name for each in siblings for name in each.scope.recursion_variables}
-        steps = [at for at, a in enumerate(clause.head) if isinstance(a, Variable) and a.name in counted]
-        places = steps or range(len(call))
-        if None in sure or any(all(isinstance(o.head[at], Constant) for at in places) for o in others):
-            return True
-        self._require_first_step(clause, call, steps)
-        return False
-
-    def _require_first_step(self, clause: Clause, call: Call, places: Sequence[int]) -> None:
-        """A chain of chances that has run far below 0, and below any step that is stated, has no start."""
-        margin = self.tables.limits.recursion // 100
-        for at in places:
-            if type(step := call[at]) is not int or step > -margin:
-                continue
-            definition = self.program.definition(clause.atom.name)
-            heads = [each.head[at] for each in definition.clauses]
-            stated: list[object] = [head.value for head in heads if isinstance(head, Constant)]
-            stated += (key[at] for key in (*definition.attribute.facts, *definition.attribute.forced))
-            if not any(isinstance(each, int) and each < step for each in stated):
-                name = clause.atom.name
-                start = Instance(name, (*call[:at], 0, *call[at + 1 :]))
-                cause = f"{name} has no first step: it reads earlier ones without end, and has reached {step}"
-                hint = f'say how it begins, as in "chance {start}: ...", and ask for no step before that'
-                raise past_limit("recursion", cause, clause.scope.span, hint)
 
     def _enter_case(self, table: AttributeTable, call: Call) -> Task[set[Call]]:
         """Note what the case states, which wins over the rules. Returns the answers that its lists settle."""
@@ -387,65 +351,6 @@ class Grounder(DomainSolver):
                 supports.append(self.graph.all_of((self.graph.given(instance), table.stated[key])))
         return listed
 
-    def _ask(self, table: AttributeTable, call: Call) -> Task[None]:
-        attribute = table.definition.attribute
-        assert attribute.asking is not None
-        if attribute.asking.is_list:
-            graph = self.graph
-            for narrowed, entry in self.unlisted(attribute.name, call):
-                unlisted = graph.undecided([graph.input(entry)])
-                table.supports.setdefault(tuple(unlisted if a is ANYTHING else a for a in narrowed), [])
-            for key in list(table.supports):
-                for _, entry in self.unlisted(attribute.name, key):
-                    applies = yield from self.applies(attribute, key)
-                    may_hold = applies, graph.negation((yield from self.assumes(attribute, key)))
-                    table.asked[key] = graph.all_of((*may_hold, graph.undecided([graph.input(entry)])))
-            return
-        applies = (
-            True
-            if attribute.concluded and attribute.measure is Measure.CHANCE
-            else (yield from self.applies(attribute, call))
-        )
-        table.asked[call] = self.graph.when(applies, (yield from self._answer(attribute, call)))
-        if not attribute.rules:
-            table.stated.pop(call, None)
-        elif attribute.measure is Measure.CERTAIN and not attribute.by_measure:
-            table.stated[call] = self.graph.input(Instance(attribute.name, call))
-
-    def _answer(self, attribute: Attribute, arguments: Call) -> Task[Term]:
-        """What the case gives an input, or else what is assumed."""
-        given = self.graph.input(Instance(attribute.name, arguments))
-        if not (assumption := attribute.asking and attribute.asking.assumption):
-            return given
-        assert isinstance(assumption.value, Constant)
-        holds, site = (yield from self.assumes(attribute, arguments)), Site(attribute.name, assumption.span)
-        assumed = self.graph.either(holds, assumption.value.value, given, site)
-        return given if assumed is given else self.graph.node(Stated, (given, assumed), True)
-
-    def applies(self, attribute: Attribute, arguments: Call) -> Task[Term]:
-        """The `only if` of an input."""
-        return self._holds(attribute, "only if", attribute.asking and attribute.asking.only_if, arguments)
-
-    def assumes(self, attribute: Attribute, arguments: Call) -> Task[Term]:
-        """Whether an input has an assumed answer, for where the case leaves it out."""
-        if not (assumption := attribute.asking and attribute.asking.assumption):
-            return False
-        return (yield from self._holds(attribute, "assume", assumption.condition, arguments))
-
-    def _holds(
-        self, attribute: Attribute, option: str, condition: Expression | None, arguments: Call
-    ) -> Task[Term]:
-        if condition is None:
-            return True
-        if (key := (attribute.name, option)) not in self._scopes:
-            owner = f'the "{option}" of {attribute.name}'
-            self._scopes[key] = Scope(
-                owner, condition.span, [condition], self.program.closed, attribute.parameters
-            )
-        bindings: Bindings = dict(zip(attribute.parameters, arguments, strict=True))
-        body = Body(self._scopes[key], [condition], (), frozenset(bindings))
-        return (yield from self.exists(body, bindings))
-
     def derive(self, clause: Clause, call: Call, derived: Derived) -> Task[None]:
         """Find each instance of the clause whose conclusion fits the call."""
         bindings = clause.bind(call)
@@ -457,9 +362,8 @@ class Grounder(DomainSolver):
         def emit(bindings: Bindings, conditions: Conditions) -> Task[None]:
             key = clause.arguments(call, bindings)
             if measure:
-                for firing in (
-                    yield from self.calculus_of(measure).firings(self, clause, key, bindings, conditions)
-                ):
+                calculus = self.calculus_of(measure)
+                for firing in (yield from calculus.firings(self, clause, key, bindings, conditions)):
                     derived(key, clause, bindings, firing.condition, firing)
                 return
             if clause.rule is None:
@@ -471,18 +375,11 @@ class Grounder(DomainSolver):
             elif clause.rule.origin is Origin.DECISION:
                 value = yield from self._decided(clause, Instance(clause.atom.name, key), bindings)
             else:
-                conclusion = clause.rule.conclusions[clause.outcome]
                 value = yield from self.concluded(clause, bindings)
-                if conclusion.amount is not None:
+                if clause.rule.conclusions[clause.outcome].amount is not None:
                     outcome = Instance(clause.atom.name, key), value
-                    conditions = (
-                        *conditions,
-                        (
-                            yield from self.chances.chosen(
-                                self, clause, clause.rule, bindings, outcome, conditions
-                            )
-                        ),
-                    )
+                    chosen = yield from self.chances.chosen(self, clause, bindings, outcome, conditions)
+                    conditions = (*conditions, chosen)
             derived(key, clause, bindings, not conditions or self.graph.all_of(conditions), value)
 
         self.clause_of[clause.scope] = clause

@@ -16,7 +16,7 @@ from whyso.ground.calls import Call
 from whyso.ground.forward import arithmetic
 from whyso.ground.forward.codes import NOTHING, binary_twin
 from whyso.ground.forward.conclusions import Claims
-from whyso.ground.forward.effort import ROWS_PER_STATED_FACT, Effort, TooDear, Unsuited
+from whyso.ground.forward.effort import ROWS_PER_STATED_FACT, Effort, OverAllowance, Unsuited
 from whyso.ground.forward.recursion import Variant, can_start, variants
 from whyso.ground.forward.relations import Places, Relation
 from whyso.ground.forward.rows import BATCH, Codes, Rows, RowSet, distinct, stacked
@@ -103,13 +103,13 @@ class Chaining(Solver):
         return store.concluded[name]
 
     def whole_within(self, name: str, allowance: int) -> Relation:
-        if allowance <= self.store.too_dear.get(name, 0):
-            raise TooDear
+        if allowance <= self.store.exceeded.get(name, 0):
+            raise OverAllowance
         try:
             with self.effort.within(allowance):
                 return self.whole(name)
-        except TooDear:
-            self.store.too_dear[name] = allowance
+        except OverAllowance:
+            self.store.exceeded[name] = allowance
             raise
 
     def _empty(self, name: str) -> Relation:

@@ -23,7 +23,7 @@ class Unsuited(Declined):
     """It would be declined again, as long as the facts stay the same."""
 
 
-class TooDear(Declined):
+class OverAllowance(Declined):
     """Speculative work has used up its allowance. A larger allowance may succeed later."""
 
 
@@ -45,7 +45,7 @@ class Effort:
 
     def afford(self, rows: int) -> None:
         if self.rows + rows > self._ceiling:
-            raise TooDear
+            raise OverAllowance
         self.rows += rows
 
     def pass_along(self, rows: int, scope: Scope) -> None:
@@ -64,6 +64,6 @@ class Effort:
     def past(self, limit: str, excess: str, scope: Scope) -> Exception:
         # Speculative work may be more than the goal needs, so a limit that it passes refuses nothing.
         if self._ceiling < inf:
-            return TooDear()
+            return OverAllowance()
         cause = f"the rules {excess}; {scope.owner} was being applied"
         return past_limit(limit, cause, scope.span, "narrow the goal, or add a condition that ends the rule")

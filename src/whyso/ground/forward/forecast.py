@@ -1,4 +1,4 @@
-"""What `ground/forecasts.py` does for one binding at a time, for a join over columns."""
+"""Foresees a runaway join over columns. It samples rows of each frame, where `forecasts` samples loops."""
 
 from __future__ import annotations
 

@@ -70,7 +70,7 @@ class Handover:
         self._calls[name] += 1
         credit = ROWS_PER_STEP * self.tables.work - self._credit_used
         if self._calls[name] < MANY_CALLS or credit < max(
-            LEAST_ALLOWANCE, GROWTH * store.too_dear.get(name, 0)
+            LEAST_ALLOWANCE, GROWTH * store.exceeded.get(name, 0)
         ):
             return None
         return self._attempt(lambda chaining: chaining.whole_within(name, credit), on_credit=True)
@@ -79,10 +79,8 @@ class Handover:
         """The value, unless it is left to the grounder, as one with an outer variable always is."""
         if scope.subquery(aggregate).bound:
             return None
-        names, text = (
-            {atom.name for atom in atoms_in(aggregate)},
-            f"{aggregate.function} {aggregate.span.text}",
-        )
+        names = {atom.name for atom in atoms_in(aggregate)}
+        text = f"{aggregate.function} {aggregate.span.text}"
         if not names <= self.strata.plain or not names.isdisjoint(self._open) or text in self._declined:
             return None
         if kept := self.store.aggregates.get(text):

@@ -1,4 +1,4 @@
-"""Solves conditions for many bindings at once, by the very steps that the backward solver takes for one."""
+"""Solves conditions for many bindings at once, by the same steps that the backward solver takes for one."""
 
 from __future__ import annotations
 
@@ -56,13 +56,14 @@ def taken(frame: Frame, rows: Numbers) -> Frame:
 
 
 def sound(codes: Codes) -> Codes:
+    """The codes, unless one is a fault. Only backward chaining can tell whether that reaches an answer."""
     if (codes == FAULT).any():
         raise Unsuited
     return codes
 
 
 class Solver(ABC):
-    """Knows expressions. What an attribute comes to is left to a subclass."""
+    """Evaluates conditions and expressions. The instances of an attribute are left to a subclass."""
 
     def __init__(self, book: Codebook, effort: Effort, look_ups: LookUps) -> None:
         self.look_ups = look_ups

@@ -36,7 +36,7 @@ class Store:
         self.aggregates: dict[str, Total] = {}
         """Those with no outer variable, by their text."""
         self.unsuited: set[str] = set()
-        self.too_dear: dict[str, int] = {}
+        self.exceeded: dict[str, int] = {}
         """The largest allowance that has proved too small for each attribute."""
 
     def after(self, changed: Iterable[str]) -> Store:
@@ -55,7 +55,7 @@ class Store:
                 t: kept for t, kept in self.aggregates.items() if stale.isdisjoint(kept.reads)
             }
             successor.unsuited = self.unsuited - stale
-            successor.too_dear = {name: rows for name, rows in self.too_dear.items() if name not in stale}
+            successor.exceeded = {name: rows for name, rows in self.exceeded.items() if name not in stale}
         return successor
 
     def trim(self, most: int) -> None:

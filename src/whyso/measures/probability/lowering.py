@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from whyso.ground.exclusion import cannot_conflict
 from whyso.ground.graph import Graph
 from whyso.ground.nodes import (
     CHANCE,
@@ -43,7 +44,6 @@ from whyso.ground.nodes import (
     is_random,
     may_lack,
 )
-from whyso.ground.sums import cannot_conflict
 from whyso.language.errors import Problem, listed
 from whyso.language.types import Value
 from whyso.measures.probability.junction import Potential, TooLarge

@@ -1,4 +1,4 @@
-"""What the rules alone say of how the network can follow them."""
+"""Static analysis for the network: strata, monotone recursions, join keys, and where inputs stay open."""
 
 from __future__ import annotations
 
@@ -181,9 +181,10 @@ class Analysis:
             yield from self._program.definition(name).clauses if is_followable(attribute) else ()
 
     def lists_failures(self, body: Body, atoms: Sequence[Atom]) -> bool:
-        """Whether a range over these atoms may show those for whom a rule fails only on an input.
+        """Whether a range over these atoms must include the instances whose rules fail only on an input.
 
-        A query lists them, and `hold(Id) = no` then holds of them. Mostly they come to nothing.
+        A query grounds with its inputs open, so it lists them, and `hold(Id) = no` then holds of them.
+        They can be left out where the body gives no solution for an instance that does not hold.
         """
         if not mentions(atoms, self._may_fail):
             return False
@@ -195,7 +196,7 @@ class Analysis:
             for expressions in (body.conditions, body.wanted)
         )
         if wanted and not body.scope.closed:
-            # A requirement comes to nothing where it holds.
+            # Of a requirement, only the instances that fail matter.
             return wanted[0] is not True
         return not (False in conditions or None in conditions or None in wanted)
 
@@ -209,17 +210,17 @@ class Analysis:
             for part in walk(*(each for clause in clauses for each in clause.wanted)):
                 tests += [part.condition] if isinstance(part, Aggregate) else []
                 tests += part.operands[:-1:2] if is_apply(part, "if") else []
-            self._hiding[number] = mentions(tests, self.unsure - set(group))
+            self._hiding[number] = mentions(tests, self.input_dependent - set(group))
         return self._hiding[number]
 
     @cached_property
-    def unsure(self) -> set[str]:
+    def input_dependent(self) -> set[str]:
         """The inputs, and all that rests on them."""
         return self._dependencies.resting_on(name for name, each in self._attributes.items() if each.asking)
 
     @cached_property
-    def matching(self) -> set[str]:
-        """The relations that any one rule is enough for, and that rest on a join by the value of an input."""
+    def joined_on_inputs(self) -> set[str]:
+        """The monotone relations that rest on a join by the value of an input, such as `buyer(I) = C`."""
         joining = (clause.atom.name for clause in self._clauses() if self.joins_inputs(clause.conditions))
         definitions = map(self._program.definition, self._dependencies.resting_on(joining))
         return {
@@ -230,11 +231,15 @@ class Analysis:
 
     def joins_inputs(self, conditions: Sequence[Expression]) -> bool:
         equations = [part for part in walk(*conditions) if is_apply(part, "=", "same_text")]
-        return any(variables_in(each) and mentions([each], self.unsure) for each in equations)
+        return any(variables_in(each) and mentions([each], self.input_dependent) for each in equations)
 
     @cached_property
     def _may_fail(self) -> set[str]:
-        names = (clause.atom.name for clause in self._clauses() if mentions(clause.conditions, self.unsure))
+        names = (
+            clause.atom.name
+            for clause in self._clauses()
+            if mentions(clause.conditions, self.input_dependent)
+        )
         return self._dependencies.resting_on(names)
 
     def _fails_for_good(self, name: str) -> bool:

@@ -25,10 +25,10 @@ from whyso.memory.network.conclusions import (
     ENTRY,
     ROWS,
     SURE,
-    Circle,
     Conclusions,
     Offer,
     Recursion,
+    Rederivation,
     Verdicts,
 )
 from whyso.memory.network.expressions import PLAIN, Calls, Evaluator
@@ -58,7 +58,7 @@ class Attributes(Calls):
         self._attributes = program.knowledge.attributes
         self._agenda = Agenda()
         self._analysis = Analysis(program)
-        self._evaluator = Evaluator(program, limits, self, self._analysis.unsure)
+        self._evaluator = Evaluator(program, limits, self, self._analysis.input_dependent)
         self._graph = self._evaluator.graph
         self._compiler = Compiler(self._agenda, self._evaluator, self._analysis, self)
         self._rows = {
@@ -75,7 +75,7 @@ class Attributes(Calls):
         self._others: dict[Hashable, Table] = {}
         """Those of subqueries, and those that list individuals."""
         self._stages: dict[Hashable, Stage] = {}
-        self._circles: dict[int, Circle] = {}
+        self._rederivations: dict[int, Rederivation] = {}
         self._verdicts = cache(lambda name: Verdicts(program, self._graph, program.definition(name)))
 
     def table(self, name: str, call: Call) -> Table:
@@ -162,24 +162,24 @@ class Attributes(Calls):
         home, agenda = self._tables[name], self._agenda
         context = agenda.token.table.context
         if name not in self._unshared:
-            context = OPEN if context.is_open and name in self._analysis.unsure else SHARED
-        if (wants_yes := wants_yes and name in self._analysis.matching) != context.wants_yes:
+            context = OPEN if context.is_open and name in self._analysis.input_dependent else SHARED
+        if (wants_yes := wants_yes and name in self._analysis.joined_on_inputs) != context.wants_yes:
             context = context._replace(wants_yes=wants_yes)
         if (table := home.get(key := (call, lists_only, context))) is not None:
             return table
         definition, order = self._program.definition(name), self._analysis.order(name)
         conclude = self._any if lists_only else self._verdicts(name)
         if self._analysis.is_monotone(name):
-            if order not in self._circles:
-                self._circles[order] = Circle(agenda, order)
-            table = Recursion(self._circles[order], home, key, conclude)
+            if order not in self._rederivations:
+                self._rederivations[order] = Rederivation(agenda, order)
+            table = Recursion(self._rederivations[order], home, key, conclude)
             table.queue()
         else:
             table = Conclusions(agenda, home, key, min(order, agenda.token.table.order - 1), conclude)
         table.call, table.context = call, context
         attribute, is_ground = definition.attribute, ANYTHING not in call
         if not (lists_only or context.is_open) and self._analysis.may_hide_cycle(name):
-            self._start_twin(table, name)
+            self._start_cycle_check(table, name)
         if attribute.asking and not attribute.asking.is_list:
             if not lists_only:
                 table.start(
@@ -221,15 +221,15 @@ class Attributes(Calls):
         )
         table.start(stage, {})
 
-    def _start_twin(self, table: Table, name: str) -> None:
-        """The same call with the inputs open, whose only use is to run into any cycle that a query would."""
+    def _start_cycle_check(self, table: Table, name: str) -> None:
+        """Make the same call with the inputs open, as a query does, to meet any cycle that it would."""
 
         def solution(token: Token, _: Term) -> None:
             own = token.table
             context, own.context = own.context, own.context._replace(is_open=True)
-            twin = self._derived(name, own.call, False)
+            opened = self._derived(name, own.call, False)
             own.context = context
-            self._agenda.read(twin)
+            self._agenda.read(opened)
 
         table.start(self._stage((name, OPEN), lambda: self._compiler.finish(solution)), {})
 

@@ -21,7 +21,7 @@ from whyso.language.expressions import (
 )
 from whyso.memory.network.analysis import GROUP_SPAN, Analysis, Equation, mentions, reads_tables
 from whyso.memory.network.expressions import PLAIN, Calls, Evaluator, Formula
-from whyso.memory.network.filing import NOWHERE, Filing, heading
+from whyso.memory.network.hash_join import NOWHERE, JoinIndex, heading
 from whyso.memory.network.stages import Branch, Finish, Fork, Join, Merge, Mirror, Solution, Tested
 from whyso.memory.network.tables import Agenda, Bindings, Stage, Table, Token
 
@@ -49,7 +49,7 @@ class Compiler:
         self._graph = evaluator.graph
         self._analysis = analysis
         self._calls = calls
-        self._filings: dict[Hashable, Filing] = {}
+        self._join_indexes: dict[Hashable, JoinIndex] = {}
 
     def stage(self, body: Body, ending: Ending) -> Stage:
         """The stage for the body's leading tests and the next step. Later stages are made when reached."""
@@ -217,8 +217,8 @@ class Compiler:
                 return None
             if under is None:
                 return table
-            if (filing := self._filings.get(key := (table, form, context))) is None:
-                filing = Filing(agenda, self._filings, key, order)
+            if (filing := self._join_indexes.get(key := (table, form, context))) is None:
+                filing = JoinIndex(agenda, self._join_indexes, key, order)
                 filing.context = context
                 filing.start(filing_stage, {KEY: table})
             agenda.read(filing)

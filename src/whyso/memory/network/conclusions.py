@@ -24,8 +24,12 @@ ENTRY: Final = "entry"
 ROWS: Final = "rows"
 """The source of a large decision table whose columns are not all decided."""
 SURE: Offer = (None, True, True, bool)
-# Only a conflict or a fault in a circle keeps on changing the answer that it comes from.
+# Only a conflict or a fault in a cycle keeps on changing the answer that it comes from.
 MOST_REVISIONS = 20
+
+
+def yes_if(condition: Term) -> Offer:
+    return SURE if condition is True else (None, condition, True, bool)
 
 
 class Verdicts:
@@ -143,7 +147,7 @@ class Cell:
         self.revisions = 0
 
 
-class Circle(Table):
+class Rederivation(Table):
     """Puts back the answers of a recursion, once all that have lost their foundation are withdrawn.
 
     It is delete and rederive (Gupta, Mumick and Subrahmanian, 1993), with levels to end the deletion early.
@@ -162,7 +166,7 @@ class Circle(Table):
             table.establish(key)
         if not self.is_queued:
             if candidates and self.revised:
-                # It comes round again, to see whether those have set off anything more.
+                # Run once more, in case the answers that were put back have changed others.
                 self.queue()
             while self.revised and not candidates:
                 self.revised.pop().revisions = 0
@@ -171,12 +175,14 @@ class Circle(Table):
 class Recursion(Table):
     """A table of a recursion in which an answer can only add to the others. It holds none that is no."""
 
-    __slots__ = ("cells", "changed", "circle", "conclude")
+    __slots__ = ("cells", "changed", "conclude", "rederivation")
     is_circular = True
 
-    def __init__(self, circle: Circle, home: dict[Any, Any], key: Hashable, conclude: Conclude) -> None:
-        Table.__init__(self, circle.agenda, home, key, circle.order - 1)
-        self.circle = circle
+    def __init__(
+        self, rederivation: Rederivation, home: dict[Any, Any], key: Hashable, conclude: Conclude
+    ) -> None:
+        Table.__init__(self, rederivation.agenda, home, key, rederivation.order - 1)
+        self.rederivation = rederivation
         self.conclude = conclude
         self.cells: dict[Call, Cell] = {}
         self.changed: dict[Call, None] = {}
@@ -191,9 +197,9 @@ class Recursion(Table):
         is_news = _counted(cell.supports, support, times)
         if not cell.level:
             if is_news:
-                self.circle.candidates.append((self, key))
-                if not self.circle.is_queued:
-                    self.circle.queue()
+                self.rederivation.candidates.append((self, key))
+                if not self.rederivation.is_queued:
+                    self.rederivation.queue()
             return
         if rank < cell.level and cell.founded is not cell.supports:
             is_news |= _counted(cell.founded, support, times)
@@ -204,15 +210,15 @@ class Recursion(Table):
 
     def settle(self) -> None:
         changed, self.changed = self.changed, {}
-        circle = self.circle
+        rederivation = self.rederivation
         for key in changed:
             cell = self.cells[key]
             if cell.level and not (cell.founded and self._stays(key, cell)):
                 cell.level = 0
                 self.publish(key, ABSENT)
-                circle.candidates.append((self, key))
-        if (circle.candidates or circle.revised) and not circle.is_queued:
-            circle.queue()
+                rederivation.candidates.append((self, key))
+        if (rederivation.candidates or rederivation.revised) and not rederivation.is_queued:
+            rederivation.queue()
 
     def _stays(self, key: Call, cell: Cell) -> bool:
         term = self.answers.get(key, ABSENT)
@@ -220,7 +226,7 @@ class Recursion(Table):
             return False
         if len(cell.supports) == len(cell.founded) or _is_same(self._term(cell.supports), term):
             return True
-        self.circle.revised.append(cell)
+        self.rederivation.revised.append(cell)
         cell.revisions += 1
         if cell.revisions > MOST_REVISIONS:
             raise Unfollowable

@@ -73,11 +73,13 @@ def _refuse(*_: object) -> NoReturn:
 class Evaluator(Grounder):
     graph: DecidedGraph
 
-    def __init__(self, program: Program, limits: Limits, calls: Calls, unsure: Container[str]) -> None:
-        """`unsure` has the inputs, and all that rests on them."""
+    def __init__(
+        self, program: Program, limits: Limits, calls: Calls, input_dependent: Container[str]
+    ) -> None:
+        """`input_dependent` has the inputs, and all that rests on them."""
         super().__init__(program, Shape(), limits, pinned, (), None, _refuse, DecidedGraph(calls.told))
         self._calls = calls
-        self._unsure = unsure
+        self._input_dependent = input_dependent
         self._agreeing: dict[int, bool] = {}
 
     def begin(self) -> None:
@@ -144,7 +146,7 @@ class Evaluator(Grounder):
         if id(conditional) not in self._agreeing:
             texts = {branch.span.text for branch in branches(conditional)}
             self._agreeing[id(conditional)] = len(texts) > 1 and mentions(
-                conditional.operands[1:], self._unsure
+                conditional.operands[1:], self._input_dependent
             )
         return self._agreeing[id(conditional)]
 
@@ -156,7 +158,7 @@ class Evaluator(Grounder):
         table = AttributeTable(self.program, definition)
         table.stated[call] = self.graph.input(Instance(definition.attribute.name, call))
         if call not in definition.attribute.facts:
-            run(self._ask(table, call))
+            run(self.ask(table, call))
         return table.stated.get(call, MISSING), table.asked.get(call)
 
     def formula(self, expression: Expression, scope: Scope, is_needed: bool = True) -> Formula:

@@ -28,10 +28,10 @@ from whyso.language.values import Instance
 from whyso.memory.network.analysis import mentions
 from whyso.memory.network.compiler import Ending
 from whyso.memory.network.conclusions import (
-    SURE,
     Conclude,
     Conclusions,
     Offer,
+    yes_if,
 )
 from whyso.memory.network.ranges import Ranges
 from whyso.memory.network.tables import (
@@ -84,9 +84,9 @@ class Instances(Conclusions):
 
 class Network(Ranges):
     def __init__(
-        self, program: Program, told: Mapping[Instance, Value], limits: Limits, personal: set[str]
+        self, program: Program, told: Mapping[Instance, Value], limits: Limits, goal_specific: set[str]
     ) -> None:
-        super().__init__(program, told, limits, personal)
+        super().__init__(program, told, limits, goal_specific)
         self._rates: set[str] = set()
         """The tables of rates that are read. They are compiled into functions, and cannot be changed."""
         self._live = 0
@@ -115,7 +115,7 @@ class Network(Ranges):
         def solution(token: Token, condition: Term) -> tuple[Call, Offer]:
             key = tuple(map(token.bindings.get, names))
             if is_condition:
-                return key, SURE if condition is True else (None, condition, True, bool)
+                return key, yes_if(condition)
             term = is_met(value(token.bindings), token.bindings) if is_met else value(token.bindings)
             return key, (None, True, term, type(term))
 
@@ -124,7 +124,9 @@ class Network(Ranges):
         known = self._named_by_goals[goal] = Individuals(
             self._program, Shape(), [] if is_required else [atoms]
         )
-        matters = self._analysis.joins_inputs([expression]) or mentions(atoms, self._analysis.matching)
+        matters = self._analysis.joins_inputs([expression]) or mentions(
+            atoms, self._analysis.joined_on_inputs
+        )
         goal.context = Context(known, wants_yes=wants_yes and is_condition and matters)
         self._check_sharing(self._ranged, [known])
         body = listing_body(scope, expression, is_condition)
@@ -167,18 +169,16 @@ class Network(Ranges):
 
     def _settle(self) -> None:
         agenda = self._agenda
-        agenda.runs, agenda.most_runs = (
-            0,
-            min(self.allowance, self._most_tokens + TOKENS_PER_FACT * self._size),
-        )
+        agenda.runs = 0
+        agenda.most_runs = min(self.allowance, self._most_tokens + TOKENS_PER_FACT * self._size)
         self._evaluator.begin()
         agenda.settle()
         agenda.release_unused()
         if agenda.suspects > FEWEST_SUSPECTS + self._live:
-            self._release_circles()
+            self._release_cycles()
 
-    def _release_circles(self) -> None:
-        """Tables that only call each other. Enough changes pass between two searches to pay for one."""
+    def _release_cycles(self) -> None:
+        """Mark and sweep, for tables that only call each other. It runs seldom enough to be amortised."""
         tokens = 0
 
         def called(table: Table) -> Iterator[Table]:

@@ -34,16 +34,16 @@ from whyso.memory.network.tables import (
 
 
 class Ranges(Subqueries):
-    """`personal` has the attributes whose instances depend on whom a goal names.
+    """`goal_specific` has the attributes whose instances depend on whom a goal names.
 
     On finding another, it adds that to the set and raises `Unfollowable`, so that the caller starts again.
     """
 
     def __init__(
-        self, program: Program, told: Mapping[Instance, Value], limits: Limits, personal: set[str]
+        self, program: Program, told: Mapping[Instance, Value], limits: Limits, goal_specific: set[str]
     ) -> None:
-        super().__init__(program, told, limits, program.dependencies.resting_on(personal))
-        self._personal = personal
+        super().__init__(program, told, limits, program.dependencies.resting_on(goal_specific))
+        self._goal_specific = goal_specific
         self._named_by_goals: dict[Table, Individuals] = {}
         self._ranged: set[Place] = set()
         """The places that have stood for anyone who is named."""
@@ -65,7 +65,7 @@ class Ranges(Subqueries):
         caller = self._agenda.token.table
         order = max((self._analysis.order(atom.name) for atom, _ in atoms), default=-GROUP_SPAN)
         if caller.is_circular and order == caller.order:
-            table: Table = Recursion(self._circles[order], self._others, key, self._any)
+            table: Table = Recursion(self._rederivations[order], self._others, key, self._any)
         else:
             order = min(order + GROUP_SPAN // 4, caller.order - 1)
             table = Conclusions(self._agenda, self._others, key, order, self._any)
@@ -137,8 +137,8 @@ class Ranges(Subqueries):
 
     def _check_sharing(self, places: Iterable[Place], goals: Collection[Individuals]) -> None:
         for place in places:
-            if place[0] not in self._personal:
+            if place[0] not in self._goal_specific:
                 common = self._evaluator.known.linked_places(place)
                 if any(known.linked_places(place) != common for known in goals):
-                    self._personal.add(place[0])
+                    self._goal_specific.add(place[0])
                     raise Unfollowable

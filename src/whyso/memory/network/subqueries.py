@@ -23,9 +23,9 @@ from whyso.memory.network.analysis import GROUP_SPAN, reads_tables
 from whyso.memory.network.attributes import Attributes
 from whyso.memory.network.compiler import Ending
 from whyso.memory.network.conclusions import (
-    SURE,
     Conclusions,
     Offer,
+    yes_if,
 )
 from whyso.memory.network.expressions import tupled
 from whyso.memory.network.stages import Solution
@@ -126,7 +126,7 @@ class Subqueries(Attributes):
 
 
 def _holds(_: Token, condition: Term) -> tuple[Call, Offer]:
-    return (), SURE if condition is True else (None, condition, True, bool)
+    return (), yes_if(condition)
 
 
 def _if_bound(name: str) -> Callable[[Bindings], Term]:

@@ -120,7 +120,7 @@ class Table:
     )  # fmt: skip
 
     is_circular = False
-    """It is part of a monotone recursion, whose tables may read each other in a circle."""
+    """It is part of a monotone recursion, whose tables may read each other."""
 
     def __init__(self, agenda: Agenda, home: dict[Any, Any], key: Hashable, order: int = LOWEST) -> None:
         self.agenda = agenda
@@ -283,7 +283,7 @@ class Agenda:
         self.runs = 0
         self.most_runs = 0
         self.suspects = 0
-        """How often a table in a circle has lost a caller, after which only the circle may be calling it."""
+        """How often a recursive table has lost a caller, and so may be kept alive only by its own cycle."""
         self._nesting = 0
 
     def settle(self, below: Table | None = None) -> None:

@@ -12,10 +12,11 @@ from itertools import combinations, count
 from typing import Any, NoReturn
 
 from whyso.ground.backward.answer_tables import Existence
+from whyso.ground.backward.expressions import ABOUT_ATTRIBUTES
 from whyso.ground.backward.grounder import Derived
 from whyso.ground.backward.orderings import Ordering
 from whyso.ground.backward.pins import Pinned, Settler
-from whyso.ground.backward.solver import ABOUT_ATTRIBUTES, Conditions, Emit
+from whyso.ground.backward.solver import Conditions, Emit
 from whyso.ground.calls import ANYTHING, Call
 from whyso.ground.graph import Graph
 from whyso.ground.join_order import Body, Do, JoinStep, Scope

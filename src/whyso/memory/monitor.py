@@ -25,7 +25,7 @@ from whyso.language.types import Value
 from whyso.language.values import Instance
 from whyso.memory.network.network import Network
 from whyso.memory.network.tables import Unfollowable
-from whyso.memory.snapshots import Edits, Moment, Newcomers, Snapshot
+from whyso.memory.snapshots import Edits, Moment, Snapshot, ToldSpellings
 from whyso.memory.watches import Holding, Subject, Watch, held
 
 News: TypeAlias = list[tuple[Watch, list[tuple[Call, Value | None, Value | None]]]]
@@ -34,11 +34,10 @@ News: TypeAlias = list[tuple[Watch, list[tuple[Call, Value | None, Value | None]
 GIVING_UP = (Unfollowable, Error, RecursionError)
 # After each failure to follow a goal, the next try waits this many times as long.
 GROWTH = 4
-UNHINDERED = nullcontext()
 NUMBER = attrgetter("number")
 
 
-class Lookout:
+class Monitor:
     """Holds the watches and the requirements of a memory, and the network that follows them."""
 
     def __init__(self, first: Snapshot) -> None:
@@ -57,7 +56,7 @@ class Lookout:
         self._watches: dict[Watch, None] = {}
         self._numbers = count()
         self._network: Network | None = None
-        self._personal: set[str] = set()
+        self._goal_specific: set[str] = set()
         """The attributes whose instances depend on whom a goal names. Each network adds those it finds."""
         self._unfollowed: dict[Subject, None] = dict.fromkeys(self._requirements)
         self._with_news: dict[Watch, None] = {}
@@ -87,7 +86,7 @@ class Lookout:
             watch.cancel()
             raise
 
-    def see(self, edits: Edits, repeats: Mapping[Instance, int], moment: Moment) -> News:
+    def apply(self, edits: Edits, repeats: Mapping[Instance, int], moment: Moment) -> News:
         """Applies a change, and gives what it does to the watches. If this raises, nothing has changed."""
         if self._cancelled:
             self._drop_cancelled()
@@ -98,7 +97,7 @@ class Lookout:
         try:
             if network:
                 try:
-                    with collection_paused() if len(edits) > MANY_FACTS else UNHINDERED:
+                    with collection_paused() if len(edits) > MANY_FACTS else nullcontext():
                         undo = network.change(edits, repeats)
                 except GIVING_UP:
                     self.forget()
@@ -165,7 +164,7 @@ class Lookout:
         """The individuals that the watched goals name."""
         return [symbol for watch in self._watches for symbol in self._first.read((watch.goal,)).symbols]
 
-    def spell_by(self, symbols: Newcomers) -> None:
+    def spell_by(self, symbols: ToldSpellings) -> None:
         self._first, self._symbols = self._first.spelt_by(symbols), symbols
 
     def _respell(self) -> None:
@@ -235,24 +234,25 @@ class Lookout:
                 waiting += [subject] * (subject.waited > subject.patience)
         with collection_paused():
             while waiting:
-                subject, known = waiting.pop(), len(self._personal)
+                subject, known = waiting.pop(), len(self._goal_specific)
                 try:
                     self._start(subject, moment)
                 except GIVING_UP:
                     waiting += [each for each in (*self._requirements, *self._watches) if each.instances]
                     self.forget()
-                    if len(self._personal) > known:
+                    if len(self._goal_specific) > known:
                         waiting.append(subject)
                     else:
                         self._give_up(subject)
                 except BaseException:
+                    # Such as Ctrl-C, which leaves the network half built.
                     self.forget()
                     raise
 
     def _start(self, subject: Subject, moment: Moment) -> None:
         if self._network is None:
             engine, told = moment.snapshot
-            self._network = Network(engine.program, told, engine.limits, self._personal)
+            self._network = Network(engine.program, told, engine.limits, self._goal_specific)
         is_watch = isinstance(subject, Watch)
         instances = self._network.follow(subject.scope, subject.expression, not is_watch, is_watch)
         subject.instances = instances

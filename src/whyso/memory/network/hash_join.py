@@ -1,4 +1,4 @@
-"""The answers of a table, filed by what some expressions say of each: the index of a hash join."""
+"""The index of a hash join. Each answer of a table goes under a *heading*: the values of the join keys."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ def heading(terms: tuple[Any, ...], ignores_case: Sequence[bool], wants_yes: boo
     return tuple([shown(t).casefold() if folds else t for t, folds in zip(terms, ignores_case, strict=True)])
 
 
-class Filing(Table):
+class JoinIndex(Table):
     """A support is the heading of an answer, and its term."""
 
     __slots__ = ("index",)
