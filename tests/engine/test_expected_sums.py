@@ -5,7 +5,7 @@ import random
 import pytest
 
 import whyso
-from whyso.ground.backward import solver
+from whyso.ground.backward import expressions
 from whyso.ground.nodes import Expected
 
 HOUSEHOLD = """
@@ -72,7 +72,7 @@ def test_the_terms_agree_with_the_table_of_the_whole(seed, monkeypatch):
         case = {"n": draw.choice([0, 2]), **draw.choice([{}, {"a": 1}, {"b": 2}, {"a": 3, "b": 2}])}
         split = outcome(text, case)
         with monkeypatch.context() as patch:
-            patch.setattr(solver, "expectation", lambda graph, term, _: graph.readout(Expected, term))
+            patch.setattr(expressions, "expectation", lambda graph, term, _: graph.readout(Expected, term))
             whole = outcome(text, case)
         assert split == (pytest.approx(whole) if isinstance(whole, float) else whole), (text, case)
         seen.append(split)
