@@ -350,14 +350,14 @@ class KnowledgeBase:
 
         `ask` names the only findings to ask under chance. A goal is dropped once it reaches `confidence`.
         """
-        from whyso.consult.consultation import Consultation, usual_goals
-        from whyso.consult.interview import Interview
+        from whyso.consult.consultation import Consultation
+        from whyso.consult.interview import Interview, usual_goals
+        from whyso.consult.state import State
 
         engine = self._engine.not_assuming()
         sought = engine.goals(_checked(goals) or usual_goals(engine))
-        return Consultation(
-            engine, sought, self._case(given, sought.texts), (), Interview(engine, sought, confidence, ask)
-        )
+        case = self._case(given, sought.texts)
+        return Consultation(State.start(Interview(engine, sought, confidence, ask), case))
 
     def resume(
         self, saved: Mapping[str, Any] | str | os.PathLike[str], *, given: Case = None, replay: bool = False
@@ -367,11 +367,12 @@ class KnowledgeBase:
         Changed knowledge is refused, unless the answers are to be replayed; `changes` then says what differs.
         """
         from whyso.consult import saved_form
-        from whyso.consult.consultation import resume
+        from whyso.consult.consultation import Consultation
+        from whyso.consult.resumption import resumed
 
         if isinstance(saved, str | os.PathLike):
             saved = saved_form.load(saved, self._engine.limits)
-        return resume(self._engine.not_assuming(), saved, self._case(given), replay)
+        return Consultation(*resumed(self._engine.not_assuming(), saved, self._case(given), replay))
 
     def memory(self) -> Memory:
         """Start a working memory, in which facts can be told and retracted and conclusions follow them."""

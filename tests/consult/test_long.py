@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 import whyso
-from whyso.consult import agenda, interview
+from whyso.consult import agenda, chooser
 from whyso.engine.plans import Plan
 
 MEMBERS = "ask all member(P)\nask wage(P): number\n"
@@ -49,7 +49,7 @@ def state(talk):
 
 @pytest.mark.parametrize("seed", range(24))
 def test_each_step_is_that_of_a_resumed_consultation(seed, monkeypatch):
-    monkeypatch.setattr(interview, "MANY_INPUTS", 0 if seed < 16 else 1000)
+    monkeypatch.setattr(chooser, "MANY_INPUTS", 0 if seed < 16 else 1000)
     random = Random(seed)
     kb = whyso.loads(random_model(random, GOALS[seed % len(GOALS)]))
     start = talk = kb.consult("g")

@@ -124,3 +124,21 @@ def test_a_damaged_file_is_an_error(kb, talk, damage):
     for field in ("format", "version", "knowledge", "goals", "supplied", "history", "conclusions"):
         with pytest.raises(whyso.Error):
             kb.resume(talk.to_dict() | {field: damage})
+
+
+def test_other_conclusions_from_a_python_function_need_a_replay():
+    def model(rate):
+        text = "ask pay: number\nask age: number\nlet tax = due(pay)\ngoal tax"
+        return whyso.loads(text, functions={"due": lambda pay: pay * rate})
+
+    saved = model(2).consult().answer(100).to_dict()
+    assert model(2).resume(saved).answers["tax"].value == 200
+    assert model(2).resume(saved, given={"pay": 7}).answers["tax"].value == 14
+    for given in (None, {"age": 3}):
+        with pytest.raises(
+            whyso.CaseError, match=r"Python function .* tax = 200, and now concludes tax = 300"
+        ):
+            model(3).resume(saved, given=given)
+    assert model(3).resume(saved, replay=True).changes == (
+        "it concluded tax = 200, and now concludes tax = 300",
+    )

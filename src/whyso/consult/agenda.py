@@ -1,28 +1,25 @@
 """The next question of a long consultation, at a cost that does not grow with the number of its questions.
 
-`SufficientInputs` works through the whole graph for each question. An agenda keeps what it has found for each
-node, and after an answer revisits only the nodes that read that input. It is the same whether it is built
-afresh or carried forward, so a consultation remains a function of its answers.
+An agenda has the sufficient inputs of every node of the plan, and after an answer revisits only the nodes
+that read that input. It is the same whether it is built afresh or carried forward.
 """
 
 from __future__ import annotations
 
-from collections.abc import Collection, Container, Iterable, Mapping, Sequence
+from collections.abc import Collection, Container, Mapping, Sequence
 from copy import copy
-from functools import reduce
-from operator import or_
 
-from whyso.consult.sufficient_inputs import MANY_NODES, MOST_SETS, Sufficiency
+from whyso.consult.sufficient_inputs import MANY_NODES, MOST_SETS, SufficientInputs
 from whyso.engine.answers import Answers
 from whyso.engine.missing_inputs import MissingInputs
-from whyso.ground.nodes import And, FunctionCall, Given, Input, Node, Or, Term, Terms
+from whyso.ground.nodes import And, FunctionCall, Given, Input, Node, Or, Terms
 from whyso.language.graphs import reachable
 from whyso.language.values import Instance
 
 WIDEST = 4
 
 
-class Agenda(Sufficiency):
+class Agenda(SufficientInputs):
     """For a plan without chances."""
 
     def __init__(
@@ -34,16 +31,12 @@ class Agenda(Sufficiency):
     ) -> None:
         """`costs` has the inputs that may be asked, in the order in which they were grounded."""
         plan = answers.plan
-        most = MOST_SETS if 2 * len(plan.inputs) < MANY_NODES else 1
-        super().__init__(MissingInputs(plan, answers.run, 0, answered), costs, lists, most)
-        self._inputs = list(costs)
+        super().__init__(MissingInputs(plan, answers.run, 0, answered), (), costs, lists)
+        self._most = MOST_SETS if 2 * len(plan.inputs) < MANY_NODES else 1
         self._stand_ins: dict[Node, Node] = {}
         """For a wide gate or sum, the root of a tree of narrow ones that comes to the same."""
         self._readers: dict[Node | Instance, list[Node]] = {}
         self._places: dict[Node, int] = {}
-        self._parts: dict[Node, Sequence[Node]] = {}
-        self._useful: dict[Term, int] = {}
-        """For each undecided node, a bit for each input below it that can still matter."""
         for step in plan.steps:
             assert isinstance(step, Node)
             if len(step.children) > WIDEST and _can_be_split(step):
@@ -56,7 +49,7 @@ class Agenda(Sufficiency):
             runs = (parts[start : start + size] for start in range(0, len(parts), size))
             parts = tuple([self._narrowed(wide, run) if len(run) > 1 else run[0] for run in runs])
         node: Node = type(wide)(parts, *wide.details)  # type: ignore[arg-type]
-        self._missing.evaluate(node)
+        self.missing.evaluate(node)
         self._add(node)
         return node
 
@@ -69,23 +62,19 @@ class Agenda(Sufficiency):
         self._weigh(node)
 
     def _weigh(self, node: Node) -> None:
-        if not self._missing.is_undecided(node):
+        if not self.missing.is_undecided(node):
             self._outcomes.pop(node, None)
             self._useful.pop(node, None)
-            return
-        stand_in = self._stand_ins.get(node)
-        parts = [stand_in] if stand_in else [p for p in self._missing.parts(node) if isinstance(p, Node)]
-        outcomes = self._outcomes[node] = self._of(stand_in) if stand_in else self._of_node(node)
-        own = self._bits.get(node.instance, 0) if type(node) is Input else 0
-        self._parts[node], self._useful[node] = parts, own | self._below(parts) if any(outcomes) else 0
-
-    def _below(self, terms: Iterable[Term]) -> int:
-        return reduce(or_, (self._useful.get(term, 0) for term in terms), 0)
+        elif stand_in := self._stand_ins.get(node):
+            self._parts[node], self._outcomes[node] = [stand_in], self._of(stand_in)
+            self._gather(node)
+        else:
+            super()._weigh(node)
 
     def after(self, answers: Answers, answered: Collection[Instance], news: Sequence[Instance]) -> Agenda:
         """For answers by the same plan, which differ only in that these inputs have been answered."""
         later = copy(self)
-        later._missing = missing = self._missing.copied(answers.run, answered)
+        later.missing = missing = self.missing.copied(answers.run, answered)
         later._bits, later._outcomes = self._bits.copy(), self._outcomes.copy()
         later._parts, later._useful = self._parts.copy(), self._useful.copy()
         for instance in news:
@@ -99,27 +88,6 @@ class Agenda(Sufficiency):
                 missing.evaluate(node)
             later._weigh(node)
         return later
-
-    @property
-    def open_guards(self) -> list[Node]:
-        return self._missing.open_guards
-
-    def useful(self, terms: Iterable[Term]) -> list[Instance]:
-        """The inputs that can still matter."""
-        marks = bin(self._below(terms))[:1:-1]
-        return [instance for instance, mark in zip(self._inputs, marks, strict=False) if mark == "1"]
-
-    def first(self, terms: Sequence[Term], expects_yes: bool = False) -> Instance | None:
-        """Of a cheapest set that could settle the terms, the input that backward chaining meets first."""
-        nodes: Sequence[Node] = [term for term in terms if isinstance(term, Node) and term in self._useful]
-        useful = self._below(nodes)
-        wanted = self._cheapest(nodes, expects_yes) & useful or useful
-        while wanted:
-            node = next(each for each in nodes if self._useful.get(each, 0) & wanted)
-            if type(node) is Input:
-                return node.instance
-            nodes = self._parts[node]
-        return None
 
 
 def _can_be_split(node: Node) -> bool:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, cached_property
 
+from whyso.consult.chooser import QuestionChooser
 from whyso.consult.entries import folded, words_in
-from whyso.consult.interview import QuestionChooser
 from whyso.consult.questions import Question
 from whyso.language.model import Attribute
 from whyso.language.types import Value

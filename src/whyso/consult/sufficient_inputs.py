@@ -6,8 +6,9 @@ has no set can never be settled, because it waits for an input that was declined
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import partial, reduce
+from operator import or_
 from typing import NamedTuple, TypeAlias
 
 from whyso.engine.missing_inputs import MissingInputs
@@ -42,6 +43,7 @@ from whyso.tables.columns import FAULT, UNKNOWN
 
 Sets: TypeAlias = Sequence[int]
 """Alternatives, cheapest first. Each has a bit for each input that it needs."""
+Part: TypeAlias = Term | Finding
 
 NEVER: Sets = ()
 FREE: Sets = (0,)
@@ -58,27 +60,86 @@ class Outcomes(NamedTuple):
     lacking: Sets = NEVER
 
 
-class Sufficiency:
-    """The sets for one node, from those of its parts."""
+class SufficientInputs:
+    """Works out the sets of each undecided node below some terms, from those of its parts."""
 
     def __init__(
-        self, missing: MissingInputs, costs: Mapping[Instance, float], lists: Container[str], most: int
+        self,
+        missing: MissingInputs,
+        terms: Iterable[Term],
+        costs: Mapping[Instance, float],
+        lists: Container[str],
     ) -> None:
         """`costs` has the inputs that may be asked, in written order. `lists` names each `ask all`."""
-        self._missing = missing
+        roots = [term for term in terms if isinstance(term, Node) and missing.is_undecided(term)]
+        nodes = sorted(reachable(roots, partial(_waits_for, missing)), key=lambda node: node.number)
+        self.missing = missing
         self._costs = costs
         self._lists = lists
-        self._most = most
+        self._most = MOST_SETS if len(nodes) < MANY_NODES else 1
         self._bits = {instance: 1 << place for place, instance in enumerate(costs)}
         self._priced: dict[float, int] = {}
         for instance, cost in costs.items():
             self._priced[cost] = self._priced.get(cost, 0) | self._bits[instance]
         self._outcomes: dict[Node, Outcomes] = {}
+        self._parts: dict[Part, Sequence[Part]] = {}
+        self._useful: dict[Part, int] = {}
+        """For each undecided node, a bit for each input below it that can still matter."""
+        for node in nodes:
+            self._weigh(node)
+        # A readout waits for the `only if` of its findings, which may come after it in this order.
+        while missing.plan.inferences and sum(map(self._gather, nodes)):
+            pass
 
-    def _cheapest(self, roots: Iterable[Node], expects_yes: bool) -> int:
-        """With `expects_yes`, as for requirements, it is a set that could make every root yes."""
+    def useful(self, terms: Iterable[Term]) -> list[Instance]:
+        """The inputs that can still matter."""
+        return self._inputs_in(self._below(terms))
+
+    def cheapest(self, terms: Sequence[Term]) -> list[Instance]:
+        """A cheapest set that could settle the terms."""
+        return self._inputs_in(self._cheapest(terms, False))
+
+    def first(
+        self, terms: Sequence[Term], expects_yes: bool = False, besides: Iterable[Instance] = ()
+    ) -> Instance | None:
+        """The input of a cheapest set that backward chaining meets first, or else the first useful one."""
+        allowed = self._below(terms) & ~sum(self._bits[instance] for instance in besides)
+        wanted = self._cheapest(terms, expects_yes) & allowed or allowed
+        stack, seen = list[Part](reversed(terms)), set[Part]()
+        while stack:
+            part = stack.pop()
+            if self._useful.get(part, 0) & wanted and part not in seen:
+                if isinstance(part, Input | Finding):
+                    return part.instance
+                seen.add(part)
+                stack += reversed(self._parts[part])
+        return None
+
+    def _weigh(self, node: Node) -> None:
+        self._parts[node] = parts = self.missing.parts(node)
+        self._useful.update((p, self._bits.get(p.instance, 0)) for p in parts if isinstance(p, Finding))
+        self._outcomes[node] = self._of_node(node, parts)
+        self._gather(node)
+
+    def _gather(self, node: Node) -> bool:
+        """Note the useful inputs below a node, and return whether they have changed."""
+        own = self._bits.get(node.instance, 0) if type(node) is Input else 0
+        before = self._useful.get(node)
+        self._useful[node] = own | self._below(self._parts[node]) if any(self._outcomes[node]) else 0
+        return self._useful[node] != before
+
+    def _below(self, parts: Iterable[Part]) -> int:
+        return reduce(or_, (self._useful.get(part, 0) for part in parts), 0)
+
+    def _inputs_in(self, bits: int) -> list[Instance]:
+        lowest_first = reversed(f"{bits:b}")
+        return [instance for instance, bit in zip(self._costs, lowest_first, strict=False) if bit == "1"]
+
+    def _cheapest(self, terms: Sequence[Term], expects_yes: bool) -> int:
+        """With `expects_yes`, as for requirements, it is a set that could make every term yes."""
+        roots = (term for term in terms if term in self._outcomes)
         needs = ((expects_yes and self._of(root).yes) or self._settled(root) or FREE for root in roots)
-        return next(filter(None, self._all(*needs)), 0)
+        return next(filter(None, self._all(*needs)), 0) & self._below(terms)
 
     def _best(self, sets: Iterable[int]) -> Sets:
         def rank(bits: int) -> tuple[float, int, int]:
@@ -106,7 +167,7 @@ class Sufficiency:
         if isinstance(term, Node) and term in self._outcomes:
             return self._outcomes[term]
         if isinstance(term, Node):
-            column = self._missing.evaluation.columns[term]
+            column = self.missing.evaluation.columns[term]
             if column.state_at(0) == FAULT:
                 return Outcomes(FREE, FREE)
             # An undecided part that has no say, such as the value of a rule that is overridden.
@@ -120,9 +181,8 @@ class Sufficiency:
     def _settled(self, term: Term) -> Sets:
         return self._either(*self._of(term))
 
-    def _of_node(self, node: Node) -> Outcomes:
+    def _of_node(self, node: Node, parts: Sequence[Node | Finding]) -> Outcomes:
         settles_as = node.settles_as if isinstance(node, Operation) else None
-        parts = self._missing.parts(node)
         below = [part for part in parts if not isinstance(part, Finding)]
         outcomes = list(map(self._of, below))
         if isinstance(node, Input):
@@ -179,11 +239,14 @@ class Sufficiency:
 
     def _verdict(self, verdict: Verdict | TableVerdict) -> Sets:
         """Each rule must fail, or give way to one that fires and overrides it or agrees with it."""
-        live = dict(enumerate(c for c in self._missing.evaluation.contenders(verdict) if at(c.offer.live, 0)))
+        live = dict(enumerate(c for c in self.missing.evaluation.contenders(verdict) if at(c.offer.live, 0)))
         tests = {place: self._fires(contender) for place, contender in live.items()}
         fires = {p: self._all(tests[p].yes, self._settled(c.value)) for p, c in live.items()}
         said = {p: identity(c.offer.value.value_at(0)) for p, c in live.items()}
-        agreeing = _merged(said, fires, self._either)
+        groups: dict[tuple[type, Term], list[Sets]] = {}
+        for place, value in said.items():
+            groups.setdefault(value, []).append(fires[place])
+        agreeing = {value: self._either(*group) for value, group in groups.items()}
         any_fires, unforeseen = self._either(*agreeing.values()), identity(None)
 
         needs = [self._either(any_fires, self._settled(verdict.otherwise))]
@@ -207,37 +270,7 @@ class Sufficiency:
         return Outcomes(self._all(*columns), self._either(*columns, self._of(contender.value).lacking))
 
 
-class SufficientInputs(Sufficiency):
-    def __init__(
-        self,
-        missing: MissingInputs,
-        terms: list[Term],
-        costs: dict[Instance, float],
-        lists: Container[str],
-        expects_yes: bool = False,
-    ) -> None:
-        roots = [term for term in terms if isinstance(term, Node) and missing.is_undecided(term)]
-        nodes = reachable(roots, partial(_waits_for, missing))
-        super().__init__(missing, costs, lists, MOST_SETS if len(nodes) < MANY_NODES else 1)
-        for node in sorted(nodes, key=lambda node: node.number):
-            self._outcomes[node] = self._of_node(node)
-        blocked = {node for node, outcomes in self._outcomes.items() if not any(outcomes)}
-        self.useful = [i for i in dict.fromkeys(missing.inputs_under(terms, blocked)) if i in costs]
-        """The inputs that can still matter, in written order."""
-        cheapest = self._cheapest(roots, expects_yes)
-        self.cheapest = [instance for instance in self.useful if self._bits[instance] & cheapest]
-
-
 def _waits_for(missing: MissingInputs, node: Node) -> list[Node]:
     beaten = [each.beaten for each in node.candidates] if isinstance(node, Verdict | TableVerdict) else []
     parts = (*missing.parts(node), *beaten)
     return [part for part in parts if isinstance(part, Node) and missing.is_undecided(part)]
-
-
-def _merged(
-    keys: dict[int, tuple[type, Term]], sets: dict[int, Sets], either: Callable[..., Sets]
-) -> dict[tuple[type, Term], Sets]:
-    groups: dict[tuple[type, Term], list[Sets]] = {}
-    for place, key in keys.items():
-        groups.setdefault(key, []).append(sets[place])
-    return {key: either(*group) for key, group in groups.items()}
