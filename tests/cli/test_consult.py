@@ -102,10 +102,13 @@ def test_explain_in_each_format(whyso_command, model):
 def test_saving_overwrites_neither_the_model_nor_an_earlier_visit(whyso_command, model, tmp_path):
     rules, kept = Path(model).read_text(), str(tmp_path / "visit.json")
     _, out, _ = whyso_command("consult", model, "--save", kept, typed=f"90\nsave {model}\n")
-    assert "not a saved consultation" in out
+    assert "would overwrite it" in out
     assert Path(model).read_text() == rules
     status, _, error = whyso_command("consult", model, "--save", kept)
     assert (status, "--resume" in error) == (2, True)
+    visit, other = Path(kept).read_text(), tmp_path / "other.json"
+    _, out, _ = whyso_command("consult", model, typed=f"save {kept}\nsave {other}\nsave {other}\n")
+    assert (out.count("would overwrite it"), out.count("saved;"), Path(kept).read_text()) == (1, 2, visit)
     _, out, _ = whyso_command("consult", model, "--resume", kept, "--save", kept, typed="single\n")
     assert "refund = 20" in out
 

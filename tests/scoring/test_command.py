@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from whyso.apps.cli import main
-from whyso.apps.cli import score as command
+from whyso.apps.cli import tables as command
 
 REFUND = str(Path(__file__).parents[2] / "examples" / "refund.kb")
 

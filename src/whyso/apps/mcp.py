@@ -15,6 +15,7 @@ from mcp.types import CallToolResult, TextContent, Tool, ToolAnnotations
 from pydantic import BaseModel, Field
 
 import whyso
+from whyso.apps import results
 from whyso.language.types import Ratio
 from whyso.tables import json_text
 
@@ -106,8 +107,7 @@ class KnowledgeServer(MCPServer[None]):
     def explain(self, given: Given = None, goals: Goals = None, plain: bool = True) -> Explained:
         """The facts that decide each answer, in words for the user. With `plain` false, every rule."""
         answers = self._consult(given, goals).answers
-        told = (answers or answers.ruled_out) if plain else answers
-        reasons = {goal: answer.explain(plain=plain).to_text() for goal, answer in told.items()}
+        reasons = {goal: tree.to_text() for goal, tree in results.explanations(answers, False, plain).items()}
         return Explained(explanations=reasons, **answers.to_dict())
 
     async def list_tools(self) -> list[Tool]:

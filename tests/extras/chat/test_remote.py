@@ -182,3 +182,12 @@ def test_a_missing_extra_says_what_to_install(chat, monkeypatch):
     status, _, errors = chat([], [])
     assert status == 2
     assert "install the chat extra" in errors
+
+
+def test_a_goal_that_holds_for_nobody_still_gets_its_reasons(scripted, tmp_path, monkeypatch, capsys):
+    (tmp_path / "m.kb").write_text(
+        "ask all member(P)\nask age(P): number\nif member(P) and age(P) < 18 then child(P)"
+    )
+    monkeypatch.setattr(sys, "stdin", io.StringIO("Ann\n40\nyes\n"))
+    assert main(["chat", str(tmp_path / "m.kb"), "child(P)", "--llm-url", scripted.url]) == 0
+    assert "40, which is not less than 18" in capsys.readouterr().out.rpartition("> yes")[2]

@@ -124,12 +124,6 @@ def prompt_for(question: whyso.Question) -> str:
     return f"{question.advice} {question.text}".lstrip()
 
 
-def conclusions(talk: whyso.Consultation) -> list[whyso.Answer]:
-    """A goal that is itself a fact of the case has just been confirmed, and is not repeated."""
-    answers = list(talk.answers.values())
-    return [answer for answer in answers if answer.goal not in talk.given] or answers
-
-
 def case_in(extractor: Extractor, talk: whyso.Consultation, message: str) -> tuple[dict[str, Any], str]:
     """The case that a message states by itself, and any trouble with the extractor."""
     slots = slots_of(talk)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from argparse import ArgumentParser, HelpFormatter, Namespace
 from collections.abc import Callable, Sequence
 from functools import partial
+from importlib import import_module
 
 HELP_WIDTH = 80
 
@@ -138,74 +139,25 @@ def _wording(parser: ArgumentParser) -> None:
     )
 
 
-def _learning(parser: ArgumentParser) -> None:
-    from whyso.apps.cli.learn import add_options
-
-    add_options(parser)
-
-
-def _consulting(parser: ArgumentParser) -> None:
-    from whyso.apps.cli.consult import add_options
-
-    add_options(parser)
-
-
-def _explaining(parser: ArgumentParser) -> None:
-    from whyso.apps.cli.explain import add_options
-
-    add_options(parser)
-
-
-def _scoring(parser: ArgumentParser) -> None:
-    from whyso.apps.cli.score import add_options
-
-    add_options(parser)
-
-
-def _validating(parser: ArgumentParser) -> None:
-    from whyso.apps.cli.validate import add_options
-
-    add_options(parser)
-
-
-def _tracking(parser: ArgumentParser) -> None:
-    from whyso.apps.cli.track import add_options
-
-    add_options(parser)
-
-
-def _comparing(parser: ArgumentParser) -> None:
-    from whyso.apps.cli.diff import add_options
-
-    add_options(parser)
-
-
-def _serving(parser: ArgumentParser) -> None:
-    from whyso.apps.cli.serve import add_options
-
-    add_options(parser)
-
-
-def _chatting(parser: ArgumentParser) -> None:
-    from whyso.apps.cli.chat import add_options
-
-    add_options(parser)
+def _own(parser: ArgumentParser) -> None:
+    """The options that the command's own module declares."""
+    import_module(f"whyso.apps.cli.{parser.prog.split()[-1]}").add_options(parser)
 
 
 COMMANDS: dict[str, tuple[str, Sequence[Callable[[ArgumentParser], None]]]] = {
     "consult": (
         "ask the questions that matter, conclude and explain",
-        [_model, _goals, _case, _depth, _consulting],
+        [_model, _goals, _case, _depth, _own],
     ),
     "query": ("answer one case", [_model, _goals, _case, _had, _json, _inference, _deciding]),
     "explain": (
         "say how an answer holds, or why it does not",
-        [_model, _goals, _case, _had, _json, _depth, _explaining],
+        [_model, _goals, _case, _had, _json, _depth, _own],
     ),
-    "score": ("answer every row of a table", [_model, _scoring, _had]),
-    "track": ("follow a model over time through a table of steps", [_model, _tracking, _case]),
-    "serve": ("offer a model as web pages and an HTTP API", [_serving, _limits]),
-    "chat": ("collect the facts from free text, and decide by the rules", [_model, _goals, _case, _chatting]),
+    "score": ("answer every row of a table", [_model, _own, _had]),
+    "track": ("follow a model over time through a table of steps", [_model, _own, _case]),
+    "serve": ("offer a model as web pages and an HTTP API", [_own, _limits]),
+    "chat": ("collect the facts from free text, and decide by the rules", [_model, _goals, _case, _own]),
     "mcp": ("offer a model as tools for an assistant", [_model, _goals, _case]),
     "sample": ("draw cases from a model", [_model, _goals, _case, _sampling]),
     "structure": ("say what the arcs of a network imply", [_model, _variables, _json]),
@@ -214,13 +166,13 @@ COMMANDS: dict[str, tuple[str, Sequence[Callable[[ArgumentParser], None]]]] = {
         [_model, _top_event, _case, _json],
     ),
     "check": ("find conflicts, gaps and rules that do nothing", [_model, _json, _seconds, _wording]),
-    "diff": ("say how two models differ, or prove that they do not", [_comparing, _json, _seconds, _limits]),
-    "validate": ("judge a model by a table of known outcomes", [_model, _validating, _json]),
+    "diff": ("say how two models differ, or prove that they do not", [_own, _json, _seconds, _limits]),
+    "validate": ("judge a model by a table of known outcomes", [_model, _own, _json]),
     "test": ("run the model's own tests", [_model, _json, _depth]),
     "convert": ("write a model in another format", [_model, _converted]),
     "draw": ("make a picture of a model", [_model, _goals, _case, _picture]),
     "build": ("make a Bayesian network from a joint table", [_joint_table, _limits]),
-    "learn": ("write knowledge from a table of examples", [_learning, _limits]),
+    "learn": ("write knowledge from a table of examples", [_own, _limits]),
     "lsp": ("be the language server of an editor", [_limits]),
     "examples": ("list the examples, or copy one out", [_example]),
 }

@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import whyso
+from whyso.apps import results
 from whyso.apps.cli.display import BOLD, CYAN, DIM, print_explanation, styled
 from whyso.apps.cli.inputs import load_case, load_model, read_limits
+from whyso.apps.cli.prompts import Prompter
 from whyso.apps.cli.readers import Completer, add_extractor_options, completer, load_extractor
 from whyso.apps.cli.serve import WEB_MODULES
 from whyso.language.extras import require_extra
@@ -91,11 +92,11 @@ def _serve(
 ) -> None:
     from whyso.apps.web.pages.chat import ChatPage
     from whyso.apps.web.server import serve
-    from whyso.apps.web.settings import Settings
+    from whyso.apps.web.settings import SERVING_LIMITS, Settings
 
     token, goals = os.environ.get("WHYSO_TOKEN", ""), tuple(arguments.goals)
-    settings = Settings(model=Path(arguments.model), goals=goals, database=arguments.db, token=token)
-    settings = settings._replace(limits=read_limits(arguments)) if arguments.limit else settings
+    limits = read_limits(arguments, SERVING_LIMITS)
+    settings = Settings(Path(arguments.model), goals, database=arguments.db, token=token, limits=limits)
     serve(settings, "127.0.0.1", arguments.port, [ChatPage(extractor, talk.supplied, complete).alone()])
 
 
@@ -104,15 +105,17 @@ def _converse(extractor: Extractor, talk: whyso.Consultation, complete: Complete
     from whyso.apps.chat.rewording import Decision, reworded
     from whyso.apps.chat.slots import slots_of
 
-    turn, messages = dialogue.opening(talk), _typed()
+    turn, prompter = dialogue.opening(talk), Prompter()
     while _say(turn):
-        message = next(messages, None)
+        message = prompter.read("> ", ())
         if message is None or message.casefold() in ("quit", "exit"):
             print("\nThe facts were not confirmed, so nothing is decided.")
             return
         heard = dialogue.hear(extractor, message, slots_of(talk), turn)
         talk, turn = dialogue.respond(talk, turn, message, heard)
-    answers = dialogue.conclusions(talk)
+    answers = results.conclusions(talk)
+    if not answers:
+        print("\nNothing was found.")
     if complete and (words := reworded(complete, Decision.of(answers))):
         print("", *(styled(answer.sentence, BOLD) for answer in answers), styled(words), sep="\n")
         return
@@ -132,22 +135,3 @@ def _say(turn: Turn) -> bool:
     if turn.prompt:
         print(styled(turn.prompt, BOLD))
     return turn.stage != "decided"
-
-
-def _typed() -> Iterator[str]:
-    """Piped messages are echoed, so that the output reads whole."""
-    if sys.stdin.isatty() and sys.stdout.isatty():
-        from prompt_toolkit import PromptSession
-
-        session: PromptSession[str] = PromptSession()
-        while True:
-            try:
-                yield session.prompt("> ").strip()
-            except EOFError:
-                return
-    sys.stdout.flush()
-    for line in iter(sys.stdin.readline, ""):
-        message = line.strip().lstrip("\ufeff")
-        print(styled(f"> {message}"))
-        yield message
-        sys.stdout.flush()

@@ -9,6 +9,7 @@ from collections import Counter
 import whyso
 from whyso.apps.cli.display import BOLD, CYAN, DIM, GREEN, RED, YELLOW, print_json, styled
 from whyso.apps.cli.inputs import load_model
+from whyso.explain.words import counted
 from whyso.tables import json_text
 
 STYLES = {"fault": RED, "note": CYAN, "undecided": YELLOW}
@@ -21,7 +22,8 @@ def run(arguments: Namespace) -> int:
         print_json(report.to_dict())
     else:
         _print_attributes(report)
-        model = [arguments.model, *(f"--do={entry}" for entry in getattr(arguments, "do", ()))]
+        model = [arguments.model, *(f"--do={entry}" for entry in arguments.do)]
+        model += [f"--limit={entry}" for entry in arguments.limit]
         for finding in report.findings:
             _print_finding(finding, model)
         print()
@@ -47,7 +49,6 @@ def _print_finding(finding: whyso.Finding, model: list[str]) -> None:
 
 
 def _query(finding: whyso.Finding, model: list[str]) -> list[str]:
-
     command = "query" if finding.kind not in ("overridden", "subsumed") else "explain"
     words = ["whyso", command, *model, finding.goal or ""]
     for name, entry in finding.to_dict()["case"].items():
@@ -67,7 +68,3 @@ def _tally(report: whyso.CheckReport) -> str:
     parts += [counted(counts["note"], "note")] if counts["note"] else []
     parts += [f"{counts['undecided']:,} undecided"] if counts["undecided"] else []
     return ", ".join(parts) + "."
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import whyso
 from whyso.apps.cli.display import (
@@ -18,7 +18,7 @@ from whyso.apps.cli.display import (
     styled,
     summary,
 )
-from whyso.apps.cli.inputs import load_case, load_model
+from whyso.apps.cli.inputs import comma_list, load_case, load_model
 from whyso.apps.cli.prompts import Prompter
 from whyso.consult.saved_form import record_in_errors
 
@@ -49,7 +49,7 @@ def add_options(parser: ArgumentParser) -> None:
     text = "stop once each goal's leading value has this probability, certainty or belief"
     parser.add_argument("--confidence", type=float, metavar="P", help=text)
     text = "the only findings that may be asked under chance"
-    parser.add_argument("--ask", action="append", default=[], metavar="A,B", help=text)
+    parser.add_argument("--ask", action="extend", type=comma_list, metavar="A,B", help=text)
     text = "leave out no detail, and add what would change the conclusions"
     parser.add_argument("--full", action="store_true", help=text)
     parser.add_argument("--save", metavar="FILE", help="keep the consultation here after every answer")
@@ -78,9 +78,8 @@ def _start(kb: whyso.KnowledgeBase, arguments: Namespace) -> whyso.Consultation:
         raise whyso.Error("a saved consultation has its own goals", hint="name no goal beside --resume")
     if arguments.replay and not arguments.resume:
         raise whyso.Error("--replay needs a saved consultation", hint="name one with --resume")
-    if arguments.save and _would_lose(arguments.save, arguments.resume):
-        hint = f"go on with it by adding --resume {arguments.save}, or choose another name"
-        raise whyso.Error(f'"{arguments.save}" exists, and --save would overwrite it', hint=hint)
+    if arguments.save:
+        _refuse_overwriting(arguments.save, [arguments.resume])
     if arguments.resume:
         talk = kb.resume(arguments.resume, given=given, replay=arguments.replay)
     else:
@@ -89,9 +88,7 @@ def _start(kb: whyso.KnowledgeBase, arguments: Namespace) -> whyso.Consultation:
     if arguments.confidence is not None:
         talk = talk.until(arguments.confidence)
     if arguments.ask:
-        talk = talk.asking(
-            n.strip() for names in arguments.ask for n in re.findall(r"(?:\([^)]*\)|[^,])+", names)
-        )
+        talk = talk.asking(arguments.ask)
     for change in changes:
         print(styled(change, YELLOW))
     return talk
@@ -106,9 +103,12 @@ def _check_takes_tests(arguments: Namespace) -> None:
         raise whyso.Error("a test cannot hold an intervention", hint="leave out --do")
 
 
-def _would_lose(path: str, resumed: str | None) -> bool:
-    is_resumed = resumed is not None and os.path.realpath(resumed) == os.path.realpath(path)
-    return os.path.isfile(path) and os.path.getsize(path) > 0 and not is_resumed
+def _refuse_overwriting(path: str, own: Iterable[str | None]) -> None:
+    """`own` are the files that already hold this consultation."""
+    is_own = os.path.realpath(path) in map(os.path.realpath, filter(None, own))
+    if os.path.isfile(path) and os.path.getsize(path) > 0 and not is_own:
+        hint = "choose another name; to go on with a saved consultation, start with --resume"
+        raise whyso.Error(f'"{path}" exists, and saving would overwrite it', hint=hint)
 
 
 class Dialogue:
@@ -116,6 +116,7 @@ class Dialogue:
         self._kb = kb
         self._arguments = arguments
         self._prompter = Prompter()
+        self._files: list[str | None] = [arguments.resume, arguments.save]
         self._actions: dict[str, Callable[[str], None]] = {
             "why": self._why,
             "how": self._how,
@@ -254,9 +255,12 @@ class Dialogue:
             note = "as now" if texts[0] == texts[1] else f"now {texts[1]}"
             print(styled(f"then {texts[0]}") + styled(f"  ({note})", DIM))
 
-    def _save(self, path: str) -> None:
-        self._talk.save(path.strip('"'))
-        print(styled(f"saved; go on later with --resume {path}", DIM))
+    def _save(self, rest: str) -> None:
+        path = rest.strip('"')
+        _refuse_overwriting(path, self._files)
+        self._talk.save(path)
+        self._files.append(path)
+        print(styled(f"saved; go on later with --resume {rest}", DIM))
 
     def _help(self, _: str) -> None:
         if (question := self._talk.question) and question.help:

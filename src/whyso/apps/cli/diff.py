@@ -5,10 +5,9 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 import whyso
-from whyso.apps.cli.display import print_json
+from whyso.apps.cli.display import print_json, styled
 from whyso.apps.cli.inputs import read_limits
-from whyso.apps.cli.reading import add_reading_options
-from whyso.apps.cli.score import add_list_options, table_options
+from whyso.apps.cli.tables import add_list_options, add_reading_options, add_row_options, table_options
 
 FOR_TABLES = {"output": "-o", "picture": "--picture", "given": "--given", "case": "--case"}
 FOR_TABLES |= {"stated": "--stated", "lists": "--with", "on": "--on", "per": "--per"}
@@ -25,11 +24,7 @@ def add_options(parser: ArgumentParser) -> None:
     text = "write the rows that change, with the old and new answers and the cause"
     group.add_argument("-o", "--output", metavar="FILE", help=text)
     group.add_argument("--picture", metavar="FILE", help="draw who gains and loses: .svg or .png")
-    text = "one entry of every row's case"
-    group.add_argument("--given", action="append", default=[], metavar="NAME=VALUE", help=text)
-    group.add_argument("--case", metavar="FILE", help="such entries as a JSON object")
-    text = "read this column although the models conclude it"
-    group.add_argument("--stated", action="append", default=[], metavar="COLUMN", help=text)
+    add_row_options(group)
     add_list_options(parser)
     add_reading_options(parser)
 
@@ -46,7 +41,7 @@ def run(arguments: Namespace) -> int:
     if arguments.json:
         print_json(found.to_dict())
     else:
-        print(found)
+        print(styled(str(found)))
     return 0 if found.same else 1
 
 

@@ -6,8 +6,9 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Hashable
 
 import whyso
+from whyso.apps import results
 from whyso.apps.cli.display import print_explanation, print_json
-from whyso.apps.cli.inputs import load_case, load_had, load_model
+from whyso.apps.cli.inputs import answer, load_case, load_model
 
 NO_ANSWER = "nothing satisfies the goal; name one instance to see why it fails"
 
@@ -28,16 +29,13 @@ def run(arguments: Namespace) -> int:
     if arguments.json and form != "json":
         raise whyso.Error(f"--json and --format {form} exclude each other", hint="keep one of them")
     kb, depth = load_model(arguments), arguments.depth
-    answers = kb.counterfactual(*arguments.goals, given=load_case(arguments, kb), had=load_had(arguments))
-    told = (answers or answers.ruled_out) if arguments.plain else answers
-    trees = {goal: answer.explain(arguments.full, plain=arguments.plain) for goal, answer in told.items()}
-    sheets = {g: sheet for g in answers if arguments.worksheet and (sheet := answers[g].worksheet())}
+    answers = answer(arguments, kb, load_case(arguments, kb))
     if form == "json":
-        content = answers.to_dict() | {"explanations": {g: tree.to_dict(depth) for g, tree in trees.items()}}
-        if arguments.worksheet:
-            content["worksheets"] = {goal: sheet.to_dict() for goal, sheet in sheets.items()}
-        print_json(content)
-    elif form == "html":
+        print_json(results.explained(answers, depth, arguments.full, arguments.plain, arguments.worksheet))
+        return 0
+    trees = results.explanations(answers, arguments.full, arguments.plain)
+    sheets = results.worksheets(answers) if arguments.worksheet else {}
+    if form == "html":
         parts = [t.to_html(depth) + (sheets[g].to_html() if g in sheets else "") for g, t in trees.items()]
         head = '<!DOCTYPE html>\n<meta charset="utf-8">\n<title>Explanation</title>'
         print(head, *(parts or [f"<p>{NO_ANSWER}</p>"]), sep="\n")

@@ -11,10 +11,10 @@ import whyso
 
 def load_model(arguments: Namespace) -> whyso.KnowledgeBase:
     kb = whyso.load(arguments.model, limits=read_limits(arguments))
-    return kb.do(_entries(arguments.do, "--do")) if getattr(arguments, "do", None) else kb
+    return kb.do(_entries(arguments.do, "--do")) if arguments.do else kb
 
 
-def read_limits(arguments: Namespace) -> whyso.Limits:
+def read_limits(arguments: Namespace, usual: whyso.Limits | None = None) -> whyso.Limits:
     limits = {}
     for entry in arguments.limit:
         name, _, number = (part.strip() for part in entry.partition("="))
@@ -22,7 +22,7 @@ def read_limits(arguments: Namespace) -> whyso.Limits:
             hint = f"write NAME=N with a whole number; the names are {', '.join(whyso.Limits._fields)}"
             raise whyso.Error(f"--limit {entry} cannot be read", hint=hint)
         limits[name] = int(re.sub("[_,]", "", number))
-    return whyso.Limits(**limits)
+    return (usual or whyso.Limits())._replace(**limits)
 
 
 def load_case(arguments: Namespace, kb: whyso.KnowledgeBase) -> dict[str, object]:
@@ -39,6 +39,24 @@ def load_case(arguments: Namespace, kb: whyso.KnowledgeBase) -> dict[str, object
 
 def load_had(arguments: Namespace) -> dict[str, object]:
     return _entries(arguments.had, "--had")
+
+
+def answer(
+    arguments: Namespace, kb: whyso.KnowledgeBase, case: dict[str, object], method: whyso.Method | None = None
+) -> whyso.Answers:
+    if arguments.had:
+        return kb.counterfactual(*arguments.goals, given=case, had=load_had(arguments), method=method)
+    return kb.query(*arguments.goals, given=case, method=method)
+
+
+def flag(name: str) -> str:
+    """The option for a keyword of the Python API."""
+    return f"--{name.replace('_', '-')}"
+
+
+def comma_list(text: str) -> list[str]:
+    """Names, as in `a, b(x, y)`. A comma between brackets separates arguments."""
+    return [name.strip() for name in re.findall(r"(?:\([^)]*\)|[^,])+", text) if name.strip()]
 
 
 def _entries(entries: list[str], option: str) -> dict[str, object]:

@@ -10,8 +10,8 @@ from typing import Any
 import whyso
 import whyso.learn
 from whyso.apps.cli.display import CLEAR_LINE, bar
-from whyso.apps.cli.inputs import read_limits
-from whyso.apps.cli.reading import add_reading_options, reading_of, with_flags
+from whyso.apps.cli.inputs import flag, read_limits
+from whyso.apps.cli.tables import add_reading_options, reading_of, with_flags
 
 
 def _names(text: str) -> list[str]:
@@ -87,7 +87,7 @@ def add_options(parser: ArgumentParser) -> None:
     text = "the file to write: .kb, .drl, .pl or a network's format; standard output if left out"
     parser.add_argument("-o", "--output", metavar="OUT", help=text)
     for name, settings in (OPTIONS | TABLE_OPTIONS).items():
-        parser.add_argument(_flag(name), default=SUPPRESS, **settings)
+        parser.add_argument(flag(name), default=SUPPRESS, **settings)
     add_reading_options(parser)
 
 
@@ -97,8 +97,8 @@ def run(arguments: Namespace) -> int:
     taken = [*(name for name in OPTIONS if name in inspect.signature(learner).parameters), *TABLE_OPTIONS]
     for name in keywords:
         if name not in taken:
-            hint = f"it takes {', '.join(map(_flag, taken))}"
-            raise whyso.Error(f"learn {arguments.learner} has no use for {_flag(name)}", hint=hint)
+            hint = f"it takes {', '.join(map(flag, taken))}"
+            raise whyso.Error(f"learn {arguments.learner} has no use for {flag(name)}", hint=hint)
     if "cuts" in keywords:
         keywords["cuts"] = _cuts(keywords["cuts"])
     is_watched = sys.stderr.isatty()
@@ -137,10 +137,6 @@ def _cuts(texts: list[str]) -> dict[str, list[str]]:
             raise whyso.Error(f'--cuts "{text}" names no column', hint="write it as in --cuts age=18,65")
         cuts.setdefault(name.strip(), []).extend(_names(limits))
     return cuts
-
-
-def _flag(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
 
 
 def _show_progress(stage: str, share: float) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 import whyso
 from whyso.apps.cli.display import BOLD, CYAN, DIM, bar, print_answers, print_json, styled
-from whyso.apps.cli.inputs import load_case, load_had, load_model
+from whyso.apps.cli.inputs import answer, flag, load_case, load_model
 
 # Each with the methods that heed it.
 SETTINGS = {
@@ -50,7 +50,7 @@ def run(arguments: Namespace) -> int:
     if arguments.most_likely or arguments.joint:
         result = (kb.most_likely if arguments.most_likely else kb.joint)(*goals, given=case)
     else:
-        result = kb.counterfactual(*goals, given=case, had=load_had(arguments), method=method)
+        result = answer(arguments, kb, case, method)
     fields: dict[str, dict[str, Any]] = {}
     closing: list[str] = []
     if any(getattr(arguments, name) for name in DECIDING):
@@ -76,16 +76,12 @@ def run(arguments: Namespace) -> int:
 def _refuse_clashes(arguments: Namespace) -> None:
     for one, other in EXCLUSIVE:
         if getattr(arguments, one) and getattr(arguments, other):
-            cause = f"{_option(one)} and {_option(other)} exclude each other"
+            cause = f"{flag(one)} and {flag(other)} exclude each other"
             raise whyso.Error(cause, hint="keep one of them")
     for name in ("most_likely", "joint", "evidence_probability"):
         if arguments.method is not None and getattr(arguments, name):
             hint = "leave out one of them; the other methods give only the probability of each goal"
-            raise whyso.Error(f"{_option(name)} is always exact, and takes no --method", hint=hint)
-
-
-def _option(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
+            raise whyso.Error(f"{flag(name)} is always exact, and takes no --method", hint=hint)
 
 
 def _method(arguments: Namespace) -> whyso.Method | None:
@@ -93,7 +89,7 @@ def _method(arguments: Namespace) -> whyso.Method | None:
     method = None if arguments.method is None else whyso.Method(arguments.method, **settings).checked()
     for name in settings:
         if arguments.method not in SETTINGS[name]:
-            cause = f"{_option(name)} is a setting of --method {' or '.join(SETTINGS[name])}"
+            cause = f"{flag(name)} is a setting of --method {' or '.join(SETTINGS[name])}"
             raise whyso.Error(cause, hint="choose such a method, or leave it out")
     return method
 

@@ -6,7 +6,7 @@ import sys
 from argparse import Namespace
 
 from whyso.apps.cli.inputs import load_case, load_model
-from whyso.apps.cli.notes import printed_notes
+from whyso.apps.cli.tables import printed_notes
 
 
 def run(arguments: Namespace) -> int:

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import os
-import re
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 import whyso
-from whyso.apps.cli.inputs import read_limits
+from whyso.apps.cli.inputs import comma_list, flag, read_limits
 from whyso.apps.cli.readers import add_extractor_options, completer, load_extractor
 from whyso.language.extras import require_extra
 
@@ -34,7 +33,7 @@ def add_options(parser: ArgumentParser) -> None:
     text = "the SQLite file for consultations; by default, one for this model in your data folder"
     parser.add_argument("--db", type=Path, metavar="PATH", help=text)
     text = "the only findings to ask for under chance"
-    parser.add_argument("--ask", action="extend", type=_names, metavar="A,B", help=text)
+    parser.add_argument("--ask", action="extend", type=comma_list, metavar="A,B", help=text)
     text = "stop asking about a goal once its leading value is this sure"
     parser.add_argument("--confidence", type=float, metavar="P", help=text)
     parser.add_argument("--reload", action="store_true", help="pick up edits to the model's files")
@@ -47,7 +46,7 @@ def add_options(parser: ArgumentParser) -> None:
     text = "delete a consultation N days after its last change; 0 is never (default: 30 if public, or else 0)"
     parser.add_argument("--keep-days", type=int, metavar="N", help=text)
     for name, text in QUOTAS.items():
-        parser.add_argument(f"--{name.replace('_', '-')}", type=int, metavar="N", help=f"if public, {text}")
+        parser.add_argument(flag(name), type=int, metavar="N", help=f"if public, {text}")
     text = "behind a proxy, the address that people use, such as https://example.org/refunds"
     parser.add_argument("--url", default="", help=text)
     text = "the address or network of a proxy that is not on loopback, whose X-Forwarded-For is believed"
@@ -56,19 +55,12 @@ def add_options(parser: ArgumentParser) -> None:
     add_extractor_options(parser)
 
 
-def _names(text: str) -> tuple[str, ...]:
-    """A comma between brackets separates arguments."""
-    return tuple(name.strip() for name in re.split(r",(?![^(]*\))", text) if name.strip())
-
-
 def run(arguments: Namespace) -> int:
     require_extra("web", "serving", *WEB_MODULES)
     from whyso.apps.web.pages import PAGES
     from whyso.apps.web.server import serve
     from whyso.apps.web.settings import LOOPBACK, SERVING_LIMITS, Quotas, Settings
 
-    # Several requests run at once, so each gets less than a command would, unless told otherwise.
-    arguments.limit = [f"memory_mb={SERVING_LIMITS.memory_mb}", *arguments.limit]
     settings = Settings(
         model=Path(arguments.model),
         goals=tuple(arguments.goals),
@@ -79,7 +71,7 @@ def run(arguments: Namespace) -> int:
         reload=arguments.reload,
         seconds=arguments.seconds,
         upload_mb=arguments.upload_mb,
-        limits=read_limits(arguments),
+        limits=read_limits(arguments, SERVING_LIMITS),
         public=arguments.public,
         quotas=Quotas(**{n: most for n in QUOTAS if (most := getattr(arguments, n)) is not None}),
         keep_days=arguments.keep_days,

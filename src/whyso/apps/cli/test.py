@@ -6,9 +6,9 @@ from argparse import Namespace
 from textwrap import indent
 
 import whyso
-from whyso.apps.cli.check import counted
 from whyso.apps.cli.display import DIM, GREEN, RED, print_json, styled
 from whyso.apps.cli.inputs import load_model
+from whyso.explain.words import counted
 
 MARGIN = " " * 6
 MOST_LINES = 15

@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import sys
-from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from argparse import ArgumentParser, Namespace
 
 import whyso
 from whyso.apps.cli.inputs import load_case, load_model
-from whyso.apps.cli.notes import printed_notes
-from whyso.apps.cli.reading import add_reading_options, reading_of, with_flags
+from whyso.apps.cli.tables import (
+    add_escape_option,
+    add_reading_options,
+    printed_notes,
+    reading_of,
+    with_flags,
+)
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -34,8 +39,7 @@ def add_options(parser: ArgumentParser) -> None:
     group.add_argument(
         "--explain", type=int, metavar="STEP", help="say how the answers at one step came about"
     )
-    text = "in CSV and TSV, put ' before text such as =1+1 (the default)"
-    group.add_argument("--escape-formulas", action=BooleanOptionalAction, default=True, help=text)
+    add_escape_option(group)
     add_reading_options(parser)
 
 

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
-from whyso.apps.cli.display import print_json
+from whyso.apps.cli.display import print_json, styled
 from whyso.apps.cli.inputs import load_model
-from whyso.apps.cli.reading import add_reading_options
-from whyso.apps.cli.score import add_list_options, table_options
+from whyso.apps.cli.tables import add_list_options, add_reading_options, add_row_options, table_options
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -21,11 +20,7 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("-o", "--output", metavar="FILE", help=text)
     text = "draw the confusion matrix, ROC curves and calibration: .svg or .png"
     parser.add_argument("--picture", metavar="FILE", help=text)
-    text = "one entry of every row's case"
-    parser.add_argument("--given", action="append", default=[], metavar="NAME=VALUE", help=text)
-    parser.add_argument("--case", metavar="FILE", help="such entries as a JSON object")
-    text = "read this column although the model concludes it"
-    parser.add_argument("--stated", action="append", default=[], metavar="COLUMN", help=text)
+    add_row_options(parser)
     add_list_options(parser, has_per=False)
     add_reading_options(parser)
 
@@ -46,5 +41,5 @@ def run(arguments: Namespace) -> int:
     if arguments.json:
         print_json(found.to_dict())
     else:
-        print(found)
+        print(styled(str(found)))
     return 0

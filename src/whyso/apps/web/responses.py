@@ -20,7 +20,7 @@ from whyso.apps.web.jobs.wording import MOST_UNFOLDED
 from whyso.apps.web.refusals import NOT_WORKED_OUT, Refusal
 from whyso.apps.web.settings import Settings
 from whyso.apps.web.site import site_of
-from whyso.explain.words import capitalised
+from whyso.explain.words import capitalised, counted
 from whyso.language.figures import currency_sign
 from whyso.tables import json_text
 
@@ -69,7 +69,7 @@ FILTERS: dict[str, Callable[..., object]] = {
     "plain": _plain,
     "html_id": lambda name: name.encode(errors="replace").hex(),
     "moment": lambda stamp: f"{stamp[:10]} {stamp[11:16]} UTC",
-    "counted": lambda count, noun: f"{count:,} {noun}{'' if count == 1 else 's'}",
+    "counted": counted,
 }
 
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import whyso
 
+# Several requests run at once, so each gets less memory than a command would.
 SERVING_LIMITS = whyso.Limits(memory_mb=1024)
 MEGABYTE = 2**20
 MOST_BODY_BYTES = MEGABYTE

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import whyso
+from whyso.apps import results
 from whyso.apps.chat import dialogue
 from whyso.apps.chat.extraction import Heard
 from whyso.apps.chat.rewording import Decision
@@ -67,7 +68,7 @@ def respond(
 
 
 def decision(kb: whyso.KnowledgeBase, saved: Saved) -> Decision:
-    return Decision.of(dialogue.conclusions(resume_whole(kb, saved)))
+    return Decision.of(results.conclusions(resume_whole(kb, saved)))
 
 
 def _advice(error: whyso.Error) -> tuple[str, str]:

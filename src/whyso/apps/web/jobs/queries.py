@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import whyso
+from whyso.apps import results
 from whyso.apps.web.refusals import Refusal
 from whyso.tables import json_text
 
@@ -17,21 +18,9 @@ def query(kb: whyso.KnowledgeBase, goals: Sequence[str], given: Case) -> dict[st
 
 
 def explain(
-    kb: whyso.KnowledgeBase,
-    goals: Sequence[str],
-    given: Case,
-    depth: int | None,
-    full: bool,
-    plain: bool,
-    worksheet: bool,
+    kb: whyso.KnowledgeBase, goals: Sequence[str], given: Case, depth: int | None, *views: bool
 ) -> dict[str, Any]:
-    answers = kb.query(*goals, given=given)
-    told = (answers or answers.ruled_out) if plain else answers
-    trees = {goal: answer.explain(full, plain=plain).to_dict(depth) for goal, answer in told.items()}
-    reply = answers.to_dict() | {"explanations": trees}
-    if worksheet:
-        reply["worksheets"] = {g: sheet.to_dict() for g in answers if (sheet := answers[g].worksheet())}
-    return reply
+    return results.explained(kb.query(*goals, given=given), depth, *views)
 
 
 def each_row(kb: whyso.KnowledgeBase, goals: Sequence[str], given: Case, rows: Sequence[Case]) -> bytes:

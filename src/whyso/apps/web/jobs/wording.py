@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from itertools import islice
 from time import process_time
 from typing import Any, NamedTuple
 
 import whyso
+from whyso.apps import results
 from whyso.apps.web.jobs.display import MOST_CONCLUSIONS
 from whyso.consult.entries import as_said
 from whyso.explain.words import capitalised, goal_words, name_words, percentage, value_words
@@ -39,13 +39,13 @@ class Reason(NamedTuple):
 
 
 def sentences(talk: whyso.Consultation) -> list[str]:
-    return [answer.sentence for answer in _conclusions(talk)[:MOST_SENTENCES]]
+    return [answer.sentence for answer in results.conclusions(talk)[:MOST_SENTENCES]]
 
 
 def reasons(talk: whyso.Consultation, seconds: float) -> list[Reason]:
     """After `seconds`, the remaining conclusions get only their sentence."""
     found, said, deadline = [], set[str](), process_time() + seconds
-    answers = _conclusions(talk)
+    answers = results.conclusions(talk)[:MOST_CONCLUSIONS]
     for answer in answers:
         if process_time() > deadline:
             found.append(Reason(answer.goal, {"text": answer.sentence, "because": []}, []))
@@ -57,12 +57,6 @@ def reasons(talk: whyso.Consultation, seconds: float) -> list[Reason]:
         top["because"] = _unsaid(steps, said if len(answers) <= MOST_UNFOLDED else set())
         found.append(Reason(answer.goal, top, answer.worksheet().to_dict()["rows"]))
     return found
-
-
-def _conclusions(talk: whyso.Consultation) -> list[whyso.Answer]:
-    """An input may be a goal only so that it is asked, as a name is. It stands among the answers."""
-    answers = list(islice((talk.answers or talk.answers.ruled_out).values(), MOST_CONCLUSIONS))
-    return [answer for answer in answers if answer.goal not in talk.given] or answers
 
 
 def whys(questions: Iterable[whyso.Question]) -> list[dict[str, Any]]:
