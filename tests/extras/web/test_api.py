@@ -1,3 +1,4 @@
+import asyncio
 import json
 import re
 import shlex
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import whyso
+from whyso.apps.web.inline import InlineRunner
 from whyso.apps.web.jobs.outline import outline_of
 from whyso.apps.web.jobs.samples import sample_case
 from whyso.tables import json_text
@@ -159,3 +161,10 @@ def test_a_network_is_queried_for_more_than_a_consultation_seeks(serve, tmp_path
     described = server.client.get("/api/model").json()
     assert described["goals"] == list(server.query().json()["answers"]) == ["rain", "wet"]
     assert described["consultation_goals"] == ["rain"]
+
+
+def test_an_estimate_is_left_to_a_worker_since_it_may_depend_on_the_limits():
+    text = b"chance rate: beta(1, 1)\nchance defects: binomial(20, rate)\nlet sure = 1"
+    runner = InlineRunner.of(whyso.Bundle("pump.kb", {"pump.kb": text}), whyso.Limits())
+    assert asyncio.run(runner.query(["sure"], {}))["answers"]["sure"]["value"] == 1
+    assert asyncio.run(runner.query(["rate"], {"defects": 6})) is None

@@ -41,13 +41,8 @@ FIELDS: Mapping[str, tuple[type, str]] = {
 async def query(request: Request) -> Response:
     site, content = site_of(request), await request.body()
     body = _read(content, "goals", "given")
-    goals, given, edition = (
-        _goals(body, _in_address(request)) or site.settings.goals,
-        body.get("given", {}),
-        site.edition,
-    )
-    answers = edition.shortcut and await edition.shortcut.query(goals, given, len(content))
-    return json_response(answers or await site.run(goals, queries.query, given))
+    goals = _goals(body, _in_address(request))
+    return json_response(await site.query(goals, body.get("given", {}), len(content)))
 
 
 @router.post("/explain")

@@ -42,6 +42,8 @@ class Refusal(Exception):
             {"cause": p.cause, "hint": p.hint, "place": p.span.place if p.span else "", "text": str(p)}
             | dict(zip(("public_cause", "public_hint"), _public_words(error, p), strict=True))
             for p in error.problems
+            # The pages show a stored consultation's record themselves, and the public may not see all of it.
+            if p.kind is not ErrorKind.RECORD
         ]
         return cls(422, problems[0]["cause"], problems[0]["hint"], problems)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import sqlite3
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Concatenate, NamedTuple
@@ -14,11 +14,12 @@ from fastapi import Request
 
 import whyso
 from whyso.apps.web.clients import Clients
+from whyso.apps.web.inline import MOST_REQUEST_BYTES, InlineRunner
+from whyso.apps.web.jobs import queries
 from whyso.apps.web.jobs.outline import Outline, outline_of
 from whyso.apps.web.jobs.scoring import File, Summary
 from whyso.apps.web.refusals import Refusal
 from whyso.apps.web.settings import Settings
-from whyso.apps.web.shortcut import Shortcut
 from whyso.apps.web.store import Store
 from whyso.apps.web.workers import LOADING_SECONDS, Arguments, Result, Workers
 
@@ -32,7 +33,7 @@ class Edition:
 
     bundle: whyso.Bundle
     outline: Outline
-    shortcut: Shortcut | None
+    inline: InlineRunner | None
     reports: dict[str, Any] = field(default_factory=dict)
     """The results of `check` and `test`, and a sample case, each filled in when its page is first opened."""
 
@@ -81,6 +82,14 @@ class Site:
         """Run a job about these goals, or else the server's own, on the current knowledge."""
         bundle, seconds, sought = self.edition.bundle, self.settings.seconds, goals or self.settings.goals
         return await self.workers.run(bundle, seconds, self.is_unusual(sought), job, sought, *arguments, **_)
+
+    async def query(self, goals: Sequence[str], given: Mapping[str, Any], size: int) -> dict[str, Any]:
+        """As `run` with `queries.query`. `size` is that of the request, in bytes."""
+        inline, sought = self.edition.inline, goals or self.settings.goals
+        if inline and size <= MOST_REQUEST_BYTES and not self.is_unusual(sought):
+            if reply := await inline.query(sought, given):
+                return reply
+        return await self.run(sought, queries.query, given)
 
     def is_unusual(self, goals: Sequence[str]) -> bool:
         """Whether a goal is neither the model's own nor a plain name. Such a goal makes a job heavy."""
@@ -142,7 +151,7 @@ class Site:
         return stamps
 
     def _edition(self, bundle: whyso.Bundle, outline: Outline) -> Edition:
-        return Edition(bundle, outline, Shortcut.to(bundle, self.settings.limits, outline.usual_goals))
+        return Edition(bundle, outline, InlineRunner.of(bundle, self.settings.limits))
 
 
 def site_of(request: Request) -> Site:

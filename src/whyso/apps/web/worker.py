@@ -78,6 +78,8 @@ def _guarded(seconds: float, refusal: type[Refusal]) -> Iterator[None]:
         except MemoryError:
             raise out_of_memory() from None
         except Exception:
+            # A defect, which the server logs. As it stands it might not survive pickling, and a TimeoutError
+            # would be taken for the end of the job's time.
             raise RuntimeError(f"a job failed in its worker:\n{traceback.format_exc()}") from None
         finally:
             faulthandler.cancel_dump_traceback_later()

@@ -11,7 +11,6 @@ from whyso.apps.web.jobs import display, wording
 from whyso.apps.web.refusals import Refusal, RulesRefused
 from whyso.apps.web.settings import Settings
 from whyso.consult.entries import refuse_namesakes
-from whyso.language.errors import ErrorKind
 from whyso.tables import json_text
 
 Saved = dict[str, Any]
@@ -107,7 +106,7 @@ def resume_whole(kb: whyso.KnowledgeBase, saved: Saved) -> whyso.Consultation:
         # Choosing the next question can meet a fault too.
         _ = talk.question
     except whyso.Error as error:
-        raise RulesRefused.of(error.of(p for p in error.problems if p.kind is not ErrorKind.RECORD)) from None
+        raise RulesRefused.of(error) from None
     if talk.changes and len(talk.history) < len(saved["history"]):
         raise RulesRefused(422, talk.changes[0])
     return talk
