@@ -179,6 +179,18 @@ def test_problems_follow_unsaved_text_and_the_disk(tmp_path):
     assert not workspace.index(path).problems
 
 
+@pytest.mark.parametrize("text", ['use "\ud800.kb"', 'facts f(A) from "\udfff.csv"'])
+def test_half_a_character_in_a_path_is_a_problem(text, tmp_path):
+    workspace = whyso.Workspace()
+    workspace.set_text(path := tmp_path / "model.kb", text)
+    assert [each.cause for each in workspace.index(path).problems] == ["this is not the name of a file"]
+
+
+def test_a_position_past_the_end_of_a_line_has_no_name(tmp_path):
+    path = write(tmp_path, model="fact a\nfact bb\n")
+    assert whyso.Workspace().index(path).mention_at(path, 1, 13) is None
+
+
 def test_a_part_is_judged_in_the_model_that_uses_it(tmp_path):
     (tmp_path / "parts").mkdir()
     part = write(tmp_path / "parts", part="let b = a + 1\n")

@@ -70,7 +70,8 @@ class Index:
         real = os.path.realpath(path)
         for source in self._model.sources:
             if os.path.realpath(source.name) == real and 0 < line <= len(source.line_starts):
-                return self._model.mentions.at(source, source.line_starts[line - 1] + column - 1)
+                at = Span(source, offset := source.line_starts[line - 1] + column - 1, offset)
+                return self._model.mentions.at(source, offset) if at.line == line else None
         return None
 
     def definition(self, name: str, kind: Kind = "attribute") -> Definition:

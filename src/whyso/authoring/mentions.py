@@ -78,13 +78,14 @@ class Mentions:
 
     def at(self, source: Source, offset: int) -> Mention | None:
         """The name that holds this character, or ends just before it."""
-        end = source.text.find("\n", offset)
-        line = source.text[source.text.rfind("\n", 0, offset) + 1 : end if end >= 0 else None]
-        folded = normalised(line).casefold()
+        start, end = source.text.rfind("\n", 0, offset) + 1, source.text.find("\n", offset)
+        line, at = normalised(source.text[start : end if end >= 0 else None]).casefold(), offset - start
+        # The nearest come first, and the others are seldom needed.
+        stems = [stem for stem in self._spellings if stem in line]
+        stems.sort(key=lambda stem: stem not in line[max(at - len(stem), 0) : at + len(stem)])
         # A field may stand on a later line than its input.
-        structured = (name for name, each in self._vocabulary.attributes.items() if each.is_structured)
-        stems = [stem for stem in self._spellings if stem in folded] + [*map(_stem, structured)]
-        for each in chain(*map(self._with_stem, stems), self._of_rules):
+        stems += (_stem(name) for name, each in self._vocabulary.attributes.items() if each.is_structured)
+        for each in chain(self._of_rules, chain.from_iterable(map(self._with_stem, stems))):
             if each.span.start <= offset <= each.span.end and each.span.source is source:
                 return each
         return None

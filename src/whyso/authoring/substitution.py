@@ -34,7 +34,7 @@ OWN_WORDS = KEYWORDS.union(
 def is_substitution(model: Analysis, edits: Sequence[Replacement]) -> bool:
     """Whether the edits only put a new word for every occurrence of another. Other edits may be safe too."""
     vocabulary, spellings = model.vocabulary, {edit.span.text for edit in edits}
-    if len(spellings) != 1 or model.problems or model.buffers.foreign or vocabulary.has_sought_slips:
+    if len(spellings) != 1 or model.problems or model.buffers.foreign or vocabulary.unlike_names:
         return False
     old, new = spellings.pop(), edits[0].text
     for word in (old, new):

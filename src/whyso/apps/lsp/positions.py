@@ -19,7 +19,7 @@ from pygls.uris import from_fs_path
 from pygls.workspace import Workspace as Documents
 
 import whyso
-from whyso.language.source import Span
+from whyso.language.source import Source, Span
 
 
 def _as_read(text: str) -> str:
@@ -53,7 +53,8 @@ class Positions:
             # A workbook has places, but no text.
             with suppress(whyso.Error):
                 self._lines[path] = re.split(r"\r\n|\r|\n", self._workspace.text(path))
-        return "".join(self._lines[path][line - 1 : line])
+        lines = self._lines[path]
+        return lines[line - 1] if 0 < line <= len(lines) else ""
 
     def line_as_read(self, path: str, line: int) -> str:
         return _as_read(self._line(path, line))
@@ -74,10 +75,11 @@ class Positions:
         return types.Position(line - 1, self._units(text[:count]))
 
     def range(self, span: Span) -> types.Range:
-        path, end = span.source.name, span._replace(start=span.end)
-        return types.Range(
-            self.position(path, span.line, span.column), self.position(path, end.line, end.column)
-        )
+        return types.Range(self._at(span.source, span.start), self._at(span.source, span.end))
+
+    def _at(self, source: Source, offset: int) -> types.Position:
+        line = bisect_right(source.line_starts, offset)
+        return self.position(source.name, line, offset - source.line_starts[line - 1] + 1)
 
     def locations(self, spans: Iterable[Span]) -> list[types.Location]:
         """Without those in text that whyso made, such as the rules that an ontology stands for."""

@@ -65,8 +65,8 @@ def _follow_files(server: LanguageServer, models: whyso.Workspace, diagnostics: 
     def changed(params: types.DidOpenTextDocumentParams | types.DidChangeTextDocumentParams) -> None:
         path = to_fs_path(uri := params.text_document.uri)
         if path and path.lower().endswith(".kb"):
-            diagnostics.open[uri] = path
             models.set_text(path, server.workspace.get_text_document(uri).source)
+            diagnostics.open[uri] = path
             diagnostics.refresh()
 
     @server.feature(types.TEXT_DOCUMENT_DID_SAVE)

@@ -16,7 +16,7 @@ def file_path(cursor: Cursor) -> Text:
     if token.kind != "text":
         raise cursor.unexpected("the name of a file in double quotes")
     path = cursor.take().text[1:-1].replace("\\", "/")
-    if not path or "\0" in path:
+    if not path or any(each == "\0" or "\ud800" <= each <= "\udfff" for each in path):
         raise ModelError(
             "this is not the name of a file", cursor.span_of(token), "write its name or its path"
         )

@@ -37,6 +37,7 @@ from whyso.language.expressions import (
     Variable,
     atoms_in,
     branches,
+    is_bare,
     parts,
 )
 from whyso.language.graphs import components
@@ -88,7 +89,7 @@ def unify_codes(
         links.add_table(file, table)
     rewritten: dict[int, Constant] = {}
     quantities: dict[Place, Type] = {}
-    for group in components(list(links.neighbours), links.neighbours.__getitem__):
+    for group in components(links.in_doubt(), links.neighbours.__getitem__):
         needed = {each for slot in group for each in links.needed[slot]}
         held = {each for slot in group for each in links.held[slot]}
         # Beside a declared type, a constant of another type is the author's slip, for the resolver to report.
@@ -177,7 +178,8 @@ def check_goal_codes(goal: Expression, attributes: Mapping[str, Attribute]) -> N
 
 def check_rule_codes(attributes: Mapping[str, Attribute], conditions: Sequence[Expression]) -> None:
     """Numbers that the model computes with stay numbers, so a rule would never find text among them."""
-    if not any(isinstance(each.type, Text) for each in attributes.values()):
+    has_keys = any(each.parameters and each.facts for each in attributes.values())
+    if not (has_keys and any(isinstance(each.type, Text) for each in attributes.values())):
         return
     rules = (rule for each in attributes.values() for rule in (*each.rules, *each.defaults))
     expressions = [*conditions, *(expression for rule in rules for expression in read_by(rule))]
@@ -236,7 +238,10 @@ class Links:
                 self.held[statement.name, position].update([NUMBER] if declared is ANY else [])
         pending = list(_expressions(statement))
         while pending:
-            expression = self._vocabulary.as_call(pending.pop())
+            expression = pending.pop()
+            if type(expression) is Constant or is_bare(expression):
+                continue
+            expression = self._vocabulary.as_call(expression)
             pending += parts(expression)
             if isinstance(expression, Atom) and (attribute := self._attribute(expression)):
                 for position, argument in enumerate(expression.arguments):
@@ -264,6 +269,16 @@ class Links:
                     self.percentages.add(place)
             self.merged.update((attribute.name, positions[column]) for column in table.merged)
 
+    def in_doubt(self) -> list[Slot]:
+        """The slots with text or digits in quotes. A group without any has nothing to settle."""
+        return [
+            *(slot for slot, types in self.needed.items() if TEXT in types),
+            *(slot for slot, own in self.constants.items() if any(is_code(each.value) for each in own)),
+            *self.mixed,
+            *self.percentages,
+            *self.merged,
+        ]
+
     def _attribute(self, atom: Atom) -> Attribute | None:
         found = self._vocabulary.attributes.get(self._vocabulary.names.respell(atom.name))
         return found if found and len(found.parameters) == len(atom.arguments) else None
@@ -283,9 +298,9 @@ class Links:
         if isinstance(expression, Variable):
             self.neighbours.setdefault(slot := (self._statement, expression.name), [])
             return slot
-        expression = self._vocabulary.as_call(expression)
-        attribute = self._attribute(expression) if isinstance(expression, Atom) else None
-        return attribute and self._place(attribute, VALUE)
+        attribute = self._attribute(expression) if type(expression) is Atom else None
+        is_attribute = attribute and self._vocabulary.as_call(expression) is expression
+        return self._place(attribute, VALUE) if attribute and is_attribute else None
 
     def _join(self, slot: Slot, expression: Expression) -> None:
         expression = self._vocabulary.as_call(expression)
@@ -330,7 +345,7 @@ def _takes_text(expression: Expression) -> bool:
 def _computes(expression: Expression) -> bool:
     if isinstance(expression, Apply):
         return expression.operator not in INDIFFERENT
-    return not isinstance(expression, Atom | Constant | Variable) and expression.function not in (
+    return not isinstance(expression, (Atom, Constant, Variable)) and expression.function not in (
         "count",
         *SORTED,
     )

@@ -23,7 +23,7 @@ def constant(expression: Expression, known: tuple[Expression, Value] | None = No
         for condition, branch in arms(expression):
             if (holds := condition is None or constant(condition, known)) is not False:
                 return constant(branch, known) if holds else None
-    operands = tuple(constant(operand, known) for operand in expression.operands)
+    operands = tuple([constant(operand, known) for operand in expression.operands])
     is_literal = expression.operator in ("[]", "{}")
     for operand, value in zip(expression.operands, operands, strict=True):
         if value is None and not (is_literal and is_apply(operand, "no value")):
@@ -46,5 +46,7 @@ def _apply(operator: str, operands: tuple[Value | None, ...]) -> Value | None:
 
 
 def folded(expression: Expression) -> Expression:
+    if type(expression) is Constant:
+        return expression
     value = constant(expression)
     return expression if value is None else Constant(value, expression.span)

@@ -22,7 +22,7 @@ def _terms_of(expression: Expression, vocabulary: Vocabulary) -> Sequence[FuzzyT
 
 def _term_name(word: object, span: Span, subject: Expression, vocabulary: Vocabulary) -> Constant:
     names = [term.name for term in _terms_of(subject, vocabulary)]
-    found = Spellings(names).matches(str(word))
+    found = [str(word)] if word in names else Spellings(names).matches(str(word))
     if len(found) == 1 or (names and word == "any"):
         return Constant(found[0] if found else "any", span)
     if not names:
@@ -45,7 +45,7 @@ def _names_a_term(word: Expression, subject: Expression, vocabulary: Vocabulary)
         raise ModelError(cause, word.span, f"write {word.name.lower()} for that term")
     if not is_word(word):
         return False
-    return bool(Spellings(names).matches(word.name)) or not vocabulary.is_name(word.name)
+    return not vocabulary.is_name(word.name) or bool(Spellings(names).matches(word.name))
 
 
 def term_test(comparison: Apply, scope: Scope) -> Apply | None:

@@ -12,9 +12,9 @@ from whyso.language.checks.problems import Problems
 from whyso.language.checks.quantities import is_quantity, mark_quantities
 from whyso.language.checks.vocabulary import GrowingVocabulary
 from whyso.language.errors import ModelError
-from whyso.language.expressions import Atom, Expression
+from whyso.language.expressions import Atom, Constant, Expression
 from whyso.language.model import Attribute, Conclusion, Measure, Operators, Rule
-from whyso.language.source import Span
+from whyso.language.source import Span, new
 from whyso.language.types import Number
 
 CERTAIN, CHANCE = Measure.CERTAIN, Measure.CHANCE
@@ -181,30 +181,30 @@ def _by_measure(attribute: Attribute, through_conditions: list[Source]) -> Measu
 
 def _rule(rule: Rule, mixing: Mixing) -> Rule:
     measure = _measure(rule, mixing.attributes)
-    if rule.measure is Measure.MASS:
+    is_source, is_fuzzy = rule.measure is Measure.MASS, measure is Measure.FUZZY
+    demand = f"this rule {READ_AS[measure][0]}"
+    if is_source:
         condition = rule.condition and mixing.certain(rule.condition, "the condition of a source")
     else:
-        condition = rule.condition and mixing.under(
-            measure, rule.condition, f"this rule {READ_AS[measure][0]}"
-        )
+        condition = rule.condition and mixing.under(measure, rule.condition, demand)
     conclusions = []
     for atom, value, amount, span in rule.conclusions:
         atom = mixing.check_arguments(atom)
-        is_number = isinstance(mixing.attributes[atom.name].type, Number)
-        if rule.measure is Measure.MASS or (measure is Measure.FUZZY and is_number):
+        if is_source or (is_fuzzy and isinstance(mixing.attributes[atom.name].type, Number)):
             value = mixing.certain(value, "a concluded value")
         else:
-            value = mixing.under(measure, value, f"this rule {READ_AS[measure][0]}")
-        if amount and rule.measure is Measure.CHANCE and is_quantity(mixing.attributes, amount):
-            amount = mixing.under(Measure.CHANCE, amount, "this rule is a matter of chance")
-        elif amount:
-            amount = mixing.certain(amount, AMOUNTS[rule.measure])
-        conclusions.append(Conclusion(atom, value, amount, span))
+            value = mixing.under(measure, value, demand)
+        if amount and type(amount) is not Constant:
+            if rule.measure is CHANCE and is_quantity(mixing.attributes, amount):
+                amount = mixing.under(CHANCE, amount, demand)
+            else:
+                amount = mixing.certain(amount, AMOUNTS[rule.measure])
+        conclusions.append(new(Conclusion, (atom, value, amount, span)))
     return rule._replace(
         condition=condition,
         conclusions=tuple(conclusions),
         discount=rule.discount and mixing.certain(rule.discount, "a discount"),
-        measure=Measure.FUZZY if measure is Measure.FUZZY else rule.measure,
+        measure=measure if is_fuzzy else rule.measure,
     )
 
 

@@ -11,6 +11,7 @@ from whyso.language.expressions import (
     Aggregate,
     Apply,
     Atom,
+    Constant,
     Expression,
     Variable,
     is_apply,
@@ -19,6 +20,7 @@ from whyso.language.expressions import (
     walk,
 )
 from whyso.language.model import Attribute, Measure
+from whyso.language.source import new
 from whyso.language.types import YES_NO, Number
 
 READ_AS = {
@@ -32,6 +34,7 @@ READ_AS = {
 GRADED = (Measure.CERTAINTY, Measure.FUZZY)
 """These give each condition a number and have no worlds, so nothing can be counted under them."""
 TERM_TESTS = ("is", "concluded")
+CERTAIN = Measure.CERTAIN
 
 
 def outside_readouts(attributes: Mapping[str, Attribute], *expressions: Expression) -> Iterator[Expression]:
@@ -39,18 +42,22 @@ def outside_readouts(attributes: Mapping[str, Attribute], *expressions: Expressi
     pending = list(reversed(expressions))
     while pending:
         part = pending.pop()
-        operator = part.operator if isinstance(part, Apply) else ""
-        if isinstance(part, Atom) or operator in (*TERM_TESTS, "is_at_random"):
+        if type(part) is Atom:
             yield part
-            if isinstance(part, Atom) and attributes[part.name].starts:
+            if attributes[part.name].starts:
                 pending += reversed(part.arguments)
-        elif operator not in READOUTS and not _asks_if_answered(part, attributes):
+        elif type(part) is Apply:
+            if part.operator in TERM_TESTS or part.operator == "is_at_random":
+                yield part
+            elif part.operator not in READOUTS and not _asks_if_answered(part, attributes):
+                pending += reversed(part.operands)
+        elif type(part) is Aggregate:
             pending += reversed(parts(part))
 
 
-def _asks_if_answered(part: Expression, attributes: Mapping[str, Attribute]) -> bool:
+def _asks_if_answered(part: Apply, attributes: Mapping[str, Attribute]) -> bool:
     """Whether a case gives an input is certain, whatever the measure of the input."""
-    if not is_apply(part, "known", "answered"):
+    if part.operator not in ("known", "answered"):
         return False
     (atom,) = part.operands
     return isinstance(atom, Atom) and attributes[atom.name].asking is not None
@@ -86,7 +93,7 @@ class Mixing:
         return self.under(measure, expression, f"the rest {READ_AS[measure][0]}")
 
     def certain(self, expression: Expression, role: str) -> Expression:
-        return self.under(Measure.CERTAIN, expression, f"{role} must be certain")
+        return self.under(CERTAIN, expression, f"{role} must be certain")
 
     def check_arguments(self, atom: Atom) -> Atom:
         if not atom.arguments:
@@ -94,15 +101,17 @@ class Mixing:
         return atom._replace(arguments=tuple([self.certain(each, "an argument") for each in atom.arguments]))
 
     def under(self, measure: Measure, expression: Expression, demand: str) -> Expression:
-        if isinstance(expression, Atom):
+        if type(expression) is Constant:
+            return expression
+        if type(expression) is Atom:
             attribute = self.attributes[expression.name]
-            if attribute.measure is not measure and attribute.measure is not Measure.CERTAIN:
+            if attribute.measure is not measure and attribute.measure is not CERTAIN:
                 raise self._misfit(expression, demand)
             if attribute.starts and measure is Measure.CHANCE:
                 keys = (self.under(measure, each, demand) for each in expression.arguments)
                 return expression._replace(arguments=tuple(keys))
-            return self.check_arguments(expression)
-        if isinstance(expression, Aggregate):
+            return self.check_arguments(expression) if expression.arguments else expression
+        if type(expression) is Aggregate:
             if measure in GRADED:
                 measure, demand = Measure.CERTAIN, f"what {expression.function} ranges over must be certain"
             *terms, condition = (self.under(measure, part, demand) for part in parts(expression))
@@ -131,9 +140,8 @@ class Mixing:
             measure, demand = Measure.CERTAIN, 'the parts of "if ... else" must be certain, or left to chance'
         elif operator == "not" and measure is Measure.CERTAINTY:
             self._check_not_open(expression)
-        return Apply(
-            operator, tuple([self.under(measure, each, demand) for each in operands]), span, declared
-        )
+        operands = tuple([self.under(measure, each, demand) for each in operands])
+        return new(Apply, (operator, operands, span, declared))
 
     def _term_test(self, measure: Measure, test: Apply, demand: str) -> Apply:
         operator, (subject, *words), span, declared = test

@@ -80,6 +80,8 @@ def _quoted_in(expression: Expression) -> list[str]:
 
 def open_templates(draft: Draft, vocabulary: GrowingVocabulary, problems: Problems) -> None:
     """Turn each concluded text that shows values into the operator `text`."""
+    if not any("{" in source.text for source in vocabulary.braced):
+        return
     for place, rule in enumerate(draft.statements):
         if isinstance(rule, DraftRule) and any("{" in each.value.span.text for each in rule.conclusions):
             with problems:
@@ -159,9 +161,14 @@ def _insert(
                 )
                 raise ModelError(f"nothing says what {name} stands for in {{{inside}}}", span, hint)
         return Insert(expression, inside)
-    if inside.casefold() not in vocabulary.doubtful and "{" not in inside:
-        vocabulary.has_sought_slips = True
+    key = f"{{{inside}}}", *variables
+    if (
+        key not in vocabulary.unlike_names
+        and inside.casefold() not in vocabulary.doubtful
+        and "{" not in inside
+    ):
         _refuse_near_miss(inside, span, [*vocabulary.attributes, *variables])
+        vocabulary.unlike_names.add(key)
     return None
 
 

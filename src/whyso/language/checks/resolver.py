@@ -196,6 +196,8 @@ class Resolver(Scope):
 
     def _apply(self, expression: Apply) -> Apply:
         operator, operands, span = expression.operator, expression.operands, expression.span
+        if operator in ("and", "or", "not"):
+            return new(Apply, (operator, self.conditions(operator, operands), span, YES_NO))
         if operator in lists.LITERALS:
             return lists.literal(expression, ANY, quote(expression), self)
         if operator == "in list":
@@ -310,6 +312,8 @@ class Resolver(Scope):
         """Operands that are all numbers or all dates, and which of the two, if any of them shows it."""
         typed = [self.value(operand) for operand in operands]
         bases = [found.base for _, found in typed]
+        if all(base is NUMBER for base in bases):
+            return tuple([resolved for resolved, _ in typed]), NUMBER
         wanted = DATE if DATE in bases else NUMBER
         for place, base in enumerate(bases):
             if base is not wanted and base is not ANY:

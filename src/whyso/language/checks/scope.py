@@ -134,6 +134,8 @@ class Scope(ABC):
         # The code 01234 has lost its zero as a number.
         figure = span.text if span.text.isdecimal() else written(value)
         cause = f"{figure} is {own.description}, but {quoted(owner)} is {wanted.description}"
+        if wanted.is_timed:
+            raise ModelError(cause, span, f"write it as {wanted.write(wanted.typical)}")
         raise ModelError(cause, span, hints.get(wanted.base, "write a number, without quotes"))
 
     def _compatible(self, one: Type, other: Type) -> bool:

@@ -35,6 +35,7 @@ from whyso.language.model import Origin
 from whyso.language.types import (
     ANY,
     LIST,
+    NUMBER,
     RECORD,
     TEXT,
     YES_NO,
@@ -94,24 +95,32 @@ def infer_types(
         if (name := vocabulary.names.respell(file.atom.name)) in untyped:
             clues[name].append(_column_type([row[-1] for row in table.rows]) if file.value_column else YES_NO)
 
-    def copied(name: str) -> list[str]:
-        return [source for source in _sources(clues[name]) if source in untyped]
-
-    for component in components([name for name in attributes if name in untyped], copied):
-        within = set(component)
-        gathered = [
-            _exact_type(clue, within, vocabulary) if isinstance(clue, Derived) else clue
-            for name in component
-            for clue in clues[name]
-        ]
-        sources = [clue.name for clue in gathered if isinstance(clue, SameAs) and clue.name not in within]
-        types = [clue for clue in gathered if isinstance(clue, Type)]
-        types += [attributes[name].type if name in attributes else ANY for name in sources]
-        inferred = _joined(gathered, types, vocabulary)
-        if any(name not in attributes or name.casefold() in vocabulary.doubtful for name in sources):
-            vocabulary.doubtful.update(name.casefold() for name in component)
+    copied = {name: [each for each in _sources(clues[name]) if each in untyped] for name in untyped}
+    for component in components([name for name in attributes if name in untyped], copied.__getitem__):
+        inferred = _component_type(component, clues, vocabulary)
         for name in component:
             attributes[name] = attributes[name].having(type=inferred)
+
+
+def _component_type(
+    component: list[str], clues: dict[str, list[Clue]], vocabulary: GrowingVocabulary
+) -> Type:
+    """The one type of attributes that copy their values from each other."""
+    attributes, own = vocabulary.attributes, clues[component[0]]
+    if len(component) == len(own) == 1 and isinstance(own[0], Type) and not own[0].values:
+        return own[0]
+    within = set(component)
+    gathered = [
+        _exact_type(clue, within, vocabulary) if type(clue) is Derived else clue
+        for name in component
+        for clue in clues[name]
+    ]
+    sources = [clue.name for clue in gathered if type(clue) is SameAs and clue.name not in within]
+    types = [clue for clue in gathered if isinstance(clue, Type)]
+    types += [attributes[name].type if name in attributes else ANY for name in sources]
+    if any(name not in attributes or name.casefold() in vocabulary.doubtful for name in sources):
+        vocabulary.doubtful.update(name.casefold() for name in component)
+    return _joined(gathered, types, vocabulary)
 
 
 def _sources(clues: list[Clue]) -> Iterator[str]:
@@ -286,8 +295,6 @@ def _column_type(cells: list[Value | None]) -> Type:
 
 def _joined(clues: Sequence[Clue], types: list[Type], vocabulary: GrowingVocabulary) -> Type:
     """One type for the values among the clues, and for the types of what else is assigned."""
-    if len(clues) == 1 and types and not types[0].values:
-        return types[0]
     plain = (clue for clue in clues if not isinstance(clue, (Type, SameAs, Derived)))
     values = [clue.value if isinstance(clue, Outcome) else clue for clue in plain]
     bases = [each.base for each in types] + [YES_NO if v in TRUTHS else type_of_value(v) for v in values]
@@ -301,6 +308,8 @@ def _joined(clues: Sequence[Clue], types: list[Type], vocabulary: GrowingVocabul
     if TEXT in bases:
         # Beside other words, yes and no are words too.
         bases[len(types) :] = map(type_of_value, values)
+    if not types and all(base is NUMBER for base in bases):
+        return NUMBER
     counts = Counter(base for base in bases if base is not ANY)
     commonest = max(counts, key=lambda base: (counts[base], base is not TEXT), default=ANY)
     if ANY in bases:

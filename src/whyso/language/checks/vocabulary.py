@@ -90,8 +90,8 @@ class Vocabulary:
         self.doubtful: set[str] = set()
         self.looked_up: list[Atom] | None = None
         """An editor puts a list here, and gets each atom that the checks read as an attribute."""
-        self.has_sought_slips = False
-        """Some word was accepted only because no name is spelt nearly like it."""
+        self.unlike_names: set[tuple[str, ...]] = set()
+        """The words and braces, with the variables around them, that a similar name would make an error."""
         self.entries_filled_in = 0
         """Those of the tables of chances so far that no row writes out, as under `any`."""
         self._listings: dict[int, Listing] = {}
@@ -268,7 +268,7 @@ class GrowingVocabulary(Vocabulary):
         """Whether a word that is no name is one wrong, swapped, missing or extra letter from another name."""
         if len(word) < SHORTEST_SLIP or self.is_name(word):
             return False
-        self.has_sought_slips = True
+        self.unlike_names.add((word,))
         if not self._by_shortening:
             for name in self.attributes:
                 for shortening in shortenings(name):
