@@ -363,8 +363,21 @@ def test_findings_and_payoffs_may_be_quantities(first):
 def test_the_value_of_knowing_a_quantity():
     text = "chance price: normal(0, 10)\ndecide sell: yes/no maximising (if sell then price else 0)"
     assert ask(text, "sell").value_of_information().perfect == pytest.approx(
-        10 * NormalDist().pdf(0), rel=0.02
+        10 * NormalDist().pdf(0), rel=0.002
     )
+
+
+@pytest.mark.parametrize(
+    ("payoff", "worth"),
+    [
+        ("if act then x - 2.3 else 0", NormalDist().pdf(2.3) - 2.3 * NormalDist().cdf(-2.3)),
+        ("if act then -20 else (if x > 2.4 then -1000 else 0)", 980 * NormalDist().cdf(-2.4)),
+        ("if act then x + y - 2 else 0", 2**0.5 * NormalDist().pdf(2**0.5) - 2 * NormalDist().cdf(-(2**0.5))),
+    ],
+)
+def test_so_too_where_only_a_rare_value_changes_the_decision(payoff, worth):
+    text = f"chance x: normal(0, 1)\nchance y: normal(0, 1)\ndecide act: yes/no maximising ({payoff})"
+    assert ask(text, "act").value_of_information().perfect == pytest.approx(worth, rel=0.01)
 
 
 def test_an_option_that_is_a_number_has_no_error_of_its_own():

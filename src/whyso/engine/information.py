@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import product
-from math import prod
+from math import isnan, log, prod
+from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ import numpy as np
 from whyso.engine.inspector import CaseInspector
 from whyso.engine.plans import Planner
 from whyso.engine.risk import quantiles_of
-from whyso.engine.suppositions import Supposition, Trials, supposing
+from whyso.engine.suppositions import Figures, Supposition, Trials, supposing
 from whyso.explain.phrases import amount_text
 from whyso.ground.backward.answer_tables import AttributeTable
 from whyso.ground.backward.goals import Finding, goal_for
@@ -31,8 +32,8 @@ from whyso.tables.given import UNSTATED
 MOST_COMBINATIONS = 1 << 16
 """Of the outcomes that perfect information could reveal."""
 MOST_SIMULATIONS = 1 << 8
-"""The same where some are quantities, since each may take a simulation."""
-POINTS = (0, 32, 12)
+"""The same where each takes a simulation."""
+POINTS, SIMULATED_POINTS = (0, 128, 48), (0, 32, 14)
 """How many values stand for each quantity, by the number of quantities."""
 
 
@@ -116,7 +117,7 @@ def value_of_information(
 
 
 class _Worth:
-    """Answers the case again for each outcome. Equally likely quantiles stand for a quantity's outcomes."""
+    """Answers the case again for each outcome. A grid of quantiles stands for a quantity's outcomes."""
 
     def __init__(self, inspector: CaseInspector, decision: Instance) -> None:
         self._inspector, self._decision = inspector, decision
@@ -127,11 +128,14 @@ class _Worth:
         quantities = [each for each in instances if self._knowledge.attributes[each.name].is_quantity]
         if len(quantities) >= len(POINTS):
             return None
-        outcomes = [
-            self._points(each, POINTS[len(quantities)]) if each in quantities else self._values(each)
-            for each in instances
-        ]
-        if prod(map(len, outcomes)) > (MOST_SIMULATIONS if quantities else MOST_COMBINATIONS):
+        outcomes = self._revealed(instances, SIMULATED_POINTS[len(quantities)])
+        middle = {
+            each: list(own)[len(own) // 2] for each, own in zip(instances, outcomes, strict=True) if own
+        }
+        is_simulated = bool(quantities) and not self._trials([middle]).is_exact
+        if quantities and not is_simulated:
+            outcomes = self._revealed(instances, POINTS[len(quantities)])
+        if prod(map(len, outcomes)) > (MOST_SIMULATIONS if is_simulated else MOST_COMBINATIONS):
             return None
         trials = self._trials([dict(zip(instances, each, strict=True)) for each in product(*outcomes)])
         scales = list(map(prod, product(*(own.values() for own in outcomes))))
@@ -139,7 +143,10 @@ class _Worth:
         best = payoffs.max(axis=1)
         rows = np.flatnonzero(np.isfinite(best[1:]))
         chances, informed = (trials.chances()[1:] * scales)[rows], best[1:][rows]
-        gain = float(chances @ (informed - best[0]) / (chances.sum() if quantities else 1))
+        if quantities:
+            gain = _gain_on_grid(chances / chances.sum(), payoffs[1:][rows], payoffs[0])
+        else:
+            gain = float(chances @ (informed - best[0]))
         if not quantities and (rest := 1 - chances.sum()) > TOLERANCE:
             # No case can say that a finding has no value. Its payoffs then are what the other outcomes leave.
             gain += float((payoffs[0] - chances @ payoffs[1:][rows]).max() - rest * best[0])
@@ -149,17 +156,45 @@ class _Worth:
         cases = supposing(self._knowledge, self._inspector.case, [{}, *suppositions])
         return Trials(self._planner, (), [goal_for(self._knowledge, self._decision)], cases)
 
+    def _revealed(self, instances: Sequence[Instance], count: int) -> list[dict[Value, float]]:
+        """The values to suppose for each, with `count` points for a quantity."""
+        attributes = self._knowledge.attributes
+        return [
+            self._points(i, count) if attributes[i.name].is_quantity else self._values(i) for i in instances
+        ]
+
     def _values(self, instance: Instance) -> dict[Value, float]:
         term = run(self._inspector.grounder.instance(*instance))
         return {value: 1 for value in _outcomes(self._inspector, term) if value is not None}
 
     def _points(self, instance: Instance, count: int) -> dict[Value, float]:
-        """Some quantiles, each with the factor that turns its density into its share of the probability."""
-        term, levels = run(self._inspector.grounder.instance(*instance)), (np.arange(count) + 0.5) / count
-        points = Counter(map(tidy, quantiles_of(self._inspector, term, levels.tolist())))
+        """Some quantiles, each with the factor that turns its density into its share of the probability.
+
+        They lie at even steps of the normal score, so they reach the rare values that may change a decision.
+        """
+        term, normal = run(self._inspector.grounder.instance(*instance)), NormalDist()
+        scores = np.linspace(-log(count), log(count), count).tolist()
+        points: dict[Value, float] = defaultdict(float)
+        for x, z in zip(
+            quantiles_of(self._inspector, term, list(map(normal.cdf, scores))), scores, strict=True
+        ):
+            if not isnan(x):
+                points[tidy(x)] += normal.pdf(z)
         cases = supposing(self._knowledge, self._inspector.case, [{}, *({instance: x} for x in points)])
         densities = Trials(self._planner, "", (), cases).chances()[1:].tolist()
-        return {x: n / count / d for (x, n), d in zip(points.items(), densities, strict=True) if d > 0}
+        return {x: share / d for (x, share), d in zip(points.items(), densities, strict=True) if d > 0}
+
+
+def _gain_on_grid(chances: Figures, payoffs: Figures, expected: Figures) -> float:
+    """From the payoff of each option at each point, and its `expected` value, which is known without a grid.
+
+    The grid sums only the regret of one option: that whose regret varies least (a control variate).
+    """
+    options = np.isfinite(payoffs).all(axis=0) & np.isfinite(expected)
+    regrets = payoffs.max(axis=1, keepdims=True) - payoffs[:, options]
+    means = chances @ regrets
+    gains = means + expected[options] - expected.max()
+    return float(gains[(chances @ (regrets - means) ** 2).argmin()]) if gains.size else 0.0
 
 
 def _outcomes(inspector: CaseInspector, term: Term) -> Iterable[Value | None]:

@@ -16,6 +16,7 @@ from whyso.ground.tabling import run
 from whyso.language.graphs import reachable
 from whyso.language.types import NUMBER, TOLERANCE, Value, shown
 from whyso.language.values import Instance
+from whyso.measures.probability.posterior import floats
 from whyso.measures.probability.sequences.quantities import quantities_in, substituted
 from whyso.measures.probability.sequences.stages import clause_of
 
@@ -42,9 +43,10 @@ class RiskProfile(NamedTuple):
 
 
 def quantiles_of(inspector: CaseInspector, term: Term, levels: Sequence[float]) -> list[float]:
+    """NaN for one that lies beyond what simulation can reach."""
     readouts = [inspector.grounder.graph.quantile(term, level) for level in levels]
     inspector.ground_case.evaluate(readouts)
-    return [float(inspector.ground_case.run.column(readout).data[0]) for readout in readouts]
+    return [float(floats(inspector.ground_case.run.column(readout))[0]) for readout in readouts]
 
 
 def _with_amounts(inspector: CaseInspector, payoff: Term) -> Term:

@@ -78,6 +78,10 @@ class Trials:
                 if not plan.failure:
                     self._runs.append((plan, rows, run))
 
+    @property
+    def is_exact(self) -> bool:
+        return all(posterior.exact for *_, run in self._runs for posterior in run.posteriors)
+
     def chances(self) -> Figures:
         """How probable the evidence of each row is, given that of the first."""
         logs = np.full(self.size, -np.inf)
