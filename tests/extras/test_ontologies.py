@@ -81,7 +81,54 @@ def test_what_is_unsupported_is_listed_and_the_rest_applies(axiom, words):
     with pytest.warns(UserWarning, match=f"o.ttl:4: .*{words}"):
         kb = turtle(f"{axiom} .\n:x a :A . :A rdfs:subClassOf :B .")
     assert len(kb.query("unsupported_axiom")) == 1
-    assert list(kb.query("B")) == ["B(x)"]
+    assert kb.query("B(x)")["B(x)"].value is True
+
+
+OPEN = """:Pet rdfs:subClassOf [ owl:unionOf (:Cat :Dog) ] . :Cat owl:disjointWith :Dog, :Barker .
+:Owner rdfs:subClassOf [ owl:onProperty :owns ; owl:someValuesFrom :Pet ] . :owns rdfs:domain :Person .
+:owns a owl:FunctionalProperty . :rex a :Pet, :Barker . :ann a :Owner ; :owns :fido . :pebble a :Stone .
+"""
+
+
+def beside_open_axioms(folder, rules):
+    (folder / "o.ttl").write_text(HEADER + OPEN)
+    (folder / "m.kb").write_text(f'use "o.ttl"\n{rules}')
+    with pytest.warns(UserWarning, match="2 axioms are not used in full"):
+        return whyso.load(folder / "m.kb")
+
+
+def test_only_answers_that_an_unsupported_axiom_could_change_are_refused(tmp_path):
+    kb = beside_open_axioms(tmp_path, "if Barker(X) and not Dog(X) then odd(X)")
+    for goal, line in {"odd(rex)": 4, "count(X where Dog(X))": "[45]", "Pet(fido)": 5, "Person": 5}.items():
+        with pytest.raises(whyso.ModelError, match=f"(?s)o.ttl:{line}:.*cannot apply.*ignore_unsupported"):
+            kb.query(goal, given={"Owner(bob)": True})
+    goals = ["Pet(rex)", "Person(ann)", "Dog(pebble)", "Person(rex)", "count(X where owns(ann, X))"]
+    assert [answer.value for answer in kb.query(*goals).values()] == [True, True, False, False, 1]
+    with pytest.raises(whyso.CaseError, match="nothing is both Cat and Barker"):
+        kb.query("Stone", given={"Cat(rex)": True})
+
+
+def test_unsupported_axioms_may_be_ignored(tmp_path):
+    kb = beside_open_axioms(tmp_path, "fact ignore_unsupported_axioms")
+    assert kb.query("Dog(rex)")["Dog(rex)"].value is False
+
+
+@pytest.mark.filterwarnings("ignore:1 axiom is")
+@pytest.mark.parametrize(
+    "axiom",
+    [
+        ":o owl:imports <http://example.invalid/more>",
+        "[ owl:complementOf :C ] rdfs:subClassOf :B",
+        "[ owl:onProperty :p ; owl:someValuesFrom xsd:integer ] rdfs:subClassOf :B . :x :p 3",
+        "[] a swrl:Imp ; swrl:head ([ swrl:classPredicate :B ])",
+    ],
+)
+def test_an_axiom_that_could_put_anything_in_a_class(axiom):
+    kb = turtle(f"@prefix swrl: <http://www.w3.org/2003/11/swrl#> . {axiom} . :x a :A . :y a :B .")
+    assert kb.query("B(y)")["B(y)"].value is True
+    for goal in ("B(x)", "B"):
+        with pytest.raises(whyso.ModelError, match="cannot apply"):
+            kb.query(goal)
 
 
 def test_the_half_of_an_equivalence_that_is_a_rule_applies():
@@ -139,13 +186,14 @@ def test_entities_are_expanded_but_never_read_from_outside(tmp_path):
         ("", "no triples"),
         (f"{HEADER}:x :p :y .\n:x nope:p :y .", r"o.owl:5:.*not bound"),
         (f'{HEADER}:x :p "open', "not valid Turtle"),
+        (f"{HEADER}:x :p <\\UFFFFFFFF> .", "not valid Turtle"),
         (f"{HEADER}:x :p {'[ :p ' * 2000}", "not valid Turtle"),
         (f'{HEADER}:x :p "many"^^xsd:integer .', "o.owl:4.*not a valid integer"),
         (XML.format(entities='<!ENTITY name "a">')[:-12], "not well-formed XML"),
         ("Prefix(:=<http://example.org/>)\nOntology()", "Turtle or RDF/XML"),
         ('<?xml version="1.0"?>\n<Ontology><Prefix name=""/></Ontology>', "Turtle or RDF/XML"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_faulty_file_is_refused_at_its_place(text, words):
     with pytest.raises(whyso.ModelError, match=f"(?s){words}"):

@@ -1,6 +1,7 @@
 """Seeded random OWL 2 RL ontologies have the conclusions and contradictions that owlrl finds."""
 
 import random
+import re
 
 import owlrl
 import pytest
@@ -8,6 +9,7 @@ from forward.directions import forward
 from rdflib import OWL, RDF, Graph, Namespace
 
 import whyso
+from whyso.language.errors import ErrorKind
 
 EX = Namespace("http://example.org/")
 HEADER = f"""@prefix : <{EX}> . @prefix owl: <{OWL}> .
@@ -113,6 +115,34 @@ def test_random_ontology(seed):
     with forward():
         as_xml = Graph().parse(data=text, format="turtle").serialize(format="xml")
         assert outcome(as_xml, "random.owl") == expected, text
+
+
+DISGUISES = [
+    ("owl:someValuesFrom", "owl:minQualifiedCardinality 1 ; owl:onClass"),
+    (r"owl:hasValue (:\w+)", r"owl:someValuesFrom [ owl:oneOf (\1) ]"),
+    (r"(subClassOf|domain|range) (:C\d)", r"\1 [ owl:unionOf (\2 owl:Nothing) ]"),
+    (r"(subClassOf|range) :(C\d)", r"\1 [ owl:onProperty :\2p ; owl:cardinality 1 ] . :\2p rdfs:domain :\2"),
+    (r"(:C\d) rdfs:subClassOf (:C\d)", r"[ owl:complementOf \2 ] rdfs:subClassOf [ owl:complementOf \1 ]"),
+    ("rdfs:subPropertyOf", "owl:unheardOf"),
+]
+"""Ways to say the same, or perhaps the same, that OWL 2 RL lacks."""
+
+
+@pytest.mark.filterwarnings("ignore:.*not used in full")
+@pytest.mark.parametrize("seed", [4, 8, 15, 23, 42])
+def test_an_unsupported_axiom_never_gives_a_wrong_answer(seed):
+    text = ontology(seed)
+    expected = by_owlrl(text)
+    kb = whyso.loads(re.sub(*DISGUISES[seed % len(DISGUISES)], text), "random.ttl")
+    refused = []
+    for goal in () if expected == "contradiction" else (*CLASSES, *(f"{name}(i0)" for name in CLASSES), "p0"):
+        try:
+            found = {key for key, answer in kb.query(goal).items() if answer.value}
+        except whyso.ModelError as error:
+            refused.append(error.problems[0].kind)
+        else:
+            assert found == {each for each in expected if each.startswith(goal)}, text
+    assert set(refused) == {ErrorKind.REFUSAL} or not refused
 
 
 @pytest.mark.filterwarnings("ignore:different things")

@@ -9,7 +9,6 @@ from whyso.language.checks.problems import Problems
 from whyso.language.draft import (
     Amendment,
     DecisionModel,
-    Declaration,
     Draft,
     DraftTest,
     FactFile,
@@ -97,7 +96,7 @@ def _translate_ontologies(draft: Draft, limits: Limits) -> None:
         from whyso.formats.owl.translation import translate
 
         others = [statement for statement in draft.statements if not isinstance(statement, Ontology)]
-        translated = translate(ontologies, [each for each in others if isinstance(each, Declaration)], limits)
+        translated = translate(ontologies, others, limits)
         draft.statements = [*translated.statements, *others]
         draft.problems += translated.problems
         draft.quoted += translated.quoted

@@ -11,6 +11,7 @@ from whyso.ground.limits import foresee
 from whyso.ground.nodes import (
     And,
     DeferredRead,
+    Fault,
     FunctionCall,
     Input,
     Known,
@@ -96,12 +97,20 @@ class CycleResolver:
         def afford(nodes: float) -> None:
             foresee(start + STEPS_PER_GATE * (self.graph.size - start + nodes), self.limits, span)
 
-        if all(isinstance(node, Logic) for node in inner) and all(_is_condition(atom) for atom in atoms):
+        is_logic = all(isinstance(node, Logic) for node in inner) and all(map(_is_condition, atoms))
+        if is_logic and not self._reads_only_faults(members):
             with suppress(TooManyProducts):
                 values = eliminate(self.graph, self._equations(atoms, inner), afford)
         self.resolved.update(values or self._unroll(atoms, inner, afford))
         for node in inner:
             self.resolved[node] = self._substitute(node, self.resolved)
+
+    def _reads_only_faults(self, cycle: set[Node]) -> bool:
+        """Gates over faults fold, so such a cycle unrolls in a few rounds, however dense it is."""
+        parts = (part for node in cycle for part in self._parts(node) if isinstance(part, Node))
+        outside = (self.resolved.get(part, part) for part in parts if part not in cycle)
+        nodes = (term for term in outside if isinstance(term, Node))
+        return isinstance(next(nodes, None), Fault) and all(isinstance(node, Fault) for node in nodes)
 
     def _equations(self, atoms: list[Placeholder], inner: list[Node]) -> dict[Node, Sum]:
         sums: dict[Node, Sum] = {atom: {frozenset([atom]): True} for atom in atoms}

@@ -359,6 +359,10 @@ class Attribute(NamedTuple):
 _ATTRIBUTE_FIELDS = {name: place for place, name in enumerate(Attribute._fields)}
 
 
+HEEDS_UNSUPPORTED = "unsupported axioms count"
+"""The attribute that must hold for an unsupported axiom of an ontology to refuse an answer."""
+
+
 class Requirement(NamedTuple):
     condition: Expression
     message: str

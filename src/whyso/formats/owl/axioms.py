@@ -12,7 +12,7 @@ from rdflib.term import Node
 from whyso.formats.owl.literals import Wording, fits
 from whyso.formats.owl.names import local_name
 from whyso.formats.owl.phrases import RESTRICTIONS, described
-from whyso.formats.owl.rules import CONTRADICTION, EVERYTHING, Rules, each_of
+from whyso.formats.owl.rules import ANYTHING, CONTRADICTION, EVERYTHING, POSSIBLY, Rules
 from whyso.formats.owl.triples import SWRL, Triples, Unsupported, is_reserved
 from whyso.language.errors import ModelError
 from whyso.language.source import Span
@@ -45,7 +45,8 @@ class Axioms:
         self.triples = triples
         self.rules = Rules(triples, spellings)
         self.facts: dict[Instance, Span] = {}
-        self.unsupported: dict[str, Span] = {}
+        self._unread: list[tuple[str, Span, set[Node] | None]] = []
+        """Each axiom that gives no rules at all, with the names in it. None stands for every name."""
         self._individuals: dict[Node, Span] = {}
         self._asides = {subject for subject, kind in triples.pairs(RDF.type) if kind in ABOUT_THE_FILE}
         self._loaded = self._asides | {version for _, version in triples.pairs(OWL.versionIRI)}
@@ -71,10 +72,11 @@ class Axioms:
             try:
                 self._read(subject, predicate, thing)
             except Unsupported:
-                text = self.rules.reason or " ".join(
-                    described(triples, n, 1) for n in (subject, predicate, thing)
-                )
-                self.unsupported.setdefault(text, span)
+                if not self.rules.reason:
+                    self._say("{} {} {}", subject, predicate, thing)
+                self.rules.note_unsupported()
+                names = None if predicate == OWL.imports else triples.names_in(subject, predicate, thing)
+                self._unread.append((self.rules.reason, span, names))
         self._complete()
 
     def _say(self, template: str, *nodes: Node) -> None:
@@ -161,7 +163,7 @@ class Axioms:
             rules.at_most([], "X", role, "1", OWL.Thing)
         elif kind == OWL.InverseFunctionalProperty:
             self._say("no two things share a value of {}", role)
-            rules.equate([link("X", "Z"), link("Y", "Z")], "X", "Y")
+            rules.equate([link("X", "Z"), link("Y", "Z")], "X", "Y", "Z")
         else:
             raise Unsupported
 
@@ -180,38 +182,40 @@ class Axioms:
         elif kind in (OWL.AllDisjointClasses, OWL.AllDisjointProperties):
             self._say("{} exclude each other", head := needed(OWL.members))
             disjoint = self._disjoint_classes if kind == OWL.AllDisjointClasses else self._disjoint_properties
-            each_of(partial(disjoint, *pair) for pair in combinations(self.triples.members(head), 2))
+            for pair in combinations(self.triples.members(head), 2):
+                disjoint(*pair)
         else:
             self._say("{} is a {}", axiom, kind)
             raise Unsupported
 
     def _both_ways(self, translate: Callable[[Node, Node], None], one: Node, other: Node) -> None:
-        each_of([partial(translate, one, other), partial(translate, other, one)])
+        translate(one, other)
+        translate(other, one)
 
     def _subclass(self, narrow: Node, wide: Node) -> None:
-        if narrow != OWL.Nothing:
+        if self.triples.is_datatype(narrow):
+            self.rules.note_unsupported()
+        elif narrow != OWL.Nothing:
             self.rules.conclude(self.rules.conditions(narrow, "X"), wide, "X")
 
     def _definition(self, kind: Node) -> None:
         rules = self.rules
         member = rules.member(kind, "X")
-        each_of(
-            [
-                lambda: rules.add(rules.defining(kind, "X") or rules.conditions(OWL.Thing, "X"), member),
-                lambda: rules.conclude_definition([member], kind, "X"),
-            ]
-        )
+        rules.add(rules.defining(kind, "X") or rules.conditions(OWL.Thing, "X"), member)
+        rules.conclude_definition([member], kind, "X")
 
     def _disjoint_classes(self, one: Node, other: Node) -> None:
         if OWL.Nothing not in (one, other):
-            self.rules.add([*self.rules.conditions(one, "X"), *self.rules.tests(other, "X")], CONTRADICTION)
+            first = self.rules.conditions(one, "X")
+            self.rules.add([*first, *self.rules.tests(other, "X", first)], CONTRADICTION)
 
     def _partition(self, whole: Node, head: Node) -> None:
         parts = self.triples.members(head)
-        steps = [partial(self._subclass, part, whole) for part in parts]
-        each_of([*steps, *(partial(self._disjoint_classes, *pair) for pair in combinations(parts, 2))])
-        # That every member of the whole is in some part is no rule.
-        raise Unsupported
+        for part in parts:
+            self._subclass(part, whole)
+            self.rules.conclude([*self.rules.conditions(whole, "X"), POSSIBLY], part, "X")
+        for pair in combinations(parts, 2):
+            self._disjoint_classes(*pair)
 
     def _key(self, kind: Node, head: Node) -> None:
         rules = self.rules
@@ -245,13 +249,12 @@ class Axioms:
         if not self.triples.is_datatype(kind):
             rules.conclude([rules.link(role, "U", "X")], kind, "X")
             return
-
-        def test(subject: Node, thing: Node) -> None:
-            if not fits(thing, kind):
-                rules.add([rules.link(role, rules.constant(subject), rules.constant(thing))], CONTRADICTION)
-
         # No condition can test the type of a value, so the stated values are tested here.
-        each_of(partial(test, *stated) for stated in self.triples.pairs(*self.triples.narrower(role)))
+        for subject, thing in self.triples.pairs(*self.triples.narrower(role)):
+            if (verdict := fits(thing, kind)) is None:
+                rules.note_unsupported()
+            elif not verdict:
+                rules.add([rules.link(role, rules.constant(subject), rules.constant(thing))], CONTRADICTION)
 
     def _complete(self) -> None:
         """The meaning of OWL's own words, as far as the ontology uses them."""
@@ -265,6 +268,14 @@ class Axioms:
             for individual, span in self._individuals.items():
                 rules.begin("", span)
                 self._state(OWL.Thing, individual)
+            for witness, rule in rules.witnesses.items():
+                rules.possible.append(rule._replace(conclusion=rules.member(OWL.Thing, witness)))
+        for reason, span, names in self._unread:
+            rules.begin(reason, span)
+            for node, arity in rules.first_used:
+                if names is None or node in names:
+                    head = rules.member(node, "X") if arity == 1 else rules.link(node, "X", "Y")
+                    rules.add([POSSIBLY, *(f"{ANYTHING}({each})" for each in "XY"[:arity])], head)
         if rules.equates:
             self._equality()
 

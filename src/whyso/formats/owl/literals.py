@@ -11,7 +11,7 @@ from typing import NamedTuple
 from rdflib import OWL, RDF, RDFS, XSD, Literal
 from rdflib.term import Node
 
-from whyso.formats.owl.triples import Unsupported, is_reserved
+from whyso.formats.owl.triples import is_reserved
 from whyso.language.functions import as_printed
 from whyso.language.types import Approximate, Value, normalised
 
@@ -76,14 +76,15 @@ def value_of(literal: Literal) -> Value:
     return wording_of(literal).text
 
 
-def fits(thing: Node, datatype: Node) -> bool:
+def fits(thing: Node, datatype: Node) -> bool | None:
+    """None where whyso cannot tell."""
     if not isinstance(thing, Literal):
         return False
     if datatype in (RDFS.Literal, thing.datatype):
         return True
     # A datatype of the author's own may be derived from any other.
     if thing.datatype and not is_reserved(thing.datatype):
-        raise Unsupported
+        return None
     value, primitive = value_of(thing), wording_of(thing).datatype
     if datatype in WHOLE_NUMBERS:
         low, high = WHOLE_NUMBERS[datatype]
@@ -95,4 +96,4 @@ def fits(thing: Node, datatype: Node) -> bool:
         return primitive == XSD.string and bool(re.fullmatch(TEXTS[datatype], text))
     if datatype in AS_WRITTEN:
         return primitive == datatype
-    raise Unsupported
+    return None

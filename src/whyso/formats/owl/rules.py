@@ -1,18 +1,20 @@
 """Class and property expressions as conditions and conclusions, in the words of the knowledge language.
 
 OWL 2 RL allows in a subclass just what a condition can say, and in a superclass what a conclusion can.
+Any other expression gives *possible* rules, which conclude more than it implies (see `doubts.py`).
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
-from itertools import count
+from itertools import combinations, count
 from typing import NamedTuple
 
 from rdflib import OWL, RDF, RDFS, BNode, Literal, URIRef
 from rdflib.term import Node
 
+from whyso.formats.kb_text import quoted
 from whyso.formats.owl.literals import Wording, value_of, wording_of
 from whyso.formats.owl.names import Names
 from whyso.formats.owl.triples import Triples, Unsupported, is_reserved
@@ -23,10 +25,19 @@ from whyso.language.types import Value, shown
 CONTRADICTION = "ontology_contradiction"
 EVERYTHING = (OWL.Thing, RDFS.Resource)
 MOST = (OWL.maxCardinality, OWL.maxQualifiedCardinality)
+LEAST = (OWL.minCardinality, OWL.minQualifiedCardinality)
 EXACTLY = (OWL.cardinality, OWL.qualifiedCardinality)
 # An expression that contains itself would never end.
 DEEPEST = NESTING // 4
 MOST_PARTS = 10_000
+POSSIBLY = "possibly"
+"""Stands among the conditions of a possible rule, for whatever no condition can say."""
+ANYTHING = "`anything at all`"
+"""A condition that binds its argument where nothing else in a possible rule does."""
+WITNESS = "∃ witness"
+"""Starts the name of each witness: a constant that stands for every individual that one "some" implies."""
+MERGES = "may be merged"
+"""Holds of X, W and Y where X can have only one of W and Y as the value of some property."""
 
 
 class Written(NamedTuple):
@@ -34,10 +45,6 @@ class Written(NamedTuple):
     conclusion: str
     reason: str
     span: Span
-
-
-def quoted(text: str) -> str:
-    return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
 
 
 class Rules:
@@ -59,6 +66,11 @@ class Rules:
             (n for s, _, o in triples.spans for n in (s, o) if not is_reserved(n)), triples.prefixes
         )
         self.written: list[Written] = []
+        self.possible: list[Written] = []
+        self.witnesses: dict[str, Written] = {}
+        """Each with the rule that makes it."""
+        self.merges: list[Written] = []
+        self.unsupported: dict[str, Span] = {}
         self.first_used: dict[tuple[Node, int], Span] = {}
         self.equates = False
         """Some rule or fact says that two names are of one individual."""
@@ -78,8 +90,14 @@ class Rules:
         return next(self._variables)
 
     def add(self, conditions: Sequence[str], conclusion: str) -> None:
+        if POSSIBLY in conditions:
+            self.note_unsupported()
         if conclusion not in conditions:
-            self.written.append(Written(conditions, conclusion, self.reason, self.span))
+            rules = self.possible if POSSIBLY in conditions else self.written
+            rules.append(Written(conditions, conclusion, self.reason, self.span))
+
+    def note_unsupported(self) -> None:
+        self.unsupported.setdefault(self.reason, self.span)
 
     def name(self, node: Node, arity: int) -> str:
         is_ours = node in (OWL.Thing, OWL.sameAs, OWL.differentFrom)
@@ -116,93 +134,130 @@ class Rules:
         """What makes the subject a member of the class. They bind it."""
         return self.tests(kind, subject) or [self.member(OWL.Thing, subject)]
 
-    def tests(self, kind: Node, subject: str, depth: int = 0) -> list[str]:
-        """The same for a subject that is already bound, of which `Thing` asks nothing."""
+    def tests(self, kind: Node, subject: str, beside: Sequence[str] = (), depth: int = 0) -> list[str]:
+        """The same for a subject of which `Thing` asks nothing. `beside` are other conditions of the rule."""
         if kind in EVERYTHING or kind == RDFS.Literal:
             return []
-        return (
-            self.defining(kind, subject, depth) if isinstance(kind, BNode) else [self.member(kind, subject)]
-        )
+        if self.triples.is_datatype(kind):
+            return [POSSIBLY]
+        if isinstance(kind, BNode):
+            return self.defining(kind, subject, beside, depth)
+        return [self.member(kind, subject)]
 
-    def defining(self, kind: Node, subject: str, depth: int = 0) -> list[str]:
+    def defining(self, kind: Node, subject: str, beside: Sequence[str] = (), depth: int = 0) -> list[str]:
         triples = self.triples
         self._descend(depth)
         if head := triples.one(kind, OWL.intersectionOf):
-            return [test for part in triples.members(head) for test in self.tests(part, subject, depth + 1)]
+            parts = triples.members(head)
+            beside = [*beside, *(t for p in parts if isinstance(p, URIRef) for t in self.tests(p, subject))]
+            return [test for part in parts for test in self.tests(part, subject, beside, depth + 1)]
         if head := triples.one(kind, OWL.unionOf):
-            branches = [self.tests(part, subject, depth + 1) for part in triples.members(head)]
-            return [f"({' or '.join(map(' and '.join, branches))})"] if all(branches) else []
+            branches = [self.tests(part, subject, beside, depth + 1) for part in triples.members(head)]
+            doubt = [POSSIBLY] * any(POSSIBLY in each for each in branches)
+            texts = [" and ".join(test for test in each if test != POSSIBLY) for each in branches]
+            return [*doubt, f"({' or '.join(texts)})"] if all(texts) else doubt
         if head := triples.one(kind, OWL.oneOf):
             return [self.among(subject, triples.members(head))]
+        # "Whatever is not B is A" also says that whatever is not A is B. The like holds of "only" and "max".
+        anything = [POSSIBLY] if set(beside) - {POSSIBLY} else [POSSIBLY, f"{ANYTHING}({subject})"]
+        if excluded := triples.one(kind, OWL.complementOf):
+            self.conclude([*beside, *anything], excluded, subject, depth + 1)
+            return anything
         role = triples.needed(kind, OWL.onProperty)
         if (thing := triples.one(kind, OWL.hasValue)) is not None:
             return [self.link(role, subject, self.constant(thing))]
-        filler, other = triples.needed(kind, OWL.someValuesFrom), self.fresh()
-        return [self.link(role, subject, other), *self.tests(filler, other, depth + 1)]
+        if triples.one(kind, OWL.hasSelf) is not None:
+            return [POSSIBLY, self.link(role, subject, subject)]
+        filler = triples.one(kind, OWL.someValuesFrom, OWL.onClass, OWL.onDataRange) or OWL.Thing
+        if triples.one(kind, OWL.allValuesFrom, *MOST, *EXACTLY) is not None:
+            self._some([*beside, *anything], subject, role, filler, depth)
+            return anything
+        least = triples.needed(kind, OWL.someValuesFrom, *LEAST)
+        if str(least) == "0":
+            return anything
+        linked = self.link(role, subject, other := self.fresh())
+        doubt = [POSSIBLY] * isinstance(least, Literal)
+        return [*doubt, linked, *self.tests(filler, other, [*beside, linked], depth + 1)]
 
     def among(self, subject: str, members: Sequence[Node]) -> str:
         return f"{subject} in {{{', '.join(map(self.constant, members))}}}"
 
     def conclude(self, given: Sequence[str], kind: Node, subject: str, depth: int = 0) -> None:
         """Where the conditions hold, the subject is a member of the class."""
+        if kind in EVERYTHING or kind == RDFS.Literal:
+            return
         if kind == OWL.Nothing:
             self.add(given, CONTRADICTION)
+        elif self.triples.is_datatype(kind):
+            self.note_unsupported()
         elif isinstance(kind, BNode):
             self.conclude_definition(given, kind, subject, depth)
-        elif kind not in EVERYTHING:
+        else:
             self.add(given, self.member(kind, subject))
 
     def conclude_definition(self, given: Sequence[str], kind: Node, subject: str, depth: int = 0) -> None:
-        triples = self.triples
+        triples, possibly = self.triples, [*given, POSSIBLY]
         self._descend(depth)
         if head := triples.one(kind, OWL.intersectionOf):
-            parts = triples.members(head)
-            each_of(partial(self.conclude, given, part, subject, depth + 1) for part in parts)
+            for part in triples.members(head):
+                self.conclude(given, part, subject, depth + 1)
+        elif head := triples.one(kind, OWL.unionOf):
+            for part in triples.members(head):
+                self.conclude(possibly, part, subject, depth + 1)
+        elif head := triples.one(kind, OWL.oneOf):
+            among = partial(self.among, members=triples.members(head))
+            self.equate([*possibly, f"not {among(subject)}", among(other := self.fresh())], subject, other)
         elif excluded := triples.one(kind, OWL.complementOf):
-            self.add([*given, *self.tests(excluded, subject, depth + 1)], CONTRADICTION)
-        elif (thing := triples.one(kind, OWL.hasValue)) is not None:
-            self.add(given, self.link(triples.needed(kind, OWL.onProperty), subject, self.constant(thing)))
-        elif filler := triples.one(kind, OWL.allValuesFrom):
-            other = self.fresh()
-            linked = self.link(triples.needed(kind, OWL.onProperty), subject, other)
-            if filler != RDFS.Literal:
-                self.conclude([*given, linked], filler, other, depth + 1)
+            self.add([*given, *self.tests(excluded, subject, given, depth + 1)], CONTRADICTION)
         else:
-            most = triples.needed(kind, *MOST, *EXACTLY)
-            role, filler = (
-                triples.needed(kind, OWL.onProperty),
-                triples.one(kind, OWL.onClass, OWL.onDataRange),
-            )
-            self.at_most(given, subject, role, str(most), filler or OWL.Thing)
-            if str(most) != "0" and triples.one(kind, *EXACTLY) is not None:
-                raise Unsupported
+            self._restrict(given, kind, subject, depth)
 
-    def at_most(self, given: Sequence[str], subject: str, role: Node, most: str, filler: Node) -> None:
-        if most not in ("0", "1"):
-            raise Unsupported
-        others = [self.fresh() for _ in range(int(most) + 1)]
-        found = [
-            test for other in others for test in (self.link(role, subject, other), *self.tests(filler, other))
-        ]
-        if most == "0":
-            self.add([*given, *found], CONTRADICTION)
-        elif self.triples.holds_data(role):
-            self.add([*given, *found, " != ".join(others)], CONTRADICTION)
+    def _restrict(self, given: Sequence[str], kind: Node, subject: str, depth: int) -> None:
+        triples, role = self.triples, self.triples.needed(kind, OWL.onProperty)
+        filler = triples.one(kind, OWL.someValuesFrom, OWL.onClass, OWL.onDataRange) or OWL.Thing
+        if (thing := triples.one(kind, OWL.hasValue)) is not None:
+            self.add(given, self.link(role, subject, self.constant(thing)))
+        elif triples.one(kind, OWL.hasSelf) is not None:
+            self.add([*given, POSSIBLY], self.link(role, subject, subject))
+        elif only := triples.one(kind, OWL.allValuesFrom):
+            self.conclude([*given, self.link(role, subject, other := self.fresh())], only, other, depth + 1)
         else:
-            self.equate([*given, *found], *others)
+            number = str(triples.needed(kind, OWL.someValuesFrom, *LEAST, *MOST, *EXACTLY))
+            if triples.one(kind, *MOST, *EXACTLY) is not None:
+                self.at_most(given, subject, role, number, filler, depth)
+            if triples.one(kind, *MOST) is None and number != "0":
+                self._some([*given, POSSIBLY], subject, role, filler, depth)
 
-    def equate(self, given: Sequence[str], one: str, other: str) -> None:
-        self.equates = True
-        self.add([*given, f"{one} != {other}"], self.link(OWL.sameAs, one, other))
+    def _some(self, given: Sequence[str], subject: str, role: Node, filler: Node, depth: int) -> None:
+        witness = quoted(f"{WITNESS} {len(self.witnesses)}")
+        self.add(given, self.link(role, subject, witness))
+        self.witnesses[witness] = self.possible[-1]
+        self.conclude(given, filler, witness, depth + 1)
+        # The witness may turn out to be another value that the subject has.
+        merged = [*given, f"`{MERGES}`({subject}, {witness}, {(other := self.fresh())})"]
+        self.add(merged, self.link(role, subject, other))
+        self.conclude(merged, filler, other, depth + 1)
 
+    def at_most(
+        self, given: Sequence[str], subject: str, role: Node, most: str, filler: Node, depth: int = 0
+    ) -> None:
+        """Past a limit of 2 or more, there are three values at least, and any two of them may be one."""
+        others = [self.fresh() for _ in range({"0": 1, "1": 2}.get(most, 3))]
+        found = [*given, POSSIBLY] if len(others) > 2 else [*given]
+        for other in others:
+            found.append(self.link(role, subject, other))
+            found += self.tests(filler, other, [*given, found[-1]], depth + 1)
+        different = [f"{one} != {other}" for one, other in combinations(others, 2)]
+        if most == "0" or self.triples.holds_data(role):
+            self.add([*found, *different], CONTRADICTION)
+        else:
+            self.equate([*found, *different[1:]], others[0], others[1], subject)
 
-def each_of(steps: Iterable[Callable[[], None]]) -> None:
-    """Do all that can be done of an axiom, and then say if something could not."""
-    is_whole = True
-    for step in steps:
-        try:
-            step()
-        except Unsupported:
-            is_whole = False
-    if not is_whole:
-        raise Unsupported
+    def equate(self, given: Sequence[str], one: str, other: str, owner: str = "") -> None:
+        """`owner` is the individual of which the two are values, if that is why they are one."""
+        self.equates, given = True, [*given, f"{one} != {other}"]
+        self.add(given, self.link(OWL.sameAs, one, other))
+        if owner:
+            # With the witness last among the conditions, a search starts from the individual that has a name.
+            given = [*given, f"`{WITNESS}`({other})"]
+            self.merges.append(Written(given, f"`{MERGES}`({owner}, {other}, {one})", self.reason, self.span))

@@ -101,10 +101,11 @@ def _read_turtle(collector: Collector, base: str) -> None:
         if 0 <= error._i < len(collector.source.text):
             span = span._replace(start=error._i, end=error._i + 1)
         raise ModelError(f"this is not valid Turtle: {error._why}", _inside(span), hint) from None
-    except ModelError:
+    except (ModelError, MemoryError):
         raise
     except Exception:
-        # On a text that breaks off or nests too deep, the parser fails with whatever error it runs into.
+        # No narrower class will do: rdflib raises a bare `Exception` for an escape that is no character.
+        # On a text that breaks off or nests too deep, it fails with whatever error it runs into.
         raise ModelError("this is not valid Turtle", _inside(collector.here()), hint) from None
     for prefix, namespace in parser._bindings.items():
         collector.bind(prefix, namespace)

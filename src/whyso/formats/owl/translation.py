@@ -6,11 +6,22 @@ import warnings
 from collections.abc import Mapping, Sequence
 
 from whyso.formats import kb
+from whyso.formats.kb_text import quoted
+from whyso.formats.owl import doubts
 from whyso.formats.owl.axioms import Axioms
 from whyso.formats.owl.homonyms import distinct_spellings
-from whyso.formats.owl.rules import CONTRADICTION, Written, quoted
+from whyso.formats.owl.rules import CONTRADICTION, Written
 from whyso.formats.owl.triples import Triples
-from whyso.language.draft import Declaration, Draft, DraftFact, DraftRequirement, DraftRule, Ontology, Text
+from whyso.language.draft import (
+    Declaration,
+    Draft,
+    DraftFact,
+    DraftRequirement,
+    DraftRule,
+    Ontology,
+    Statement,
+    Text,
+)
 from whyso.language.expressions import Apply, Atom, Constant
 from whyso.language.limits import Limits
 from whyso.language.source import Source, Span
@@ -21,22 +32,24 @@ UNSUPPORTED = "unsupported_axiom"
 MOST_LISTED = 10
 
 
-def translate(ontologies: Sequence[Ontology], declared: Sequence[Declaration], limits: Limits) -> Draft:
-    """What the model's author has `declared`, such as a class whose members are asked for, stays theirs."""
+def translate(ontologies: Sequence[Ontology], others: Sequence[Statement], limits: Limits) -> Draft:
+    """What the `others` declare, such as a class whose members are asked for, stays the author's."""
     axioms = _axioms(Triples(ontologies))
     rules, top = axioms.rules, ontologies[0].span
-    draft = _parsed(rules.written, f"{top.source.name} (as rules)", limits)
-
     relations = {rules.names.of(*key): (key[1], span) for key, span in rules.first_used.items()}
+    guards, helpers = ([], []) if doubts.are_ignored(others) else doubts.guards(rules)
+    draft = _parsed([*rules.written, *guards], f"{top.source.name} (as rules)", limits)
+    draft.statements += helpers
+
     relations[UNSUPPORTED] = 1, top
-    theirs = {(declaration.name.casefold(), len(declaration.parameters)) for declaration in declared}
+    theirs = {(s.name.casefold(), len(s.parameters)) for s in others if isinstance(s, Declaration)}
     for name, (arity, span) in relations.items():
         if (name.casefold(), arity) not in theirs:
             draft.statements.append(
                 Declaration(name, span, YES_NO, ("X", "Y")[:arity], (ANY,) * arity, is_imported=True)
             )
 
-    listed = {Instance(UNSUPPORTED, (text,)): span for text, span in axioms.unsupported.items()}
+    listed = {Instance(UNSUPPORTED, (text,)): span for text, span in rules.unsupported.items()}
     for (name, values), span in (axioms.facts | listed).items():
         atom = Atom(name, tuple([Constant(value, span) for value in values]), span)
         draft.statements.append(DraftFact(atom, Constant(True, span), span))
@@ -46,11 +59,10 @@ def translate(ontologies: Sequence[Ontology], declared: Sequence[Declaration], l
         consistent = Apply("not", (Atom(CONTRADICTION, (), top),), top)
         message = Text("the facts contradict the ontology", top)
         draft.statements.append(DraftRequirement(consistent, message, top, shows_proof=True))
-    if axioms.unsupported:
-        count = len(axioms.unsupported)
+    if count := len(rules.unsupported):
         heading = "1 axiom is" if count == 1 else f"{count:,} axioms are"
-        heading += " not used in full, so some conclusions may be missing:"
-        _warn(heading, axioms.unsupported, f"The goal {UNSUPPORTED} lists them all.")
+        heading += f" not used in full{', so answers that they could change are refused' * bool(guards)}:"
+        _warn(heading, rules.unsupported, f"The goal {UNSUPPORTED} lists them all.")
     if rules.spellings:
         respelt = {quoted(text): rules.wordings[wording] for wording, text in rules.spellings.items()}
         heading = "different things have the same words, so in rules and answers these literals are written:"

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TypeAlias
 
-from rdflib import OWL, RDF, RDFS, XSD, Literal, URIRef
+from rdflib import OWL, RDF, RDFS, XSD, BNode, Literal, URIRef
 from rdflib.term import Node
 
 from whyso.language.draft import Ontology
@@ -94,6 +94,22 @@ class Triples:
         if not cells:
             raise Unsupported
         return list(cells.values())
+
+    def names_in(self, *triple: Node) -> set[Node]:
+        """The nodes of an axiom, down through its blank ones. Of a SWRL rule, those of its head."""
+
+        def inside(node: Node) -> list[Node]:
+            if head := self.objects(node, URIRef(f"{SWRL}#head")):
+                return head
+            is_part = isinstance(node, BNode) or self.is_list(node)
+            return [
+                thing
+                for predicate in self.by_predicate
+                if is_part or str(predicate).startswith(SWRL)
+                for thing in self.objects(node, predicate)
+            ]
+
+        return set(reachable(triple, inside))
 
     def is_datatype(self, node: Node) -> bool:
         is_built_in = node in PLAIN_DATATYPES or (isinstance(node, URIRef) and node.startswith(str(XSD)))
