@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 from unicodedata import normalize
 
-from whyso.language.errors import CaseError, listed
+from whyso.language.errors import CaseError, counted, listed
 from whyso.language.types import ANY, Value, shown
 from whyso.language.types.base import quoted
 from whyso.learn.features import (
@@ -15,7 +15,6 @@ from whyso.learn.features import (
     Feature,
     is_identifier,
 )
-from whyso.learn.learned import counted
 from whyso.learn.training_table import TableOptions, TrainingTable
 from whyso.tables.conventions import NOTHING
 

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
-from whyso.language.errors import CaseError, Error
+from whyso.language.errors import CaseError, Error, counted
 from whyso.language.types import YES_NO
 from whyso.learn.features import MISSING, Codes, Feature, Numbers
-from whyso.learn.learned import check_seed, counted, document, percent, unwatched
+from whyso.learn.learned import check_seed, document, percent, unwatched
 from whyso.tables.columns import Mask
 
 if TYPE_CHECKING:

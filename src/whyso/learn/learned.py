@@ -142,10 +142,6 @@ def document(remarks: Iterable[str], *paragraphs: Sequence[str]) -> str:
     return "\n\n".join("\n".join(lines) for lines in (heading, *paragraphs) if lines) + "\n"
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def percent(part: float, whole: float) -> str:
     """Only all is 100%."""
     share = 100 * part / whole if whole else 0

@@ -8,7 +8,7 @@ from typing import Unpack
 
 import numpy as np
 
-from whyso.language.errors import listed
+from whyso.language.errors import counted, listed
 from whyso.language.types import shown
 from whyso.learn.count_tables import chance_lines, check_smoothing, declarations
 from whyso.learn.cuts import (
@@ -23,7 +23,7 @@ from whyso.learn.examples import check_classes, examples_of
 from whyso.learn.features import MISSING, NO_CODES, Codes, Feature, place_among
 from whyso.learn.folds import Folds, Predictor, Scorer
 from whyso.learn.gaps import Families
-from whyso.learn.learned import Learned, counted, document, in_words, sentence, speller_of, with_sources
+from whyso.learn.learned import Learned, document, in_words, sentence, speller_of, with_sources
 from whyso.learn.structure.blanks import behind_blanks, blankness, unidentified, unverified
 from whyso.learn.training_table import TableOptions, TrainingTable
 from whyso.tables.columns import Mask

@@ -55,6 +55,9 @@ class Frame:
         dtype = series.dtype
         if dtype == nw.Float32:
             series = self._widened(series)
+        elif dtype in (nw.Int128, nw.UInt128):
+            # NumPy has no such integers.
+            series, dtype = series.cast(nw.String), nw.String()
         column = None
         if (
             self.size
@@ -187,7 +190,12 @@ class Frame:
                 return _arrow_distinct(native)
         elif dtype == nw.String:
             return _polars_distinct(native)
-        places, cells = distinct(series.to_list())
+        if self.library.is_polars():
+            from whyso.tables.polars_cells import python_cells
+
+            places, cells = distinct(python_cells(native, series.name))
+        else:
+            places, cells = distinct(series.to_list())
         return np.array(places, np.intp), cells
 
 

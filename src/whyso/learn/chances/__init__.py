@@ -15,7 +15,7 @@ import numpy as np
 from whyso.api import KnowledgeBase, load
 from whyso.engine.engine import Engine
 from whyso.formats.loader import suffix_of
-from whyso.language.errors import CaseError, Error, ModelError, listed
+from whyso.language.errors import CaseError, Error, ModelError, counted, listed
 from whyso.language.limits import Limits
 from whyso.language.model import Knowledge, Measure
 from whyso.language.source import Source
@@ -26,7 +26,7 @@ from whyso.learn.chances.model_text import DIGITS, Fitted, network_text, noted_s
 from whyso.learn.chances.quantities import HybridClimber, HybridCounter
 from whyso.learn.em import Climb, Climber
 from whyso.learn.folds import Folds
-from whyso.learn.learned import Progress, counted, unwatched, with_sources
+from whyso.learn.learned import Progress, unwatched, with_sources
 from whyso.learn.open_tree import check_learnable, clauses_of, rules_of
 from whyso.learn.training_table import TableOptions, check_options
 from whyso.tables.columns import Mask

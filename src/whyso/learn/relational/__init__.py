@@ -11,13 +11,12 @@ from typing import Unpack
 import numpy as np
 
 from whyso.formats.kb_text import Speller, quoted
-from whyso.language.errors import CaseError, Error
+from whyso.language.errors import CaseError, Error, counted
 from whyso.language.types import WORD, YES_NO
 from whyso.learn.features import NO_CODES, Feature
 from whyso.learn.folds import USUAL_FOLDS, Folds
 from whyso.learn.learned import (
     Learned,
-    counted,
     document,
     in_words,
     percent,

@@ -9,6 +9,7 @@ from typing import NamedTuple, Unpack
 
 import numpy as np
 
+from whyso.language.errors import counted
 from whyso.language.types import TEXT, OneOf
 from whyso.learn.examples import Examples, read_labelled
 from whyso.learn.features import MISSING, Codes, Feature, Numbers
@@ -17,7 +18,6 @@ from whyso.learn.learned import (
     Learned,
     Progress,
     check_choice,
-    counted,
     percent,
     unwatched,
     with_sources,

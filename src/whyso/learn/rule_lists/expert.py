@@ -15,13 +15,12 @@ from whyso import formats
 from whyso.api import KnowledgeBase
 from whyso.formats.kb_edits import seen_from
 from whyso.formats.loader import suffix_of
-from whyso.language.errors import Error, ModelError, listed, suggestion
+from whyso.language.errors import Error, ModelError, counted, listed, suggestion
 from whyso.language.expressions import Atom, Constant
 from whyso.language.limits import Limits
 from whyso.language.model import Attribute, KbText, Knowledge, Measure, Origin, Rule, Test
 from whyso.language.source import Source
 from whyso.language.types import Value
-from whyso.learn.learned import counted
 from whyso.learn.training_table import TableOptions
 from whyso.tables import files
 from whyso.tables.readers.grid import folded

@@ -12,13 +12,13 @@ from typing import NamedTuple
 import numpy as np
 
 from whyso.formats.kb_text import Speller, comment
-from whyso.language.errors import CaseError
+from whyso.language.errors import CaseError, counted
 from whyso.language.functions import equal
 from whyso.language.types import ANY, shown
 from whyso.learn.examples import check_classes, unlabelled, useful
 from whyso.learn.features import MISSING, Feature
 from whyso.learn.folds import Folds, Predictor
-from whyso.learn.learned import Learned, Progress, asking, counted, percent, speller_of, unwatched
+from whyso.learn.learned import Learned, Progress, asking, percent, speller_of, unwatched
 from whyso.learn.rule_lists.candidates import Candidates, rows_by_class, rows_of
 from whyso.learn.rule_lists.expert import Expert, Verdict
 from whyso.learn.rule_lists.lists import Rule, RuleList, tidied

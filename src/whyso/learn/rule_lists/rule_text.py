@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
 
 from whyso.formats.kb_text import Speller, quoted
+from whyso.language.errors import counted
 from whyso.language.types import YES_NO, Value, shown
 from whyso.learn.features import Codes, Feature
-from whyso.learn.learned import asking, counted, document, in_words, percent, sentence, speller_of, wrapped
+from whyso.learn.learned import asking, document, in_words, percent, sentence, speller_of, wrapped
 from whyso.learn.rule_lists.lists import Condition, Rule, RuleList, Test
 
 MOST_OVERRIDDEN = 3

@@ -10,7 +10,7 @@ from typing import NamedTuple, Unpack
 import numpy as np
 
 from whyso.language.arc_notes import arc_note
-from whyso.language.errors import CaseError, Error, listed
+from whyso.language.errors import CaseError, Error, counted, listed
 from whyso.learn.count_tables import chance_lines, check_smoothing, declarations, separated
 from whyso.learn.cuts import StatedCuts, cut_like, with_stated_cuts
 from whyso.learn.examples import read_examples
@@ -21,7 +21,6 @@ from whyso.learn.learned import (
     Learned,
     Progress,
     check_choice,
-    counted,
     document,
     sentence,
     speller_of,

@@ -6,6 +6,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from decimal import Decimal
 from itertools import chain, islice
+from math import isfinite
 
 from whyso.language.errors import Error, listed
 from whyso.language.types.base import quoted
@@ -226,7 +227,7 @@ def _words(cell: object) -> set[str]:
 
 def _readings(cell: object) -> dict[str, Decimal]:
     text = cell_text(cell).strip()
-    if text.isdecimal() or isinstance(cell, float):
+    if text.isdecimal() or (isinstance(cell, float) and isfinite(cell)):
         return dict.fromkeys(".,", Decimal(text))
     if text.isidentifier():
         return {}

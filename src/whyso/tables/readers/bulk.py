@@ -16,8 +16,8 @@ from whyso.tables.columns import Column
 from whyso.tables.conventions import NOTHING
 from whyso.tables.files import MEGABYTE
 from whyso.tables.frames import Frame
+from whyso.tables.polars_cells import python_cells
 from whyso.tables.readers.grid import Block, is_blank
-from whyso.tables.readers.parquet import python_cells
 from whyso.tables.readers.reader import Chunk, Table
 
 Cells: TypeAlias = pl.Series | list[object]
@@ -61,7 +61,7 @@ class BulkChunk:
 
         def cells(position: int) -> Sequence[object]:
             held = originals[position]
-            return held if isinstance(held, list) else python_cells(held)
+            return held if isinstance(held, list) else python_cells(held, table.names[position])
 
         chunk = cls(Chunk(table, Block(lines.tolist(), cells, faults=faults or {})))
         chunk.originals = list(originals)

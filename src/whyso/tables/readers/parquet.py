@@ -12,6 +12,7 @@ from whyso.language.errors import Error
 from whyso.language.limits import Limits, past_limit
 from whyso.language.types.notation import Reading
 from whyso.tables.files import MEGABYTE, blocks, open_bytes
+from whyso.tables.polars_cells import python_cells
 from whyso.tables.readers.grid import Block, Grid, Wanted
 
 # A small file can hold billions of rows, so its size is checked as it unfolds, this many rows at a time.
@@ -41,14 +42,7 @@ def open_grid(path: Path, wanted: Wanted, reading: Reading, limits: Limits | Non
 
 
 def _columns_of(frame: pl.DataFrame) -> Callable[[int], Sequence[object]]:
-    return lambda position: python_cells(frame.to_series(position))
-
-
-def python_cells(series: pl.Series) -> Sequence[object]:
-    if series.dtype == pl.Float32:
-        # Through the shortest digits, so that 0.1 stays 0.1.
-        series = series.cast(pl.String).cast(pl.Float64)
-    return series.to_list()
+    return lambda position: python_cells(frame.to_series(position), frame.columns[position])
 
 
 @contextmanager

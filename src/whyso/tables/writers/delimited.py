@@ -54,7 +54,7 @@ def _write(stream: IO[bytes], fields: Sequence[Field], parts: Parts, dialect: Di
     for part in chain([header], parts):
         columns = {}
         for place, (cells, field) in enumerate(zip(part, fields, strict=True)):
-            texts = as_text(cells)
+            texts = as_text(cells, field.name)
             is_number = isinstance(cells, pl.Series) and cells.dtype.is_numeric()
             if dialect.decimal != "." and (is_number or field.decimal == ".") and part is not header:
                 texts = texts.str.replace(FRACTION, f"${{1}}{dialect.decimal}${{2}}")

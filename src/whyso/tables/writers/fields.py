@@ -11,6 +11,7 @@ import polars as pl
 
 from whyso.language.errors import Error
 from whyso.language.types import LARGEST_EXACT_FLOAT
+from whyso.tables.polars_cells import python_cells, times_in_range
 from whyso.tables.readers.bulk import Cells
 from whyso.tables.readers.grid import cell_text
 
@@ -56,9 +57,14 @@ def types_in(cells: Cells) -> frozenset[type]:
     return frozenset(types)
 
 
-def as_text(cells: Cells) -> pl.Series:
+def listed_cells(cells: Cells, name: str) -> list[object]:
+    return cells if isinstance(cells, list) else python_cells(cells, name)
+
+
+def as_text(cells: Cells, name: str) -> pl.Series:
     if isinstance(cells, list) or cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Duration):
-        values = cells if isinstance(cells, list) else cells.to_list()
+        values = listed_cells(cells, name)
         return pl.Series([None if cell is None else cell_text(cell) for cell in values], dtype=pl.String)
-    texts = cells.cast(pl.String)
+    with times_in_range(name):
+        texts = cells.cast(pl.String)
     return texts.str.strip_suffix(".0") if cells.dtype.is_float() else texts

@@ -9,8 +9,9 @@ from typing import IO
 import polars as pl
 
 from whyso.tables import json_text
+from whyso.tables.polars_cells import times_in_range
 from whyso.tables.readers.bulk import Cells
-from whyso.tables.writers.fields import Field, Parts, Writer, check_names
+from whyso.tables.writers.fields import Field, Parts, Writer, check_names, listed_cells
 
 encode = partial(json_text.dumps, ensure_ascii=False, separators=(",", ":"), default=str)
 
@@ -27,9 +28,10 @@ def _write(stream: IO[bytes], fields: Sequence[Field], parts: Parts) -> None:
 def _members(name: str, cells: Cells) -> pl.Series:
     """`"name":value` for each cell."""
     if isinstance(cells, list) or cells.dtype.is_nested() or cells.dtype == pl.Binary:
-        key, values = encode(name), cells if isinstance(cells, list) else cells.to_list()
+        key, values = encode(name), listed_cells(cells, name)
         return pl.Series([f"{key}:{encode(value)}" for value in values], dtype=pl.String)
-    objects = cells.alias(name).to_frame().to_struct().struct.json_encode()
+    with times_in_range(name):
+        objects = cells.alias(name).to_frame().to_struct().struct.json_encode()
     return objects.str.strip_prefix("{").str.strip_suffix("}")
 
 

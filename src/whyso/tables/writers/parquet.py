@@ -95,7 +95,7 @@ def _typed(cells: Cells, field: Field) -> pl.Series:
     if dtype is pl.Datetime:
         # A workbook gives midnight as a bare date.
         cells = [datetime.combine(cell, time()) if type(cell) is date else cell for cell in cells]
-    return as_text(cells) if dtype is None else pl.Series(cells, dtype=dtype)
+    return as_text(cells, field.name) if dtype is None else pl.Series(cells, dtype=dtype)
 
 
 PARQUET = Writer(_write, check_names, has_floats=True)

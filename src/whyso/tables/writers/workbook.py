@@ -17,7 +17,7 @@ from xlsxwriter.exceptions import FileCreateError  # type: ignore[import-untyped
 from whyso.language.errors import Error
 from whyso.language.types import Ratio
 from whyso.tables.readers.grid import cell_text
-from whyso.tables.writers.fields import Field, Parts, Writer
+from whyso.tables.writers.fields import Field, Parts, Writer, listed_cells
 
 MOST_ROWS = 1_048_575
 MOST_COLUMNS = 16_384
@@ -46,7 +46,7 @@ def _write(stream: IO[bytes], fields: Sequence[Field], parts: Parts) -> None:
             with book:
                 sheet = _Sheet(book, fields)
                 for part in parts:
-                    columns = (cells if isinstance(cells, list) else cells.to_list() for cells in part)
+                    columns = map(listed_cells, part, (field.name for field in fields))
                     for row in zip(*columns, strict=True):
                         sheet.add(row)
         except FileCreateError as error:
