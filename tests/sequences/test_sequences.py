@@ -513,3 +513,13 @@ def test_computed_chances_that_just_miss_1_are_normalised(share, case):
         "let gain = (if drill then (if oil = dry then 3000 else 6000) else 0) - (if test then 1 else 0)"
     )
     assert kb.query("test", given=case)["test"].payoffs == pytest.approx({False: 5000, True: 4999})
+
+
+def test_hundreds_of_findings_that_cancel_out_leave_the_payoffs_of_the_prior():
+    kb = whyso.loads(
+        "chance oil: 0.3\nchance sign(N) given oil\n  yes -> 0.9999\n  no -> 0.0001\n"
+        "decide test: yes/no maximising gain\ndecide drill: yes/no knowing test maximising gain\n"
+        "let gain = (if drill then (if oil then 100 else 10) else 0) - (if test then 1 else 0)"
+    )
+    answer = kb.query("test", given={f"sign({n})": n < 100 for n in range(200)})["test"]
+    assert answer.payoffs == pytest.approx({False: 37, True: 36})

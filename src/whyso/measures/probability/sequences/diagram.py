@@ -110,7 +110,7 @@ class Diagram:
     def possible(self, scope: tuple[int, ...], evaluation: Evaluation) -> Array:
         """For each case and combination of states, whether some course of action can lead to it."""
         table = (
-            self._states[scope[0]] if scope and scope[0] in self._states else self._algebra.marginal(scope)
+            self._states[scope[0]] if scope and scope[0] in self._states else self._algebra.possible(scope)
         )
         return self.run(self.steps([table]), [table], evaluation)[0] > 0
 

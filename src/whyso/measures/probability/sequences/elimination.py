@@ -18,6 +18,7 @@ import numpy as np
 from whyso.ground.nodes import Term
 from whyso.language.graphs import reachable
 from whyso.measures.probability.junction.stages import Scope
+from whyso.measures.probability.methods.log_tables import logarithms
 from whyso.measures.probability.sequences.tables import Algebra, Table, constant, union
 
 
@@ -42,6 +43,8 @@ class Elimination(Algebra):
         super().__init__(sizes)
         self._chances = chances
         self._weights = weights
+        self._logs: dict[Table, Table] = {}
+        """Weights are multiplied in logs, or many findings would underflow. A product is its own entry."""
         self._children: dict[int, list[int]] = defaultdict(list)
         for child in chances:
             for parent in self._parents(child):
@@ -82,12 +85,11 @@ class Elimination(Algebra):
         tables, hidden = self._around(union(terms), ())
         return self.total(self._eliminate(tables, terms, hidden)[1], ())
 
-    def marginal(self, scope: Scope) -> Table:
-        """In proportion to the chance of each combination of states, if every option is as likely."""
+    def possible(self, scope: Scope) -> Table:
+        """Whether each combination of states has a chance under some choice of options."""
         tables, hidden = self._around(scope, ())
-        tables += [constant((variable,), np.ones(self.sizes[variable])) for variable in scope]
         left, _ = self._eliminate(tables, (), [variable for variable in hidden if variable not in scope])
-        return self.total([self.contracted(left)], scope) if scope else constant((), np.ones(()))
+        return self.mapped(np.isfinite, self.total(list(map(self._in_logs, left)), scope))
 
     def _parents(self, variable: int) -> Scope:
         return self._chances[variable].scope[:-1] if variable in self._chances else ()
@@ -149,9 +151,16 @@ class Elimination(Algebra):
         for term in sorted(terms, key=lambda term: -len(term.scope)):
             scope = frozenset(union((*weights, term)))
             groups.setdefault(next((other for other in groups if scope <= other), scope), []).append(term)
-        sums = [self.contracted([*weights, self.total(group)], variable) for group in groups.values()]
         if weights == [self._chances.get(variable)]:
-            # Its own chances add up to 1.
-            return [(each, False) for each in sums]
-        weight = self.contracted(weights, variable)
-        return [(self.rescaled(weight), True), *((self.quotient(each, weight), False) for each in sums)]
+            # Its own chances add up to 1, so they leave no weight.
+            left, chances = [], weights[0]
+        else:
+            total, chances = self.summed_out(list(map(self._in_logs, weights)), variable)
+            left = [(self._logs.setdefault(total, total), True)]
+        means = (self.contracted([chances, self.total(group)], variable) for group in groups.values())
+        return [*left, *((each, False) for each in means)]
+
+    def _in_logs(self, weight: Table) -> Table:
+        if weight not in self._logs:
+            self._logs[weight] = self.mapped(logarithms, weight)
+        return self._logs[weight]

@@ -6,6 +6,7 @@ The array of a table has an axis for the cases, which may be of length 1, and th
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
 from itertools import count
 from math import prod
 from typing import Any, TypeAlias
@@ -18,8 +19,8 @@ from whyso.language.types import TOLERANCE
 from whyso.measures.probability.junction.stages import Scope
 
 Array: TypeAlias = NDArray[Any]
-MOST_OPERANDS = 8
-"""Of one call to `einsum`."""
+# Stands for the log of 0 where that is subtracted from itself.
+LEAST_LOG = -1e300
 
 
 class Table:
@@ -67,10 +68,8 @@ class Algebra:
     def entries(self, scope: Iterable[int]) -> int:
         return prod([self.sizes[variable] for variable in scope])
 
-    def contracted(self, tables: Sequence[Table], summed: int | None = None) -> Table:
+    def contracted(self, tables: Sequence[Table], summed: int) -> Table:
         """The product of the tables, summed over one variable."""
-        while len(tables) > MOST_OPERANDS:
-            tables = [*tables[MOST_OPERANDS:], self.contracted(tables[:MOST_OPERANDS])]
         whole = union(tables)
         scope = tuple([variable for variable in whole if variable != summed])
         axes = [[0, *[whole.index(v) + 1 for v in own]] for own in (*(t.scope for t in tables), scope)]
@@ -96,22 +95,34 @@ class Algebra:
 
         return self._cell_by_cell(add, tables, scope)
 
-    def quotient(self, above: Table, below: Table) -> Table:
-        """What cannot happen is given 0."""
-        return self._cell_by_cell(
-            lambda a, b: a / np.where(b > 0, b, np.inf), (above, below), union((above, below))
-        )
+    def mapped(self, function: Callable[[Array], Array], table: Table) -> Table:
+        return Table(table.scope, function, (table,), self.entries(table.scope))
 
-    def rescaled(self, table: Table) -> Table:
-        """Only the ratios among weights matter, and many small ones would underflow."""
-        axes = tuple(range(1, len(table.scope) + 1))
+    def summed_out(self, logs: Sequence[Table], variable: int) -> tuple[Table, Table]:
+        """From the logs of some weights: the log of their product summed over the variable, and its chances.
 
-        def make(array: Array) -> Array:
-            greatest = array.max(axes, keepdims=True)
-            result: Array = array / np.where(greatest > 0, greatest, 1)
-            return result
+        What cannot happen is given chances of 0.
+        """
+        rest = tuple([each for each in union(logs) if each != variable])
 
-        return Table(table.scope, make, (table,), self.entries(table.scope))
+        def scaled(arrays: Sequence[Array]) -> tuple[Array, Array, Array]:
+            """The product over its greatest entry, the log of that entry, and the sum. It is 1 at least."""
+            product = reduce(np.add, arrays)
+            top = product.max(1, keepdims=True)
+            weights = np.exp(product - np.maximum(top, LEAST_LOG))
+            return weights, top, np.maximum(weights.sum(1, keepdims=True), 1)
+
+        def log_total(*arrays: Array) -> Array:
+            _, top, total = scaled(arrays)
+            return np.asarray(top + np.log(total))[:, 0]
+
+        def chances(*arrays: Array) -> Array:
+            weights, _, total = scaled(arrays)
+            return np.asarray(weights / total)
+
+        summed = self._cell_by_cell(log_total, logs, (variable, *rest))
+        summed.scope = rest
+        return summed, self._cell_by_cell(chances, logs, (variable, *rest))
 
     def gathered(self, table: Table, scope: Scope, states: Array) -> Table:
         """A table of one variable, over the variables of which that is a function."""
