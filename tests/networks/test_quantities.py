@@ -138,3 +138,10 @@ def test_anchors_and_arcs_of_higher_order():
     )
     answers = model.query(*(f"x({step})" for step in range(5))).values()
     assert [answer.probability["a"] for answer in answers] == pytest.approx([0.2, 0.5, 0.2, 0.5, 0.2])
+
+
+@pytest.mark.parametrize("slices", [100_000, 10**12])
+def test_too_many_slices_are_refused_before_any_is_written(slices, tmp_path):
+    model = edited("weather.xdsl", 'numslices="5"', f'numslices="{slices}"')
+    with pytest.raises(whyso.LimitError, match=f"{slices:,} slices are too many"):
+        model.save(tmp_path / "m.bif")

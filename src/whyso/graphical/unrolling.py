@@ -12,6 +12,7 @@ from whyso.ground.backward.answer_tables import AttributeTable
 from whyso.language.errors import LimitError, ModelError, listed
 from whyso.language.expressions import Atom, Constant, variables_in
 from whyso.language.graphs import components
+from whyso.language.limits import past_limit
 from whyso.language.model import Attribute, Goal, Knowledge, Measure, Origin
 from whyso.language.values import Instance
 
@@ -31,9 +32,14 @@ def _unrolled(engine: Engine, relations: list[Attribute]) -> Network:
     """Each table is the whole model's answer, given the parents. A row that cannot arise is even."""
     knowledge = engine.knowledge
     _check_unrolls(knowledge, relations[0])
+    slices = knowledge.imported.slices if knowledge.imported else 0
+    # The table of each instance is grounded on all those before it.
+    if (slices * len(relations)) ** 2 > 2 * engine.limits.grounding:
+        cause = f"{slices:,} slices are too many to write out as a network"
+        raise past_limit("grounding", cause, relations[0].span, "lower numslices, or write a .kb file")
     steps = [
         Goal(f"{a.name}({step})", Atom(a.name, (Constant(step, a.span),), a.span))
-        for step in range(knowledge.imported.slices if knowledge.imported else 0)
+        for step in range(slices)
         for a in relations
     ]
     try:

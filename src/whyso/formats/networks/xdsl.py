@@ -137,8 +137,11 @@ def _temporal_definitions(
     """For each node, by the order of their arcs."""
     found: dict[str, dict[int, Element]] = {}
     for dynamic in root.all("dynamic"):
-        if re.fullmatch(r"[1-9][0-9]{0,5}", slices := dynamic.attributes.get("numslices", "")):
-            builder.slices = int(slices)
+        if not re.fullmatch(r"[0-9]{1,18}", slices := dynamic.attributes.get("numslices", "1")):
+            raise ModelError(
+                f'"{slices[:40]}" is not a number of slices', dynamic.span, 'write numslices="10"'
+            )
+        builder.slices = max(int(slices), 1)
         for node in dynamic.children:
             name, order = names.get(_id(node), ""), node.attributes.get("order", "")
             if name not in builder.nodes or not builder.nodes[name].step:
