@@ -93,7 +93,8 @@ def with_cell(column, cell, kind):
         ("age", [None, "-", "–", "any", "Any", "*"], TRIED["age"]),
         ("older", ["18-64", "[18..65)"], [18, 64]),
         ("share", ["10%", "10 %", 0.1], [0.1]),
-        ("share", ["10-20%", "10% to 20%", "0.1-0.2", "0,1 - 0,2"], [0.1, 0.2]),
+        ("share", ["10-20%", "10% to 20%", "10 to under 21%", "0.1-0.2", "0,1 - 0,2"], [0.1, 0.2]),
+        ("share", ["0.1 to under 20%"], [0.05, 0.1]),
         ("share", ["-5 to -1", "-5 - -1", "-5--1", "<0"], [-5, -1]),
         ("share", ["£1,000.00 - £12,570.00", ">= 1 000"], [1000, 12570]),
         (
@@ -141,6 +142,8 @@ def test_cells_read_as_people_write_them(column, cells, admitted, kind):
         ("zone", "Home, Europ", 'did you mean "europe"'),
         ("zone", "home, not europe", "one of several values"),
         ("zone", "< europe", "have no order"),
+        ("size", "large to small", "ends before it starts"),
+        ("size", ">= small, < large", "admit every value"),
         ("town", "Not known", "a value or a negation"),
         ("town", "#REF!", "spreadsheet's error"),
     ],

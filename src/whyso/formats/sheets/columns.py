@@ -6,12 +6,13 @@ Every value is written out as a literal, so no cell can name an attribute or cal
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date, time, timedelta
 from itertools import product
 from typing import Any
 
+from whyso.formats import kb_text
 from whyso.formats.sheets.conditions import Condition, ConditionReader, Test, unquoted
 from whyso.language.checks.vocabulary import TRUTHS, Listing
 from whyso.language.errors import CaseError, Undefined
@@ -129,7 +130,7 @@ class SheetColumn:
 
     def _in_language(self, condition: Condition) -> str:
         alternatives = [[(t.operator, self._values(t)) for t in tests] for tests in condition.alternatives]
-        _check_bounds(alternatives)
+        _check_bounds(alternatives, self.declared.values if self.words else ())
         texts = [
             " and ".join(
                 f"{'' if sign in ('=', 'to') else sign} {' to '.join(map(literal, values))}".lstrip()
@@ -165,7 +166,7 @@ class SheetColumn:
 def literal(value: Value) -> str:
     if not isinstance(value, str):
         return written(value) if isinstance(value, Temporal) else in_full(value)
-    return '"' + value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
+    return kb_text.quoted(value)
 
 
 def _may_be_list(test: Test) -> bool:
@@ -179,12 +180,17 @@ def _is_below(a: Value, b: Value) -> bool:
         raise CaseError.of([refusal.problem]) from None
 
 
-def _check_bounds(alternatives: list[list[tuple[str, list[Any]]]]) -> None:
-    """Refuse a range that admits nothing, and a list of bounds that admits everything."""
+def _check_bounds(alternatives: list[list[tuple[str, list[Any]]]], order: Sequence[Value]) -> None:
+    """Refuse a range that admits nothing, and a list of bounds that admits everything.
+
+    Words are compared by their place in `order`.
+    """
 
     def ends(tests: list[tuple[str, list[Any]]]) -> Iterator[tuple[Any, Any]]:
         lows = [values[0] for sign, values in tests if sign in (">", ">=", "to")]
         highs = [values[-1] for sign, values in tests if sign in ("<", "<=", "to")]
+        if order:
+            lows, highs = ([order.index(each) for each in side if each in order] for side in (lows, highs))
         return (p for p in product(lows, highs) if type_of_value(p[0]) is type_of_value(p[1]) is not TEXT)
 
     for tests in alternatives:

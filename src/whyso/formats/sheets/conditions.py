@@ -48,6 +48,11 @@ def unquoted(text: str) -> str | None:
     return text[1:-1].replace('""', '"') if re.fullmatch(QUOTED, text) else None
 
 
+def _like(low: str, high: str) -> str:
+    """In 10-20% the percent sign is that of both ends."""
+    return low + "%" * (high.endswith("%") and not low.endswith("%"))
+
+
 class ConditionReader:
     """`is_value` says whether a text is surely one value of the column. Any other may be if `is_free`."""
 
@@ -116,7 +121,9 @@ class ConditionReader:
                 return [Test(sign, (end,)) for sign, end in zip(signs, ends.operands, strict=True)]
         for gap in re.finditer(r" (?:and|but|&|to) | (?=[<≤])", text, re.IGNORECASE):
             first, second = text[: gap.start()], self._bound(text[gap.end() :])
-            low = Test(">=", (first,)) if gap[0] == " to " and self.is_value(first) else self._bound(first)
+            low = self._bound(first)
+            if second and gap[0] == " to " and self.is_value(first):
+                low = Test(">=", (_like(first, second.operands[0]),))
             if low and second:
                 return [low, second]
         return None
@@ -126,8 +133,7 @@ class ConditionReader:
         for gap in BETWEEN_ENDS.finditer(text):
             low, high = text[: gap.start()].strip(), text[gap.end() :].strip()
             if self.is_value(low) and self.is_value(high):
-                # In 10-20% the sign speaks for both.
-                return Test("to", (low + "%" * (high.endswith("%") and not low.endswith("%")), high))
+                return Test("to", (_like(low, high), high))
         return None
 
     def _bound(self, text: str) -> Test | None:
