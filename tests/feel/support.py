@@ -24,7 +24,7 @@ def model(text, limits=USUAL_LIMITS, **inputs):
         draft.statements.append(
             Declaration(name, span(name), declared, question=Question(), is_nullable=True)
         )
-        scope[name] = feel.stored(Atom(name, (), span(name)), found, declared)
+        scope[name] = feel.Computed(Atom(name, (), span(name)), found, declared)
     translator.define(
         "result", translator.value(feel.parse_expression(span(text), names), scope), span("result")
     )

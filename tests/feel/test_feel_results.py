@@ -222,3 +222,9 @@ def test_an_explanation_quotes_the_feel_and_not_its_guards():
     text = str(kb.query("result", given={"age": 20, "pay": 8, "hours": 5})["result"].explain())
     assert "not(age < 18), as age = 20" in text
     assert "pay / (hours - 1) ** 0.5 = 4, as pay = 8 and hours = 5" in text
+
+
+@pytest.mark.parametrize(("scale", "expected"), [(-1.5, 10), (1.5, 15.2), (400, 15.25), (7000, None)])
+def test_a_scale_means_the_same_as_an_input_and_as_a_literal(scale, expected):
+    assert result(model(f"round down(15.25, {scale})")) == expected
+    assert result(model("round down(15.25, s)", s="number"), s=scale) == expected

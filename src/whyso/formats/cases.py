@@ -16,5 +16,5 @@ def read_case(path: str | os.PathLike[str], knowledge: Knowledge, limits: Limits
     if suffix_of(os.fspath(path)) == ".evid":
         from whyso.formats.networks.uai import read_evidence
 
-        return dict(read_evidence(path, knowledge, limits))
+        return read_evidence(path, knowledge, limits)
     return parse_case(read_text(Path(path), limits), os.fspath(path))

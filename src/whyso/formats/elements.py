@@ -11,7 +11,6 @@ from defusedxml.ElementTree import DefusedXMLParser, ParseError
 from whyso.language.errors import ModelError
 from whyso.language.source import Source, Span
 
-# The text is already decoded, and XMLBIF 0.2 writes its declaration in capitals, which XML forbids.
 DECLARATION = re.compile(r"\s*+<\?xml\s[^>]*+>", re.IGNORECASE)
 # Character data is matched too, so that what looks like a comment inside it is passed over.
 COMMENT = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--(.*?)(-->|\Z)", re.DOTALL)
@@ -56,11 +55,9 @@ def read_xml(source: Source) -> Element:
     text = source.text
     if not text.strip():
         raise ModelError("this file is empty", Span(source, 0, 0), "save the model again")
-    if declaration := DECLARATION.match(text):
-        text = re.sub(r"[^\n]", " ", declaration[0]) + text[declaration.end() :]
     tree = _Tree(source)
     try:
-        tree.parser.feed(text)
+        tree.parser.feed(without_declaration(text))
         tree.parser.close()
     except ParseError as error:
         span = tree.span_at(*error.position)
@@ -74,6 +71,12 @@ def read_xml(source: Source) -> Element:
     except UnicodeError:
         raise ModelError("this is not valid Unicode", Span(source, 0, 0), "save it as UTF-8") from None
     return tree.document.children[0]
+
+
+def without_declaration(text: str) -> str:
+    """The text is already decoded, and XMLBIF 0.2 writes its declaration in capitals, which XML forbids."""
+    found = DECLARATION.match(text)
+    return re.sub(r"[^\n]", " ", found[0]) + text[found.end() :] if found else text
 
 
 def _comment_fault(stop: Span) -> ModelError | None:

@@ -104,7 +104,7 @@ class Speller:
         declared, start = self.types[name], f"{keyword} {self.declared_name(name)}{parameters}:"
         words = [str(declared)]
         if isinstance(declared, Listed):
-            first, *others = _with_commas(map(self.label, declared.values))
+            first, *others = with_commas(map(self.label, declared.values))
             words = [f"{declared.name} {first}", *others]
         return _statement([f"{start} {words[0]}", *words[1:], *([quoted(question)] if question else [])])
 
@@ -124,7 +124,7 @@ class Speller:
             return [[figure(yes)] for _, yes in rows]
         shows_zeros = self._shows_zeros or len(labels) <= MOST_ZEROS_SHOWN
         return [
-            _with_commas(
+            with_commas(
                 f"{label} {figure(p)}" for label, p in zip(labels, row, strict=True) if p or shows_zeros
             )
             for row in rows
@@ -150,14 +150,14 @@ def table_lines(
     start: str, headings: Sequence[str], cells: Sequence[Sequence[str]], results: Sequence[Sequence[str]]
 ) -> list[str]:
     """A row for each combination of the columns' cells, of which the last varies fastest."""
-    first, *others = _with_commas(headings)
+    first, *others = with_commas(headings)
     rows = [
-        [*_with_commas(case), "->", *result] for case, result in zip(product(*cells), results, strict=True)
+        [*with_commas(case), "->", *result] for case, result in zip(product(*cells), results, strict=True)
     ]
     return [*_statement([f"{start} {first}", *others]), *(f"  {row}" for row in aligned(rows))]
 
 
-def _with_commas(pieces: Iterable[str]) -> list[str]:
+def with_commas(pieces: Iterable[str]) -> list[str]:
     *leading, last = pieces
     return [*(f"{piece}," for piece in leading), last]
 

@@ -11,10 +11,7 @@ from pathlib import Path
 
 from whyso.formats.gathering import gather
 from whyso.language.checks import check
-from whyso.language.draft import (
-    Draft,
-    FactFile,
-)
+from whyso.language.draft import Draft, FactFile
 from whyso.language.errors import Error, ModelError, listed, located
 from whyso.language.limits import Limits
 from whyso.language.model import Functions, KbText, Knowledge

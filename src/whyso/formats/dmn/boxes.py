@@ -76,7 +76,7 @@ class Boxes:
 
     def function(self, element: Element, title: str, declared: FeelType = feel.ANYTHING) -> syntax.Function:
         """`declared` is the type of the function, or in older models that of its result."""
-        kind = next((value for name, value in element.attributes.items() if name == "kind"), "FEEL")
+        kind = element.attributes.get("kind", "FEEL")
         if kind.upper() not in ("FEEL", "F"):
             hint = "write it in FEEL, or give its result as an input"
             raise ModelError(f"{title} is a {kind} function, and those are never run", element.span, hint)

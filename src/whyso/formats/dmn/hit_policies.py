@@ -13,7 +13,7 @@ from whyso.formats.dmn import feel
 from whyso.formats.dmn.cells import CellReader
 from whyso.formats.dmn.documents import line_of_text
 from whyso.formats.dmn.feel import FeelType, Kind, Operand, Scope, syntax
-from whyso.formats.dmn.feel.conversions import is_surely_among, listed_values
+from whyso.formats.dmn.feel.conversions import is_surely_among, keyed, listed_values
 from whyso.formats.dmn.feel.operands import (
     Computed,
     applied,
@@ -28,7 +28,7 @@ from whyso.formats.dmn.feel.operators import chosen, first_of, where
 from whyso.formats.dmn.feel.scopes import layered
 from whyso.formats.dmn.overlaps import are_disjoint
 from whyso.formats.dmn.tables import AGGREGATIONS, SINGLE_HIT, Column, Output, Table
-from whyso.language.draft import Cells, Declaration, DraftRule, Text
+from whyso.language.draft import Cells, DraftRule, Text
 from whyso.language.expressions import Aggregate, Atom, Constant, Expression, Variable
 from whyso.language.model import Conclusion, Measure, Origin
 from whyso.language.source import Span
@@ -261,9 +261,7 @@ class _Writer:
                 result = t.call(policy.lower(), [result], span)
         if self.has_default or policy not in ("COLLECT", "COUNT", "MIN", "MAX"):
             otherwise = self._joined(self.defaults) if self.has_default else null(span)
-            result = t.chosen(
-                applied(">", self._label("some row matches"), count, 0), result, otherwise, span
-            )
+            result = chosen(applied(">", self._label("some row matches"), count, 0), result, otherwise, span)
         result = self._if_valid(result)
         return result if t.owner == self.table.title else t.named(result, self.table.title, self.span)
 
@@ -273,7 +271,7 @@ class _Writer:
         """An attribute with each matching row's value by its number, that variable, and its condition."""
         with self.t.variable("Row", self.span) as row:
             atom = self._atom(words)
-        self._declare(atom, declared)
+        self.t.declare(atom, declared)
         for at, written in enumerate(self.table.rows):
             own = atom._replace(arguments=(*atom.arguments[:-1], Constant(at + 1, written.span)))
             conclusions = (Conclusion(own, self.t.expression(values[at]), None, values[at].span),)
@@ -302,8 +300,7 @@ class _Writer:
             choices = output.values.tests
             listed = listed_values(output.values)
             if listed is not None and value.constant is not None:
-                keys = [(type(each) is bool, each) for each in listed]
-                key = type(value.constant) is bool, value.constant
+                keys, key = list(map(keyed, listed)), keyed(value.constant)
                 fixed += weight * (keys.index(key) if key in keys else len(choices))
             else:
                 tests = (
@@ -322,13 +319,9 @@ class _Writer:
         atom = self.t.atom(hint, self.span)
         return atom._replace(span=line_of_text(atom.name, self.span))
 
-    def _declare(self, atom: Atom, declared: Type) -> None:
-        names = tuple([each.name for each in atom.arguments if isinstance(each, Variable)])
-        self.t.statements.append(Declaration(atom.name, atom.span, declared, names, (ANY,) * len(names)))
-
     def _declared(self, atom: Atom, found: FeelType) -> Operand:
-        self._declare(atom, declared := feel.declared_type(found))
-        return feel.stored(atom, found, declared)
+        self.t.declare(atom, declared := feel.declared_type(found))
+        return Computed(atom, found, declared)
 
     def _written(self, values: Sequence[Operand]) -> tuple[Expression, ...]:
         return tuple(map(self.t.expression, values))

@@ -52,13 +52,13 @@ class Inputs:
         if declared in loose:
             # A value that is not allowed is null.
             plain = feel.ANYTHING if core is ANY or isinstance(core, Container) else FeelType(declared.kind)
-            allowed = self._translator.converted(feel.stored(atom, plain, core), declared, atom.span)
+            allowed = self._translator.converted(feel.Computed(atom, plain, core), declared, atom.span)
             return self._translator.named(allowed, f"{name}, if allowed", atom.span)
         if not (isinstance(core, Record) and declared.fields):
             return (
                 feel.UntypedInput(atom)
                 if declared.kind is feel.Kind.ANY
-                else feel.stored(atom, declared, core)
+                else feel.Computed(atom, declared, core)
             )
         fields = {
             field: self._operand(f"{name}.{field}", part, core.fields[field], loose, span)

@@ -7,7 +7,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from whyso.formats.kb.expressions import AND, COMPARISON, COMPARISONS, NOT, OR, POWER, PRODUCT, SIGN, SUM
-from whyso.formats.kb_text import KEYWORDS, LINE_WIDTH, aligned, cannot_name, cannot_spell, literally, quoted
+from whyso.formats.kb_text import (
+    KEYWORDS,
+    LINE_WIDTH,
+    aligned,
+    cannot_name,
+    cannot_spell,
+    literally,
+    quoted,
+    with_commas,
+)
 from whyso.language.checks.signatures import BUILT_IN
 from whyso.language.checks.vocabulary import TRUTHS
 from whyso.language.draft import Declaration, DraftRule, Statement, Title
@@ -129,9 +138,9 @@ class _Writer:
         yield f"table {subjects} given {', '.join(columns)}{' first' * heading.is_first}"
         lines = [
             [
-                *_with_commas(cells.get(column, "any") for column in columns),
+                *with_commas(cells.get(column, "any") for column in columns),
                 "->",
-                *_with_commas(self.written(rule.conclusions[0].value) for rule in row),
+                *with_commas(self.written(rule.conclusions[0].value) for rule in row),
                 *([f"because {_sentence(reason.text)}"] if (reason := row[0].reason) else []),
             ]
             for cells, row in zip(tests, rows, strict=True)
@@ -259,11 +268,6 @@ class _Writer:
 
 def _subject(rule: DraftRule) -> Atom:
     return rule.conclusions[0].atom
-
-
-def _with_commas(pieces: Iterable[str]) -> list[str]:
-    *leading, last = pieces
-    return [*(f"{piece}," for piece in leading), last]
 
 
 def _is_label(name: str) -> bool:

@@ -26,4 +26,4 @@ def renamed_table(statements: list[Statement], result: feel.Operand, atom: Atom)
         elif isinstance(each, DraftRule) and (conclusion := each.conclusions[0]).atom.name == old.name:
             conclusions = (conclusion._replace(atom=atom),)
             statements[place] = each._replace(conclusions=conclusions, heading=each.heading and heading)
-    return feel.stored(atom, result.type, result.declared)
+    return Computed(atom, result.type, result.declared)

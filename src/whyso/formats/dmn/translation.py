@@ -194,7 +194,7 @@ class Translation:
             if node in self._operands:
                 # A function may rest on attributes of its own.
                 self.parts.append(Part(f"{name}: parts", span, translator.statements, translator.texts))
-            self._operands.setdefault(node, feel.stored(Atom(name, (), span), feel.ANYTHING, ANY))
+            self._operands.setdefault(node, feel.Computed(Atom(name, (), span), feel.ANYTHING, ANY))
             self.parts.append(refusal(name, span, ANY, error))
         finally:
             self._steps_left = self._translators.pop().steps_left

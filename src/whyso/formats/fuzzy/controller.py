@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from whyso.formats.fuzzy.rules import Rule, joined
 from whyso.formats.fuzzy.terms import LINEAR
-from whyso.formats.fuzzy.tokens import constant, quoted
+from whyso.formats.fuzzy.tokens import constant
 from whyso.language.checks.problems import Problems
 from whyso.language.checks.vocabulary import nearest
 from whyso.language.draft import Declaration, Draft, DraftRule, Question, Statement, Text, Title
@@ -17,6 +17,7 @@ from whyso.language.fuzzy import OVER_RANGE
 from whyso.language.model import Conclusion, Fuzziness, FuzzyTerm, Goal, Measure, Operators, Origin
 from whyso.language.source import Source, Span
 from whyso.language.types import NUMBER
+from whyso.language.types.base import quoted
 from whyso.language.values import Spellings
 
 
@@ -214,11 +215,7 @@ def _declare(variable: Variable, terms: tuple[FuzzyTerm, ...]) -> Iterator[State
         variable.range if bounded else None,
         clamped,
     )
-    # Braces in help would be read as names whose values are to be shown.
-    about = variable.description and variable.description._replace(
-        text=variable.description.text.replace("{", "(").replace("}", ")")
-    )
-    question = Question(help=about) if variable.is_input else None
+    question = Question(help=variable.description) if variable.is_input else None
     yield Declaration(variable.name, variable.span, NUMBER, question=question, fuzziness=fuzziness)
     if (default := variable.default) is not None:
         conclusion = Conclusion(Atom(variable.name, (), variable.span), default, None, default.span)

@@ -9,7 +9,7 @@ from whyso.formats.fuzzy.formulas import HINT, read_formula
 from whyso.formats.fuzzy.rules import Proposition, Rule, joined
 from whyso.formats.fuzzy.spellings import choose, is_from_fuzzylite
 from whyso.formats.fuzzy.terms import Form, make_term, outline_of, parameter_names, rescaled
-from whyso.formats.fuzzy.tokens import Tokens, constant, lines, quoted, split, trimmed
+from whyso.formats.fuzzy.tokens import Tokens, constant, lines, split, trimmed
 from whyso.language.checks.problems import Problems
 from whyso.language.draft import Draft, Text
 from whyso.language.errors import ModelError
@@ -18,6 +18,7 @@ from whyso.language.fuzzy import WEIGHTED
 from whyso.language.limits import Limits
 from whyso.language.model import FuzzyTerm, Operators
 from whyso.language.source import Source, Span
+from whyso.language.types.base import quoted
 
 FORMS = {
     "trimf": Form("triangle"),

@@ -13,12 +13,13 @@ from whyso.formats.fuzzy.spellings import (
     choose,
 )
 from whyso.formats.fuzzy.terms import FUZZYLITE_FORMS, read_term
-from whyso.formats.fuzzy.tokens import Tokens, lines, quoted, split, trimmed
+from whyso.formats.fuzzy.tokens import Tokens, lines, split, trimmed
 from whyso.language.checks.problems import Problems
 from whyso.language.draft import Draft, Text
 from whyso.language.errors import ModelError
 from whyso.language.limits import Limits
 from whyso.language.source import Source
+from whyso.language.types.base import quoted
 
 HEADINGS = ("Engine", "InputVariable", "OutputVariable", "RuleBlock")
 OF_INPUT = ("description", "enabled", "range", "lock-range", "term")

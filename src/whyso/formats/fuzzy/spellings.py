@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TypeVar
 
-from whyso.formats.fuzzy.tokens import quoted
 from whyso.language.draft import Text
 from whyso.language.errors import ModelError, listed, suggestion
 from whyso.language.fuzzy import OVER_RANGE, SHAPES, WEIGHTED
 from whyso.language.source import Source
+from whyso.language.types.base import quoted
 
 T = TypeVar("T")
 

@@ -13,6 +13,7 @@ from whyso.language.expressions import Constant
 from whyso.language.limits import NESTING
 from whyso.language.source import Source, Span
 from whyso.language.types import tidy
+from whyso.language.types.base import quoted
 
 UNSIGNED = r"(?:[0-9]++(?:_[0-9]++)*+(?:\.(?!\.)[0-9]*+)?|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
 NUMBER = re.compile(rf"{UNSIGNED}|inf|infinity|nan")
@@ -20,11 +21,6 @@ NAME = re.compile(r"\w++(?:\.\w++)*+")
 # A lexicon's first group is a token. What it matches outside that group is passed over.
 TOKEN = rf"((?>{UNSIGNED})(?!\w)|{NAME.pattern}|:=|\.\.|\*\*|\S)"
 PLAIN = re.compile(TOKEN)
-LONGEST_QUOTED = 40
-
-
-def quoted(text: str) -> str:
-    return f'"{text}"' if len(text) <= LONGEST_QUOTED else f'"{text[:LONGEST_QUOTED]}..."'
 
 
 def trimmed(source: Source, start: int, end: int) -> Text:

@@ -21,6 +21,7 @@ from rdflib.exceptions import ParserError
 from rdflib.plugins.parsers.notation3 import BadSyntax, RDFSink, SinkParser
 from rdflib.plugins.parsers.rdfxml import RDFXMLHandler
 
+from whyso.formats.elements import without_declaration
 from whyso.language.draft import Ontology
 from whyso.language.errors import ModelError
 from whyso.language.source import Source, Span
@@ -123,10 +124,8 @@ def _read_xml(collector: Collector, base: str) -> None:
     parser.setContentHandler(handler)
     starts = collector.source.line_starts
     collector.line_start = lambda: starts[min(parser.getLineNumber() or 1, len(starts)) - 1]
-    # The text is already decoded, and the declaration may not have anything before it.
-    text = re.sub(r"\A\s*+<\?xml\s[^>]*+>", lambda m: re.sub(r"[^\n]", " ", m[0]), collector.source.text)
     stream = InputSource(base)
-    stream.setCharacterStream(StringIO(text))
+    stream.setCharacterStream(StringIO(without_declaration(collector.source.text)))
     try:
         parser.parse(stream)
     except SAXParseException as error:

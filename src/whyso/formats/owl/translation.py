@@ -81,8 +81,7 @@ def _axioms(triples: Triples) -> Axioms:
 def _parsed(written: Sequence[Written], name: str, limits: Limits) -> Draft:
     """Rules go through text, so that explanations can quote them. Each is then placed at its axiom."""
     lines = [
-        f"rule r {quoted(reason.replace('{', '(').replace('}', ')'))} "
-        f"{'if ' * bool(conditions)}{' and '.join(conditions)} then {conclusion}"
+        f"rule r {quoted(reason)} {'if ' * bool(conditions)}{' and '.join(conditions)} then {conclusion}"
         for conditions, conclusion, reason, _ in written
     ]
     draft = kb.parse(Source(name, "\n".join(lines)), limits)

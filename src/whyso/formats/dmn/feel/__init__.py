@@ -4,6 +4,7 @@ from whyso.formats.dmn.feel.attributes import core_type, declared_type
 from whyso.formats.dmn.feel.names import Names
 from whyso.formats.dmn.feel.operands import (
     Closure,
+    Computed,
     Items,
     Operand,
     Record,
@@ -11,7 +12,6 @@ from whyso.formats.dmn.feel.operands import (
     Structure,
     UntypedInput,
     is_value,
-    stored,
 )
 from whyso.formats.dmn.feel.parser import parse_expression, parse_type, parse_unary_tests
 from whyso.formats.dmn.feel.translator import Translator
@@ -29,6 +29,7 @@ __all__ = [
     "ANYTHING",
     "BUILT_IN_TYPES",
     "Closure",
+    "Computed",
     "FeelType",
     "Items",
     "Kind",
@@ -48,5 +49,4 @@ __all__ = [
     "parse_expression",
     "parse_type",
     "parse_unary_tests",
-    "stored",
 ]

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from copy import copy
 from typing import NamedTuple
 
-from whyso.formats.dmn.feel.operands import Computed, Operand, Truth, UntypedInput, applied, is_value
+from whyso.formats.dmn.feel.operands import Computed, Operand, Truth, UntypedInput, is_value
 from whyso.formats.dmn.feel.types import FeelType, Kind
 from whyso.language.draft import Declaration, DraftRule, Statement
 from whyso.language.expressions import Aggregate, Apply, Atom, Constant, Expression, Variable, is_apply, parts
@@ -86,12 +86,13 @@ class Attributes:
 
     def conclude(self, atom: Atom, value: Expression, declared: Type) -> None:
         """`let atom: declared = value`, where the atom's arguments are variables."""
-        names = tuple(argument.name for argument in atom.arguments if isinstance(argument, Variable))
-        conclusion = Conclusion(atom, value, None, value.span)
-        self.statements += [
-            Declaration(atom.name, atom.span, declared, names, (ANY,) * len(names)),
-            DraftRule(Origin.LET, None, (conclusion,), Measure.CERTAIN, value.span),
-        ]
+        self.declare(atom, declared)
+        conclusions = (Conclusion(atom, value, None, value.span),)
+        self.statements.append(DraftRule(Origin.LET, None, conclusions, Measure.CERTAIN, value.span))
+
+    def declare(self, atom: Atom, declared: Type) -> None:
+        names = tuple([each.name for each in atom.arguments if isinstance(each, Variable)])
+        self.statements.append(Declaration(atom.name, atom.span, declared, names, (ANY,) * len(names)))
 
     def written(self, expression: Expression) -> Expression:
         return self._write(expression).expression
@@ -130,27 +131,18 @@ class Attributes:
         rebuilt = part
         match part:
             case Constant(str() as text):
-                rebuilt = self._text(text, part.span)
+                self.texts.append(text)
             case Variable():
                 variables = frozenset({part.name})
             case Atom():
                 rebuilt = part._replace(arguments=operands)
             case Apply():
-                # The name of a field stays a constant, whatever braces it has.
-                names = {"{}": slice(0, None, 2), ".": slice(1, 2)}.get(part.operator, slice(0))
-                mixed = list(operands)
-                mixed[names] = part.operands[names]
-                rebuilt = part._replace(operands=tuple(mixed))
+                rebuilt = part._replace(operands=operands)
             case Aggregate():
                 rebuilt = part._replace(terms=operands[:-1], condition=operands[-1])
                 variables -= self._written[id(parts(part.condition)[0])].variables
         depth = 1 + max((each.depth for each in inner), default=0)
         return Written(part, rebuilt, 1 + sum(each.size for each in inner), depth, variables)
-
-    def _text(self, text: str, span: Span) -> Expression:
-        """In a text that a rule concludes, braces would show a value. As an operand they do not."""
-        self.texts += [text, ""]
-        return applied("plus", span, text, "") if "{" in text else Constant(text, span)
 
     def _share(self, part: Expression, is_repeated: bool) -> None:
         found = self._written[id(part)]

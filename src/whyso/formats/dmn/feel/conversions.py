@@ -86,11 +86,11 @@ def is_surely_among(operand: Operand, tests: Tests) -> bool:
         return allowed is not None and allowed.span.text == tests.span.text and operand.constant is None
     own: Sequence[object] | None = [True, False] if operand.kind is Kind.BOOLEAN else listed_values(allowed)
     own = own if operand.constant is None else [operand.constant]
-    return own is not None and set(map(_keyed, own)) <= set(map(_keyed, listed))
+    return own is not None and set(map(keyed, own)) <= set(map(keyed, listed))
 
 
-def _keyed(value: object) -> tuple[bool, object]:
-    # Python takes true for 1.
+def keyed(value: object) -> tuple[bool, object]:
+    """For comparing values, since Python takes true for 1."""
     return isinstance(value, bool), value
 
 

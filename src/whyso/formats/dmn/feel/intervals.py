@@ -62,7 +62,7 @@ def _end(operand: Operand, side: int) -> tuple[Operand, int]:
     return end, 0 if operand.includes[side] else (1, -1)[side]
 
 
-def _lies(a: tuple[Operand, int], sign: str, b: tuple[Operand, int], span: Span) -> Truth | Operand:
+def _lies(a: tuple[Operand, int], sign: str, b: tuple[Operand, int], span: Span) -> Truth:
     if sign == ">=":
         a, sign, b = b, "<=", a
     if sign == "=":

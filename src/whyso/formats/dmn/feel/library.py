@@ -113,8 +113,9 @@ def _rounding(step: Callable[[Span, Operand, Operand], Operand]) -> Build:
     def build(span: Span, n: Operand, scale: Operand | None = None) -> Operand:
         scale = scale or literal(0, span)
         if not isinstance(places := scale.constant, int | float):
-            scale = computed("floor", Kind.NUMBER, span, scale)
-            return step(span, n, where(applied("between", span, scale, SCALES[0], SCALES[-1]), scale))
+            scale = _by_sign("ceil", "floor")(span, scale, literal(0, span))
+            is_valid = applied("between", span, scale, SCALES[0], SCALES[-1])
+            return step(span, n, where(is_valid, computed("min", Kind.NUMBER, span, scale, FINEST)))
         if int(places) not in SCALES:
             return null(span)
         return n if places > FINEST else step(span, n, literal(int(places), span))

@@ -183,10 +183,6 @@ def is_value(operand: Operand) -> bool:
     return operand.core is not None
 
 
-def stored(atom: Atom, found: FeelType, declared: Type) -> Operand:
-    return Computed(atom, found, declared)
-
-
 def null(span: Span) -> Computed:
     return Computed(Apply("no value", (), span), PLAIN[Kind.NULL])
 

@@ -68,8 +68,6 @@ class Translator(Calls):
             "range": [library.form("from: string", self._range)],
         }
 
-    chosen = staticmethod(chosen)
-
     def condition(self, operand: Operand) -> Expression:
         return self.written(truth_of(operand).holds)
 
