@@ -53,6 +53,7 @@ def test_parameters_from_the_case_are_judged_row_by_row_where_their_row_applies(
 def test_a_variance_that_overflows_is_not_taken_for_0():
     answers = whyso.loads("chance x: normal(0, 1e200)").query("x", "probability(x > 1)")
     assert answers["x"].sd == pytest.approx(1e200, rel=0.01)
+    assert 0 < answers["x"].error["sd"] < 1e198
     assert answers["probability(x > 1)"].value == pytest.approx(0.5, abs=0.01)
 
 

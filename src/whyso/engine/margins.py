@@ -111,12 +111,13 @@ class Margins:
             for key, own in found.items():
                 other = moved.get(key, own)
                 if own.form is other.form is Form.NUMBER:
-                    part = share * np.where(other.where(KNOWN), other.data - own.data, 0) ** 2
+                    # The square of a large deviation would overflow.
+                    deviation = np.where(other.where(KNOWN), other.data - own.data, 0)
+                    totals[key] = np.hypot(totals[key], share**0.5 * deviation)
                 else:
-                    part = _differ(own, other) / len(self._variants)
-                totals[key] = totals[key] + part
+                    totals[key] = totals[key] + _differ(own, other) / len(self._variants)
         return {
-            key: Column.approximate(np.sqrt(totals[key]), own.state)
+            key: Column.approximate(totals[key], own.state)
             if own.form is Form.NUMBER
             else Column.approximate(totals[key], logic.states((own.where(UNKNOWN), UNKNOWN)))
             for key, own in found.items()
