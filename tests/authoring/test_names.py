@@ -111,7 +111,7 @@ def test_every_word_of_the_parser_is_known_to_have_a_meaning():
 
 
 def test_a_plain_rename_needs_no_second_load(tmp_path, monkeypatch):
-    text = 'ask @: number "What size, {@}?" # size\nlet big = @ > 1 # "{bulk}"\n'
+    text = 'ask @: number "What size, {@}?" # size\nrule size then big = @ # "{bulk}"\n'
     workspace = whyso.Workspace()
     mention = workspace.index(write(tmp_path, model=text.replace("@", "size"))).mentions[0]
     monkeypatch.delattr("whyso.authoring.workspace.Analysis")

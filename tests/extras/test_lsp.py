@@ -199,3 +199,14 @@ def test_load_errors_follow_unsaved_text_and_results_follow_a_save(edit):
         await editor.underlined("base é.kb", 0)
 
     edit(session)
+
+
+def test_a_model_without_tests_is_checked_on_save(edit):
+    async def session(editor):
+        editor.open("base é.kb")
+        editor.type("base é.kb", BASE + "if âge > 99 then not grown\r\n")
+        editor.save("base é.kb")
+        (conflict,) = await editor.underlined("base é.kb", 1)
+        assert conflict.source == "whyso check" and conflict.related_information
+
+    edit(session)

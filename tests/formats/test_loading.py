@@ -139,3 +139,10 @@ def test_only_the_format_in_use_is_imported(model, unused):
         f"read(sys.argv[1], Limits()); sys.exit(any(name in sys.modules for name in ({unused!r}, 'difflib')))"
     )
     subprocess.run([sys.executable, "-c", script, MODELS / model], check=True)
+
+
+@pytest.mark.parametrize("name", ["m.kb", "M.KB"])
+def test_a_dotted_name_is_refused_however_the_suffix_is_spelt(name, tmp_path):
+    (tmp_path / name).write_text("let a.b = 1\n")
+    with pytest.raises(ModelError, match="not a field of an input"):
+        read(tmp_path / name, LIMITS)

@@ -13,6 +13,7 @@ from whyso.language.draft import (
     ChanceTable,
     DraftFact,
     DraftRule,
+    DraftTest,
     FactFile,
     FactorTable,
     subjects,
@@ -59,6 +60,11 @@ class Index:
     def problems(self) -> tuple[Problem, ...]:
         """Those of the error that `load` would raise."""
         return self._model.problems
+
+    @property
+    def has_tests(self) -> bool:
+        """Whether the top file has any. Those of a used file do not count."""
+        return any(isinstance(each, DraftTest) for each in self._model.statements)
 
     @property
     def mentions(self) -> tuple[Mention, ...]:

@@ -12,6 +12,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from whyso.authoring.analysis import Analysis
+from whyso.authoring.mentions import Kind
 from whyso.authoring.renaming import KEYWORDS, Replacement
 from whyso.formats.kb.conclusions import MEASURES
 from whyso.formats.kb.declarations import AIMS, WORDING_OPTIONS
@@ -31,24 +32,28 @@ OWN_WORDS = KEYWORDS.union(
 """Those with a meaning in some place. A test looks for any other that the parser has."""
 
 
-def is_substitution(model: Analysis, edits: Sequence[Replacement]) -> bool:
+def is_substitution(model: Analysis, kind: Kind, edits: Sequence[Replacement]) -> bool:
     """Whether the edits only put a new word for every occurrence of another. Other edits may be safe too."""
     vocabulary, spellings = model.vocabulary, {edit.span.text for edit in edits}
     if len(spellings) != 1 or model.problems or model.buffers.foreign or vocabulary.unlike_names:
         return False
     old, new = spellings.pop(), edits[0].text
-    for word in (old, new):
-        is_plain = re.fullmatch(r"[^\W\d_]\w*", word) and not word[0].isupper()
-        if not is_plain or word.casefold() in OWN_WORDS or vocabulary.symbols.matches(word):
+    # Where the old word had a meaning of its own, it is no mention, and so it fails the count below.
+    if old.casefold() in KEYWORDS | DISTRIBUTIONS or new.casefold() in OWN_WORDS:
+        return False
+    for word, replaced in ((old, edits), (new, ())):
+        if not re.fullmatch(r"[^\W\d_]\w*", word) or word[0].isupper() or vocabulary.symbols.matches(word):
             return False
-    replaced = Counter[str]()
-    for source, count in Counter(edit.span.source for edit in edits).items():
-        replaced[os.path.realpath(source.name)] += count
-    return all(
-        _occurrences(old, source.text) == replaced[os.path.realpath(source.name)]
-        and not _occurrences(new, source.text)
-        for source in model.sources
-    )
+        # Rules and attributes have separate names.
+        namesakes = model.mentions_of(word, "rule" if kind == "attribute" else "attribute")
+        accounted = Counter[str]()
+        for source, count in Counter([each.span.source for each in (*replaced, *namesakes)]).items():
+            accounted[os.path.realpath(source.name)] += count
+        if any(
+            _occurrences(word, each.text) != accounted[os.path.realpath(each.name)] for each in model.sources
+        ):
+            return False
+    return True
 
 
 def _occurrences(word: str, text: str) -> int:

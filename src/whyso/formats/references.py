@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from whyso.language.checks.vocabulary import TRUTHS, nearest, usage, whole_attribute
-from whyso.language.errors import CaseError, listed
+from whyso.language.checks.vocabulary import TRUTHS, usage, whole_attribute
+from whyso.language.errors import CaseError, listed, nearest
 from whyso.language.model import Attribute, Goal, Knowledge
 from whyso.language.source import Source, Span
 from whyso.language.types import ANY, Text, Value

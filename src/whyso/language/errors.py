@@ -9,6 +9,8 @@ from typing import NamedTuple, Self
 from whyso.language.source import Span
 
 EXCERPT_WIDTH = 120
+MOST_COMPARED = 200
+"""The most words, and the most letters of each, that are compared to find a near one."""
 
 
 class ErrorKind(Enum):
@@ -116,18 +118,28 @@ def located(error: Error, span: Span | None) -> Error:
     return kind.of(problem._replace(span=problem.span or span) for problem in error.problems)
 
 
+def nearest(word: str, choices: Iterable[str], least: float = 0.6) -> str | None:
+    """The choice that is most like the word, if any has at least this similarity (from 0 to 1)."""
+    from difflib import get_close_matches
+    from heapq import nlargest
+
+    folded = word.casefold()[:MOST_COMPARED]
+    spelt = {choice.casefold()[:MOST_COMPARED]: choice for choice in choices}
+    candidates = list(spelt)
+    if len(candidates) > MOST_COMPARED:
+        # A full comparison with each of many thousand names would take seconds.
+        pairs = {folded[at : at + 2] for at in range(len(folded))}
+        candidates = nlargest(
+            MOST_COMPARED, spelt, key=lambda choice: 2 * sum(pair in choice for pair in pairs) - len(choice)
+        )
+    near = get_close_matches(folded, candidates, n=1, cutoff=least)
+    return spelt[near[0]] if near else None
+
+
 def suggestion(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str:
     """`did you mean "high"?` if one of the choices is near the word, and otherwise nothing."""
-    from difflib import get_close_matches
-
-    spelt = {choice.casefold(): choice for choice in choices}
-    near = get_close_matches(word.casefold(), spelt, n=1, cutoff=cutoff)
-    return f'did you mean "{spelt[near[0]]}"?' if near else ""
-
-
-def counted(number: int, noun: str) -> str:
-    """`1 row` or `2,000 rows`."""
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    near = nearest(word, choices, cutoff)
+    return f'did you mean "{near}"?' if near else ""
 
 
 def listed(items: Iterable[str], most: int = 12) -> str:

@@ -10,8 +10,8 @@ from operator import call
 from typing import Any, NamedTuple, TypeAlias
 
 from whyso.formats.references import needs_from, read_argument, read_instance
-from whyso.language.checks.vocabulary import nearest, usage
-from whyso.language.errors import CaseError, Problem
+from whyso.language.checks.vocabulary import usage
+from whyso.language.errors import CaseError, Problem, nearest
 from whyso.language.functions import as_printed
 from whyso.language.model import Attribute, Knowledge
 from whyso.language.types import EXACT_TEXT, NUMBER, YES_NO, Compound, Type, Value

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, ClassVar, NamedTuple, Protocol
 
-from whyso.language.checks.vocabulary import nearest, usage
-from whyso.language.errors import CaseError, Problem, listed
+from whyso.language.checks.vocabulary import usage
+from whyso.language.errors import CaseError, Problem, listed, nearest
 from whyso.language.model import Attribute, Knowledge
 from whyso.language.types import ANY, NUMBER, TEXT, YES_NO, Compound, Value, shown, written
 from whyso.language.values import Instance

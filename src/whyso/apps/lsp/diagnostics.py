@@ -13,6 +13,7 @@ from pygls.lsp.server import LanguageServer
 import whyso
 from whyso.apps.lsp.positions import Positions
 from whyso.apps.lsp.reports import Remark, remarks_on
+from whyso.authoring.files import is_kb
 
 # Changes that come this close together are loaded once.
 PAUSE_SECONDS = 0.03
@@ -46,12 +47,12 @@ class Diagnostics:
                     self._runs.pop(top).cancel()
                 self._remarks.pop(top, None)
                 if not index.problems:
-                    self._runs[top] = asyncio.create_task(self._run(top))
+                    self._runs[top] = asyncio.create_task(self._run(top, index.has_tests))
         self.refresh()
 
-    async def _run(self, top: str) -> None:
+    async def _run(self, top: str, has_tests: bool) -> None:
         async with self._one_at_a_time:
-            async for remarks in remarks_on(top, self._limits):
+            async for remarks in remarks_on(top, has_tests, self._limits):
                 self._remarks.setdefault(top, []).extend(remarks)
                 self.refresh()
 
@@ -83,7 +84,7 @@ def _errors(index: whyso.Index, positions: Positions) -> Iterator[tuple[str, typ
     own = positions.uri(index.path)
     for cause, span, hint, *_ in index.problems:
         message, severity = f"{cause}\n{hint}".strip(), types.DiagnosticSeverity.Error
-        if span and span.source.name.lower().endswith(".kb"):
+        if span and is_kb(span.source.name):
             yield (
                 positions.uri(span.source.name),
                 types.Diagnostic(positions.range(span), message, severity, source="whyso"),
@@ -100,7 +101,7 @@ def _remarked(
     def location(place: Mapping[str, Any]) -> types.Location | None:
         """From the place to the end of its line. None if that line has been edited or moved since."""
         file, line = place["file"], place["line"]
-        if not file.lower().endswith(".kb"):
+        if not is_kb(file):
             return types.Location(positions.uri(top), FIRST_LINE)
         text = positions.line_as_read(file, line)
         start, end = (positions.position(file, line, at) for at in (place["column"], len(text) + 1))

@@ -12,18 +12,14 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
-from unicodedata import normalize
 
 from lsprotocol import types
 from pygls.uris import from_fs_path
 from pygls.workspace import Workspace as Documents
 
 import whyso
+from whyso.authoring.files import as_read
 from whyso.language.source import Source, Span
-
-
-def _as_read(text: str) -> str:
-    return normalize("NFC", text.removeprefix("\ufeff"))
 
 
 class Positions:
@@ -57,7 +53,7 @@ class Positions:
         return lines[line - 1] if 0 < line <= len(lines) else ""
 
     def line_as_read(self, path: str, line: int) -> str:
-        return _as_read(self._line(path, line))
+        return as_read(self._line(path, line))
 
     def place(self, path: str, position: types.Position) -> tuple[int, int]:
         """The line and the column."""
@@ -65,13 +61,13 @@ class Positions:
         count = (
             bisect_right(range(len(text) + 1), position.character, key=lambda n: self._units(text[:n])) - 1
         )
-        return position.line + 1, len(_as_read(text[:count])) + 1
+        return position.line + 1, len(as_read(text[:count])) + 1
 
     def position(self, path: str, line: int, column: int) -> types.Position:
         text = self._line(path, line)
         if text.isascii():
             return types.Position(line - 1, min(column - 1, len(text)))
-        count = bisect_right(range(len(text) + 1), column - 1, key=lambda n: len(_as_read(text[:n]))) - 1
+        count = bisect_right(range(len(text) + 1), column - 1, key=lambda n: len(as_read(text[:n]))) - 1
         return types.Position(line - 1, self._units(text[:count]))
 
     def range(self, span: Span) -> types.Range:

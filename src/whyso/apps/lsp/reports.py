@@ -31,10 +31,11 @@ class Remark(NamedTuple):
     related: tuple[Mapping[str, Any], ...] = ()
 
 
-async def remarks_on(path: str, limits: whyso.Limits) -> AsyncIterator[list[Remark]]:
+async def remarks_on(path: str, has_tests: bool, limits: whyso.Limits) -> AsyncIterator[list[Remark]]:
     """Those of the tests, which are usually quick, and then those of `check`."""
     options = [f"--limit={name}={size}" for name, size in limits._asdict().items()]
-    for command, read, own in (("test", _failures, []), ("check", _findings, [f"--seconds={CHECK_SECONDS}"])):
+    commands = ("test", _failures, []), ("check", _findings, [f"--seconds={CHECK_SECONDS}"])
+    for command, read, own in commands if has_tests else commands[1:]:
         output, errors = await _run(command, "--json", *own, *options, path)
         if not output:
             message = f"whyso {command} could not finish: {errors.strip()}"

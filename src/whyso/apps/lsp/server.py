@@ -16,6 +16,7 @@ from pygls.uris import to_fs_path
 import whyso
 from whyso.apps.lsp.diagnostics import Diagnostics
 from whyso.apps.lsp.positions import Positions
+from whyso.authoring.files import is_kb
 
 MOST_STATEMENTS = 10
 LONGEST_STATEMENT = 600
@@ -64,7 +65,7 @@ def _follow_files(server: LanguageServer, models: whyso.Workspace, diagnostics: 
     @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
     def changed(params: types.DidOpenTextDocumentParams | types.DidChangeTextDocumentParams) -> None:
         path = to_fs_path(uri := params.text_document.uri)
-        if path and path.lower().endswith(".kb"):
+        if path and is_kb(path):
             models.set_text(path, server.workspace.get_text_document(uri).source)
             diagnostics.open[uri] = path
             diagnostics.refresh()

@@ -9,9 +9,8 @@ from whyso.formats.fuzzy.rules import Rule, joined
 from whyso.formats.fuzzy.terms import LINEAR
 from whyso.formats.fuzzy.tokens import constant
 from whyso.language.checks.problems import Problems
-from whyso.language.checks.vocabulary import nearest
 from whyso.language.draft import Declaration, Draft, DraftRule, Question, Statement, Text, Title
-from whyso.language.errors import ModelError, listed
+from whyso.language.errors import ModelError, listed, nearest
 from whyso.language.expressions import Apply, Atom, Constant, Expression, parts
 from whyso.language.fuzzy import OVER_RANGE
 from whyso.language.model import Conclusion, Fuzziness, FuzzyTerm, Goal, Measure, Operators, Origin

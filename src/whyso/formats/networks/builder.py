@@ -16,9 +16,8 @@ from whyso.formats.networks.decision_order import in_order
 from whyso.formats.networks.nodes import Family, Kind, Node, Notes
 from whyso.language.checks.chances import check_table_size, wrong_sum
 from whyso.language.checks.problems import Problems
-from whyso.language.checks.vocabulary import nearest
 from whyso.language.draft import Draft, Question, Title
-from whyso.language.errors import ModelError, listed
+from whyso.language.errors import ModelError, listed, nearest
 from whyso.language.expressions import Atom
 from whyso.language.functions import CHANCE_SLACK, LARGEST
 from whyso.language.graphs import components, shortest_path

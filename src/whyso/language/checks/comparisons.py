@@ -8,9 +8,9 @@ from whyso.language.checks.levels import by_level
 from whyso.language.checks.scope import Scope, Typed
 from whyso.language.checks.signatures import applied
 from whyso.language.checks.vocabulary import Vocabulary
-from whyso.language.checks.words import is_truth, is_word, quote
+from whyso.language.checks.words import is_truth, quote
 from whyso.language.errors import ModelError
-from whyso.language.expressions import Apply, Atom, Constant, Expression, Variable, branches
+from whyso.language.expressions import Apply, Atom, Constant, Expression, Variable, branches, is_bare
 from whyso.language.source import Span
 from whyso.language.types import ANY, EXACT_TEXT, NUMBER, YES_NO, OneOf, Ordered, Text, Type
 
@@ -45,7 +45,7 @@ def resolve_comparison(comparison: Apply, scope: Scope) -> Apply:
         other = _bound(second, (anchor, anchor_type), scope)[0]
         return applied(operator, (other, anchor) if swapped else (anchor, other), span, YES_NO)
 
-    if type(anchor) is Constant and is_word(second):
+    if type(anchor) is Constant and is_bare(second):
         # Two fixed values are never worth comparing, so the word is a misspelt name.
         scope.value(second)
     other, other_type = scope.compared(second, anchor_type, first)
@@ -76,7 +76,7 @@ def _right_gives_type(left: Expression, right: Expression, scope: Scope) -> bool
 
     def lists(side: Expression, word: Expression) -> bool:
         attribute = vocabulary.named(side)
-        if not (attribute and attribute.type.values and is_word(word)):
+        if not (attribute and attribute.type.values and is_bare(word)):
             return False
         return vocabulary.listing(attribute.type).find(word.name) is not None
 
@@ -89,8 +89,8 @@ def _right_gives_type(left: Expression, right: Expression, scope: Scope) -> bool
         return left.name not in scope.variables
     if isinstance(right, Variable):
         # Beside a variable of no known type, an unknown word on the left is a misspelt name.
-        return _is_value(left, vocabulary) and (right.name in scope.variables or not is_word(left))
-    if is_word(left) and not vocabulary.is_name(left.name) and is_word(right) and not lists(right, left):
+        return _is_value(left, vocabulary) and (right.name in scope.variables or not is_bare(left))
+    if is_bare(left) and not vocabulary.is_name(left.name) and is_bare(right) and not lists(right, left):
         # In `fevr = high`, where `high` happens to be an attribute too, the fault is still on the left.
         attribute = vocabulary.named(right)
         return not attribute or attribute.type is not YES_NO or is_truth(left)

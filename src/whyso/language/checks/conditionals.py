@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from whyso.language.checks.scope import SYMBOL, Scope, Typed
-from whyso.language.checks.words import is_truth, is_word, quote
-from whyso.language.expressions import Apply, Constant, Expression, arms, branches, is_apply
+from whyso.language.checks.words import is_truth, quote
+from whyso.language.expressions import Apply, Constant, Expression, arms, branches, is_apply, is_bare
 from whyso.language.types import ANY, TEXT, Text, Type, common_type
 
 
@@ -26,7 +26,7 @@ def alike_branches(written: Apply, scope: Scope) -> Callable[[Expression], Typed
     """Reads the branches where nothing around them gives a type: the one that says most gives it."""
 
     def vagueness(branch: Expression) -> int:
-        if is_word(branch):
+        if is_bare(branch):
             return 1 if is_truth(branch) else 0 if scope.vocabulary.is_name(branch.name) else 2
         return 3 if is_apply(branch, "no value") else isinstance(branch, Constant)
 
@@ -36,7 +36,7 @@ def alike_branches(written: Apply, scope: Scope) -> Callable[[Expression], Typed
     def read(branch: Expression) -> Typed:
         if branch is first:
             return anchor
-        word = branch.name if is_word(branch) else branch.value if isinstance(branch, Constant) else None
+        word = branch.name if is_bare(branch) else branch.value if isinstance(branch, Constant) else None
         is_listed = (
             word is not None and wanted.values and scope.vocabulary.listing(wanted).find(word) is not None
         )

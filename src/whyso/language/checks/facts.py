@@ -12,10 +12,10 @@ from whyso.language.checks.constants import folded
 from whyso.language.checks.problems import Problems
 from whyso.language.checks.resolver import Resolver
 from whyso.language.checks.vocabulary import TRUTHS, GrowingVocabulary, Vocabulary
-from whyso.language.checks.words import is_truth, is_word, quote
+from whyso.language.checks.words import is_truth, quote
 from whyso.language.draft import DraftFact, FactFile, Statement
 from whyso.language.errors import ModelError
-from whyso.language.expressions import Atom, Constant, Expression, Variable
+from whyso.language.expressions import Atom, Constant, Expression, Variable, is_bare
 from whyso.language.limits import Limits
 from whyso.language.model import Attribute, Fact
 from whyso.language.source import Span
@@ -196,7 +196,7 @@ def fixed_arguments(atom: Atom, attribute: Attribute, vocabulary: Vocabulary) ->
     for argument, name, declared in zip(
         atom.arguments, attribute.parameters, attribute.parameter_types, strict=True
     ):
-        if is_word(argument) and not is_truth(argument):
+        if is_bare(argument) and not is_truth(argument):
             argument = Constant(argument.name, argument.span)
         values.append(fixed(argument, declared, f"the {name} of {attribute.name}", vocabulary))
     return tuple(values)

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from whyso.language.checks.scope import Scope
 from whyso.language.checks.signatures import applied
-from whyso.language.checks.vocabulary import Vocabulary, nearest
-from whyso.language.checks.words import is_word, quote
-from whyso.language.errors import ModelError, listed
-from whyso.language.expressions import Apply, Atom, Constant, Expression, Variable
+from whyso.language.checks.vocabulary import Vocabulary
+from whyso.language.checks.words import quote
+from whyso.language.errors import ModelError, listed, nearest
+from whyso.language.expressions import Apply, Atom, Constant, Expression, Variable, is_bare
 from whyso.language.model import FuzzyTerm
 from whyso.language.source import Span
 from whyso.language.values import Spellings
@@ -43,7 +43,7 @@ def _names_a_term(word: Expression, subject: Expression, vocabulary: Vocabulary)
     if isinstance(word, Variable) and Spellings(names).matches(word.name):
         cause = f"{word.name} starts with a capital, so it is a variable that matches any value"
         raise ModelError(cause, word.span, f"write {word.name.lower()} for that term")
-    if not is_word(word):
+    if not is_bare(word):
         return False
     return not vocabulary.is_name(word.name) or bool(Spellings(names).matches(word.name))
 

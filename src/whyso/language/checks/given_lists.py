@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from whyso.language.checks.facts import fixed, fixed_arguments
 from whyso.language.checks.vocabulary import Vocabulary
-from whyso.language.checks.words import is_truth, is_word
-from whyso.language.expressions import Apply, Atom, Constant, Expression
+from whyso.language.checks.words import is_truth
+from whyso.language.expressions import Apply, Atom, Constant, Expression, is_bare
 from whyso.language.types import ANY, YES_NO
 from whyso.language.values import Instance
 
@@ -29,7 +29,7 @@ def _plain(value: Expression, vocabulary: Vocabulary, key: str = "") -> object:
     if isinstance(value, Apply) and value.operator == "{}":
         keys = [str(each.value) for each in value.operands[::2] if isinstance(each, Constant)]
         return {k: _plain(each, vocabulary, k) for k, each in zip(keys, value.operands[1::2], strict=True)}
-    if not is_word(value):
+    if not is_bare(value):
         return fixed(value, ANY, "a member", vocabulary)
     attribute = vocabulary.attributes.get(vocabulary.names.respell(key))
     if value.name in (attribute.type.values if attribute else ()):

@@ -13,10 +13,18 @@ from whyso.language.checks.resolver import Resolver
 from whyso.language.checks.signatures import CERTAINTY
 from whyso.language.checks.variables import check_variables
 from whyso.language.checks.vocabulary import GrowingVocabulary, Vocabulary, usage
-from whyso.language.checks.words import is_word
 from whyso.language.draft import DraftRequirement, DraftTest, Given, Statement
 from whyso.language.errors import ModelError
-from whyso.language.expressions import Apply, Atom, Constant, Expression, Variable, is_apply, variables_in
+from whyso.language.expressions import (
+    Apply,
+    Atom,
+    Constant,
+    Expression,
+    Variable,
+    is_apply,
+    is_bare,
+    variables_in,
+)
 from whyso.language.model import Attribute, Goal, Knowledge, Measure, Requirement, Test
 from whyso.language.types import ANY, NUMBER, NUMBER_CLASSES, RECORD, YES_NO, shown
 from whyso.language.values import Instance, Spellings
@@ -46,7 +54,7 @@ def check_goals(statements: list[Statement], vocabulary: Vocabulary, problems: P
 def _goal(goal: Expression, vocabulary: Vocabulary) -> Expression:
     # A variable alone asks nothing, so it is taken for a name.
     goal = Atom(goal.span.text, (), goal.span) if isinstance(goal, Variable) else _as_spelt(goal, vocabulary)
-    if is_word(goal) and len(names := vocabulary.names.matches(goal.name)) == 1:
+    if is_bare(goal) and len(names := vocabulary.names.matches(goal.name)) == 1:
         parameters = vocabulary.attributes[names[0]].parameters
         goal = goal._replace(arguments=tuple(Variable(name, goal.span) for name in parameters))
     resolved = Resolver(vocabulary, [goal]).value(goal)[0]
@@ -187,6 +195,6 @@ def _is_certainty(value: Expression, attribute: Attribute) -> bool:
 def _is_unknown(given: Given, attribute: Attribute | None) -> bool:
     """`x = unknown` is "don't know", unless that is one of the values of x."""
     values = attribute.type.values if attribute else ()
-    if given.value is None or not is_word(given.value) or given.value.name != "unknown":
+    if given.value is None or not is_bare(given.value) or given.value.name != "unknown":
         return False
     return not Spellings(value for value in values if isinstance(value, str)).matches("unknown")

@@ -8,9 +8,9 @@ from math import isinf
 from whyso.language.checks.constants import folded
 from whyso.language.checks.scope import Scope, Typed
 from whyso.language.checks.signatures import applied
-from whyso.language.checks.words import is_word, quote
+from whyso.language.checks.words import quote
 from whyso.language.errors import ModelError, listed
-from whyso.language.expressions import Apply, Constant, Expression
+from whyso.language.expressions import Apply, Constant, Expression, is_bare
 from whyso.language.functions import add, divide
 from whyso.language.source import Span
 from whyso.language.types import NUMBER, YES_NO, Type, shown
@@ -45,7 +45,7 @@ def by_level(
     """The comparison with a number. None if the other side is not one, but a value by its name."""
     subject, declared = compared
     listing, is_equality = scope.vocabulary.listing(declared), operator in ("=", "!=")
-    if is_word(other) and (listing.find(other.name) or not scope.vocabulary.is_name(other.name)):
+    if is_bare(other) and (listing.find(other.name) or not scope.vocabulary.is_name(other.name)):
         return None
     if isinstance(other, Constant) and is_equality and listing.find(other.value) is not None:
         return None

@@ -8,7 +8,7 @@ from typing import TypeGuard
 from whyso.language.checks.comparisons import binds, sortable
 from whyso.language.checks.scope import SYMBOL, Scope, Typed
 from whyso.language.checks.signatures import applied
-from whyso.language.checks.words import is_word, quote
+from whyso.language.checks.words import quote
 from whyso.language.errors import ModelError, listed, suggestion
 from whyso.language.expressions import (
     BINDERS,
@@ -21,6 +21,7 @@ from whyso.language.expressions import (
     Variable,
     conjuncts,
     is_apply,
+    is_bare,
     parts,
 )
 from whyso.language.source import Source, Span
@@ -138,7 +139,7 @@ def _is_new(subject: Expression, scope: Scope) -> bool:
 
 
 def _is_symbol(subject: Expression, scope: Scope) -> bool:
-    return isinstance(subject, Constant) or (is_word(subject) and not scope.vocabulary.is_name(subject.name))
+    return isinstance(subject, Constant) or (is_bare(subject) and not scope.vocabulary.is_name(subject.name))
 
 
 def is_over_list(call: Expression) -> TypeGuard[Apply]:

@@ -106,7 +106,7 @@ class Mixing:
         if type(expression) is Atom:
             attribute = self.attributes[expression.name]
             if attribute.measure is not measure and attribute.measure is not CERTAIN:
-                raise self._misfit(expression, demand)
+                raise self._misfit(expression, measure, demand)
             if attribute.starts and measure is Measure.CHANCE:
                 keys = (self.under(measure, each, demand) for each in expression.arguments)
                 return expression._replace(arguments=tuple(keys))
@@ -148,7 +148,7 @@ class Mixing:
         if measure is not Measure.FUZZY and (
             operator == "concluded" or measure in (Measure.CERTAIN, Measure.MASS)
         ):
-            raise self._misfit(test, demand)
+            raise self._misfit(test, measure, demand)
         if operator == "concluded":
             return Apply(operator, (self.under(measure, subject, demand),), span, declared)
         subject = self.certain(subject, "a number that is given a term")
@@ -165,7 +165,7 @@ class Mixing:
                     hint = f"write count(X where certainty({atom.name}(X)) > 0.2) = 0"
                     raise ModelError(cause, atom.span, hint)
 
-    def _misfit(self, part: Atom | Apply, demand: str) -> ModelError:
+    def _misfit(self, part: Atom | Apply, wanted: Measure, demand: str) -> ModelError:
         measure, text = _own_measure(part, self.attributes), quote(part)
         described, readout = READ_AS[measure]
         declared = self.attributes[part.name].type if isinstance(part, Atom) else YES_NO
@@ -173,7 +173,7 @@ class Mixing:
             reading = f"expected({text})"
         else:
             reading = f"{readout}({text}{' = ...' * (declared is not YES_NO)})"
-        if measure is Measure.CHANCE and demand.endswith("must be certain"):
+        if measure is Measure.CHANCE and wanted is CERTAIN:
             is_quantity = isinstance(part, Atom) and self.attributes[part.name].is_quantity
             other = f"quantile({text}, 0.5)" if is_quantity else "write a rule for each value"
             hint = f"use {reading}, or {other}"

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from whyso.language.checks.problems import Problems
-from whyso.language.checks.vocabulary import Vocabulary, nearest
+from whyso.language.checks.vocabulary import Vocabulary
 from whyso.language.draft import DraftRule, Text
-from whyso.language.errors import ModelError, listed
+from whyso.language.errors import ModelError, listed, nearest
 from whyso.language.graphs import components, shortest_path
 from whyso.language.model import Rule
 from whyso.language.values import Spellings

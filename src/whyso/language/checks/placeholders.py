@@ -14,10 +14,10 @@ from whyso.language.checks.problems import Problems
 from whyso.language.checks.resolver import Resolver
 from whyso.language.checks.signatures import BUILT_IN
 from whyso.language.checks.variables import check_variables
-from whyso.language.checks.vocabulary import GrowingVocabulary, Vocabulary, nearest, shortenings
+from whyso.language.checks.vocabulary import GrowingVocabulary, Vocabulary, shortenings
 from whyso.language.checks.words import is_truth
 from whyso.language.draft import Draft, DraftRule, Text
-from whyso.language.errors import ModelError
+from whyso.language.errors import ModelError, nearest
 from whyso.language.expressions import (
     Aggregate,
     Apply,

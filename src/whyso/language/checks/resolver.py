@@ -18,7 +18,7 @@ from whyso.language.checks.problems import MOST_PROBLEMS, Excused
 from whyso.language.checks.scope import Scope, Typed
 from whyso.language.checks.signatures import AGGREGATES, SIGNATURES, applied, gives_operand_type
 from whyso.language.checks.vocabulary import TRUTHS, Vocabulary
-from whyso.language.checks.words import Owner, is_truth, is_word, quote, quoted
+from whyso.language.checks.words import Owner, is_truth, quote, quoted
 from whyso.language.errors import ModelError, Problem, listed, suggestion
 from whyso.language.expressions import (
     BINDERS,
@@ -32,6 +32,7 @@ from whyso.language.expressions import (
     Variable,
     exposed_variables,
     is_apply,
+    is_bare,
     parts,
     variables_in,
 )
@@ -153,7 +154,7 @@ class Resolver(Scope):
         """A value that is given to something of this type, and so must be within its bounds."""
         if type(expression) is Apply and expression.operator == "if" and wanted is not ANY:
             return conditional(expression, self, lambda branch: (self.fitting(branch, wanted, owner), wanted))
-        if wanted is YES_NO and is_word(expression) and self.vocabulary.is_name(expression.name):
+        if wanted is YES_NO and is_bare(expression) and self.vocabulary.is_name(expression.name):
             return self.condition(expression)
         resolved, _ = self.beside(expression, wanted, owner)
         if type(resolved) is Constant and isinstance(wanted, Number) and not wanted.admits(resolved.value):
@@ -183,7 +184,7 @@ class Resolver(Scope):
             return argument
         if type(argument) is Constant:
             argument = as_stated(argument, attribute, place)
-        if is_word(argument) and not declared.values and declared.base in (ANY, TEXT):
+        if is_bare(argument) and not declared.values and declared.base in (ANY, TEXT):
             word = argument.name
             named = self.vocabulary.named(argument)
             # In `kind(tweety, bird)` the word cannot be the relation `bird`, which has arguments.

@@ -19,10 +19,10 @@ from whyso.language.checks.problems import Problems
 from whyso.language.checks.resolver import Resolver
 from whyso.language.checks.variables import check_variables, has_variables
 from whyso.language.checks.vocabulary import GrowingVocabulary, Vocabulary
-from whyso.language.checks.words import is_truth, is_word
+from whyso.language.checks.words import is_truth
 from whyso.language.draft import ChanceTable, Declaration, DraftRule, FactorTable, Statement
 from whyso.language.errors import ModelError
-from whyso.language.expressions import Apply, Atom, Constant, Expression, is_apply, variables_in
+from whyso.language.expressions import Apply, Atom, Constant, Expression, is_apply, is_bare, variables_in
 from whyso.language.limits import Limits
 from whyso.language.model import Conclusion, Factor, Measure, Origin, Rule, Table
 from whyso.language.source import new
@@ -183,7 +183,7 @@ def _definition(draft: DraftRule, vocabulary: GrowingVocabulary) -> DraftRule:
         )
     # A word that is nearly a name is more likely a slip than the only value that a definition can have.
     if (
-        is_word(value)
+        is_bare(value)
         and attribute.name in vocabulary.untyped
         and vocabulary.is_slip(value.name, attribute.name)
     ):

@@ -8,9 +8,9 @@ from typing import TypeAlias
 
 from whyso.language.checks.variables import has_variables
 from whyso.language.checks.vocabulary import TRUTHS, Vocabulary, not_a_value
-from whyso.language.checks.words import Owner, is_truth, is_word, quote, quoted
+from whyso.language.checks.words import Owner, is_truth, quote, quoted
 from whyso.language.errors import ModelError
-from whyso.language.expressions import Apply, Atom, Constant, Expression, Variable, walk
+from whyso.language.expressions import Apply, Atom, Constant, Expression, Variable, is_bare, walk
 from whyso.language.source import Span, new
 from whyso.language.types import (
     ANY,
@@ -88,7 +88,7 @@ class Scope(ABC):
         resolved, found_type = self.value(expression)
         if found_type is not wanted and not self._compatible(wanted, found_type):
             hint = "they can never be the same; change one"
-            if is_word(expression) and wanted.base is TEXT:
+            if is_bare(expression) and wanted.base is TEXT:
                 hint = f'write "{expression.name}" in quotes if it is a value'
             cause = f"{quote(expression)} is {found_type.description}, but {quoted(owner)} is"
             raise ModelError(f"{cause} {wanted.description}", expression.span, hint)
@@ -98,7 +98,7 @@ class Scope(ABC):
         """As `beside`. Text is compared without regard to case, so a word may match several spellings."""
         if isinstance(wanted, Text):
             word = expression.value if isinstance(expression, Constant) else None
-            if is_word(expression) and not self.vocabulary.is_name(expression.name):
+            if is_bare(expression) and not self.vocabulary.is_name(expression.name):
                 word = expression.name
             if isinstance(word, str) and self.vocabulary.symbols.ambiguity(word):
                 return Constant(word, expression.span), SYMBOL

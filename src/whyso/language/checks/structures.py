@@ -52,7 +52,7 @@ def split_structured_inputs(draft: Draft, problems: Problems) -> list[str]:
             if id(statement) not in wordings
             for part in (split(statement) if isinstance(statement, Declaration) else [statement])
         ]
-    _check_names(stated, structured, fields, draft.doubtful, problems)
+    _check_names(stated, structured, fields, draft, problems)
     return structured
 
 
@@ -92,7 +92,7 @@ def _check_names(
     statements: list[Statement],
     structured: list[str],
     fields: list[str],
-    doubtful: set[str],
+    draft: Draft,
     problems: Problems,
 ) -> None:
     """Only a field of an input may be named with a dot, and only a field can be given a value."""
@@ -107,18 +107,17 @@ def _check_names(
                 problems.add(
                     f"{name} is asked field by field", span, f"give a value to each, as to {example}"
                 )
-            elif "." in name and name.casefold() not in parts and _is_dotted(subject):
-                if name.partition(".")[0].casefold() not in doubtful:
+            elif "." in name and name.casefold() not in parts and _is_dotted(subject, draft):
+                if name.partition(".")[0].casefold() not in draft.doubtful:
                     hint = (
                         suggestion(name, fields) or "write the whole record, as in let name = {field: value}"
                     )
                     problems.add(f"{name} is not a field of an input", span, hint)
 
 
-def _is_dotted(subject: Declaration | Atom) -> bool:
+def _is_dotted(subject: Declaration | Atom, draft: Draft) -> bool:
     """Whether a `.kb` file has it with a dot outside backticks. Other formats have dots in plain names."""
     if isinstance(subject, Declaration) and subject.question and subject.type is None:
         return True
-    return subject.span.source.name.endswith(".kb") and "." in "".join(
-        subject.span.text.split("(")[0].split("`")[::2]
-    )
+    outside_backticks = "".join(subject.span.text.split("(")[0].split("`")[::2])
+    return subject.span.source in draft.braced and "." in outside_backticks

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Container, Iterable, Iterator, Mapping
-from heapq import nlargest
+from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from whyso.language.checks.problems import Excused
 from whyso.language.checks.signatures import BUILT_IN, ONCE_RESERVED
-from whyso.language.errors import ModelError, listed
+from whyso.language.errors import MOST_COMPARED, ModelError, listed, nearest
 from whyso.language.expressions import DISTRIBUTIONS, GIVEN, Apply, Atom, Expression, Variable, is_apply
 from whyso.language.model import Attribute, Knowledge
 from whyso.language.sentences import Sentence
@@ -24,7 +23,6 @@ if TYPE_CHECKING:
 
 CLOSE = 0.7
 TRUTHS = {"yes": True, "true": True, "no": False, "false": False}
-MOST_COMPARED = 200
 # Shorter words are too often one letter from another by accident.
 SHORTEST_SLIP = 5
 
@@ -320,23 +318,6 @@ def not_a_value(value: Value, owner: str, declared: Type, span: Span) -> ModelEr
     else:
         hint = f"the {hint}"
     return ModelError(f'"{shown(value)}" is not a value of {owner}', span, hint)
-
-
-def nearest(word: str, choices: Collection[str], least: float = 0.6) -> str | None:
-    """The choice that is most like the word, if any has at least this similarity (from 0 to 1)."""
-    from difflib import get_close_matches
-
-    folded = word.casefold()[:MOST_COMPARED]
-    spelt = {choice.casefold()[:MOST_COMPARED]: choice for choice in choices}
-    candidates = list(spelt)
-    if len(candidates) > MOST_COMPARED:
-        # A full comparison with each of many thousand names would take seconds.
-        pairs = {folded[at : at + 2] for at in range(len(folded))}
-        candidates = nlargest(
-            MOST_COMPARED, spelt, key=lambda choice: 2 * sum(pair in choice for pair in pairs) - len(choice)
-        )
-    near = get_close_matches(folded, candidates, n=1, cutoff=least)
-    return spelt[near[0]] if near else None
 
 
 def _name_span(atom: Atom) -> Span:

@@ -1,8 +1,8 @@
-"""Telling bare words apart, and quoting expressions in messages."""
+"""Telling yes and no from other words, and quoting expressions in messages."""
 
 from __future__ import annotations
 
-from typing import TypeAlias, TypeGuard
+from typing import TypeAlias
 
 from whyso.language.checks.vocabulary import TRUTHS
 from whyso.language.expressions import Atom, Expression
@@ -11,10 +11,6 @@ LONGEST_QUOTE = 50
 
 Owner: TypeAlias = str | Expression
 """What a value is given to or compared with, for a message. An expression is quoted only if one is needed."""
-
-
-def is_word(expression: Expression) -> TypeGuard[Atom]:
-    return isinstance(expression, Atom) and not expression.arguments
 
 
 def is_truth(atom: Atom) -> bool:
