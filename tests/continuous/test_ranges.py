@@ -38,7 +38,7 @@ def test_a_reading_is_weighed_by_the_density_as_written_and_a_blank_is_not_weigh
     scored = kb.score(pl.DataFrame({"lab": [3, None]}), "disease")
     assert scored["disease"].to_list() == pytest.approx([ill / (ill + well), 0.1])
     assert kb.query("echo", given={"lab": 3})["echo"].mean == 3
-    assert kb.consult("disease").question.name == "lab"
+    assert "if 0 (a low reading)" in str(kb.consult("disease").question.why)
 
 
 def test_parameters_from_the_case_are_judged_row_by_row_where_their_row_applies():

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from math import inf
+from typing import cast
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from whyso.evaluate.inference import Posterior, Weights
 from whyso.ground.nodes import Distribution, Node, Quantile, Spread, Term, is_random
 from whyso.ground.quantities import is_quantity
 from whyso.language.functions import as_printed
-from whyso.language.types import Value
+from whyso.language.types import Number, Type, Value
 from whyso.language.values import Instance
 from whyso.measures.probability.continuous.densities import NORMAL
 from whyso.measures.probability.continuous.engine import Quantities
@@ -37,12 +38,25 @@ Replies = dict[Value, float]
 def reply_chances(posterior: Posterior) -> dict[Instance, Replies]:
     """For one case: each finding that it leaves open, with the chance of each reply."""
     batch = posterior.evaluation.batch
-    terms = {
-        instance: term
-        for instance, term, *_ in posterior.inference.evidence.observations
-        if is_random(term) and not batch.given(instance)[0]
-    }
-    return dict(zip(terms, outcomes(posterior, list(terms.values())), strict=True))
+    findings = [
+        each
+        for each in posterior.inference.evidence.observations
+        if is_random(each.term) and not batch.given(each.instance)[0]
+    ]
+    found = outcomes(posterior, [each.term for each in findings])
+    return {each.instance: _within(own, each.type) for each, own in zip(findings, found, strict=True)}
+
+
+def _within(replies: Replies, declared: Type) -> Replies:
+    """No case can give a reading outside the declared range, so the nearest bound stands for it."""
+    if not isinstance(declared, Number):
+        return replies
+    found: Replies = {}
+    for value, chance in replies.items():
+        for bound, limited in ((declared.low, max), (declared.high, min)):
+            value = value if bound is None else limited(cast(float, value), bound)
+        found[value] = found.get(value, 0) + chance
+    return found
 
 
 def outcomes(posterior: Posterior, terms: Sequence[Term]) -> list[Replies]:
