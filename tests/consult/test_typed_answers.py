@@ -35,6 +35,8 @@ def question(options):
         ("unit £", "0,500", 0.5),
         ("unit €", "25,-", 25),
         ("unit €", "-25", -25),
+        ("unit US$", "$25", 25),
+        ("unit kg", "25kg", 25),
     ],
 )
 def test_a_typed_amount(options, typed, value):
@@ -44,6 +46,8 @@ def test_a_typed_amount(options, typed, value):
 @pytest.mark.parametrize(
     ("options", "typed", "cause"),
     [
+        ("unit £ a week", "€5", "another currency"),
+        ("unit m", "5 km", '"5 km" is not a number'),
         ("unit years", "25-", "ends with a dash"),
         ("unit € a litre", "1,799", "could be"),
         ("unit £\n  decimals 3", "1,799", "could be"),

@@ -350,3 +350,13 @@ def test_where_no_rule_has_a_say_the_answer_that_stops_them_is_given():
         "- The certainty of tender buds is 0, which is at most 0.4.",
         "  - How far along are the buds? Closed.",
     ]
+
+
+def test_a_figure_from_a_list_is_not_said_to_rest_on_no_answer():
+    text = "ask all bill(Name, Amount: number)\nlet total = sum(A where bill(N, A))"
+    assert "any answer" not in reason(text, "total", bill=[["gas", 5]])
+
+
+def test_a_fixed_time_is_given_as_its_value():
+    text = 'ask start: time\nlet late = start > to_time("10:00:00")'
+    assert "which is at most 10:00:00." in reason(text, "late", start="09:00:00")

@@ -49,11 +49,6 @@ def series(items: Sequence[str], last: str = "and", most: int = MOST_LISTED) -> 
     return f"{', '.join(items[:-1])} {last} {items[-1]}" if len(items) > 1 else "".join(items)
 
 
-def counted(count: int, noun: str) -> str:
-    """`1 row`, `1,200 rows`."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def capitalised(text: str) -> str:
     """A first word with capitals of its own, such as `pH`, is left alone."""
     return text if any(map(str.isupper, text.partition(" ")[0])) else text[:1].upper() + text[1:]

@@ -5,6 +5,9 @@ from decimal import Decimal
 
 from oracles.arithmetic import Trial, as_json, as_printed
 
+import whyso
+from whyso.apps.web.jobs import display
+
 
 def values(reply):
     return {goal: answer["value"] for goal, answer in reply["answers"].items()}
@@ -27,3 +30,9 @@ def test_queries_rows_and_consultations(serve, tmp_path):
         assert values(stored) == as_printed(wanted)
     rows = post("/score", f'{{"rows": [{", ".join(map(as_json, trial.cases))}]}}')["rows"]
     assert list(map(values, rows)) == list(map(as_printed, trial.wanted))
+
+
+def test_a_page_shows_an_amount_as_the_terminal_does():
+    kb = whyso.loads("ask x: number\nlet due = x + 0.01\n  unit £")
+    (found,) = display.conclusions(kb.query(given={"x": "12345678901234567.88"}))
+    assert found.value == "£12345678901234567.89"

@@ -9,7 +9,7 @@ from collections import Counter
 import whyso
 from whyso.apps.cli.display import BOLD, CYAN, DIM, GREEN, RED, YELLOW, print_json, styled
 from whyso.apps.cli.inputs import load_model
-from whyso.explain.words import counted
+from whyso.language.errors import counted
 from whyso.tables import json_text
 
 STYLES = {"fault": RED, "note": CYAN, "undecided": YELLOW}

@@ -8,7 +8,7 @@ from textwrap import indent
 import whyso
 from whyso.apps.cli.display import DIM, GREEN, RED, print_json, styled
 from whyso.apps.cli.inputs import load_model
-from whyso.explain.words import counted
+from whyso.language.errors import counted
 
 MARGIN = " " * 6
 MOST_LINES = 15

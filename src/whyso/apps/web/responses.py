@@ -20,7 +20,8 @@ from whyso.apps.web.jobs.wording import MOST_UNFOLDED
 from whyso.apps.web.refusals import NOT_WORKED_OUT, Refusal
 from whyso.apps.web.settings import Settings
 from whyso.apps.web.site import site_of
-from whyso.explain.words import capitalised, counted
+from whyso.explain.words import capitalised
+from whyso.language.errors import counted
 from whyso.language.figures import currency_sign
 from whyso.tables import json_text
 

@@ -183,7 +183,9 @@ class Phrasing(Naming):
         if operator in FORMS:
             return FORMS[operator].format(*words)
         is_written = bool(words) and call.span.text.startswith(f"{operator}(")
-        return f"the {name_words(operator)} of {series(words)}" if is_written else ""
+        # A time or a duration has no literal, so `to_time("10:00:00")` is only its value.
+        is_literal = operator.startswith("to_") and all(isinstance(each, Constant) for each in call.operands)
+        return f"the {name_words(operator)} of {series(words)}" if is_written and not is_literal else ""
 
     def _addend(self, claim: Claim, whole: Claim, is_first: bool) -> str:
         is_taken_off = is_apply(claim.expression, "negative") and not is_first

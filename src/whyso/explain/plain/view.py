@@ -116,8 +116,8 @@ class PlainView:
 
     def _origin(self) -> list[Line]:
         """For an answer that rests on nothing else in the case."""
-        text = ORIGINS.get(self.top.role, "")
-        if not (text or self.is_open or self.phrasing.explainer.inspector.case.shape.stated):
+        text, shape = ORIGINS.get(self.top.role, ""), self.phrasing.explainer.inspector.case.shape
+        if not (text or self.is_open or shape.stated or shape.lists):
             text = ORIGINS[Role.FACT]
         claim, derivations = self.top.claim, self.phrasing.derivations
         if claim and not (self._figures or self.is_open or self.phrasing.has_value(derivations.term(*claim))):

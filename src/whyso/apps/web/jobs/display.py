@@ -84,7 +84,7 @@ def _conclusion(answer: whyso.Answer) -> Conclusion:
         signed = _entry(fields.get("certainty"), label, share)
         bars.append(Bar(label, signed, _entry(fields.get("plausibility"), label, signed), figure))
     shown = bars if len(bars) <= MOST_BARS else sorted(bars, key=lambda bar: -bar.share)[:MOST_BARS]
-    value = _in_words(fields.get("value"), answer.unit) if answer.decimals is None else answer.shown
+    value = answer.shown
     if measure == "mean" and answer.mean is not None:
         value = str(answer).removeprefix(f"{answer.goal}: ")
     if "error" in fields and not bars:
@@ -108,19 +108,3 @@ def _entry(measure: dict[str, float] | float | None, label: str, otherwise: floa
     """The measure of one value, or of the goal itself if the label is empty."""
     found = measure.get(label) if isinstance(measure, dict) else None if label else measure
     return otherwise if found is None else float(found)
-
-
-def _in_words(value: object, unit: str) -> str:
-    if value is None:
-        return ""
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, list):
-        return f"[{', '.join(_in_words(item, '') or 'no value' for item in value)}] {unit}".rstrip()
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{name}: {_in_words(v, '') or 'no value'}" for name, v in value.items()) + "}"
-    if isinstance(value, float):
-        # Rounded for the page. The explanation shows every digit.
-        rounded = round(value, 4) if abs(value) >= 1 else float(f"{value:.4g}")
-        value = f"{'' if rounded == value else '≈ '}{rounded:.15g}"
-    return f"{value} {unit}".rstrip()
