@@ -33,7 +33,8 @@ def whyso_command(monkeypatch, capsys):
     """Gives the exit status, standard output and standard error."""
 
     def run(*words, typed=""):
-        monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
+        content = typed if isinstance(typed, bytes) else typed.encode()
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
         try:
             status = main(words)
         except SystemExit as stop:

@@ -122,3 +122,10 @@ def test_running_out_of_memory_is_said_plainly(model, monkeypatch, capsys):
     monkeypatch.setattr("whyso.load", lambda *_, **__: bytearray(2**62))
     assert main(["query", model]) == 2
     assert capsys.readouterr().err.startswith("out of memory")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252", "utf-16"])
+def test_a_case_on_standard_input_is_decoded_as_a_file_is(whyso_command, tmp_path, encoding):
+    (model := tmp_path / "m.kb").write_text('ask name: text\nlet is_banned = name = "Müller"', "utf-8")
+    case = '{"name": "Müller"}'.encode(encoding)
+    assert whyso_command("query", str(model), "--case", "-", typed=case) == (0, "is_banned = yes\n", "")

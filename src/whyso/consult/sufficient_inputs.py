@@ -170,7 +170,7 @@ class SufficientInputs:
             column = self.missing.evaluation.columns[term]
             if column.state_at(0) == FAULT:
                 return Outcomes(FREE, FREE)
-            # An undecided part that has no say, such as the value of a rule that is overridden.
+            # An undecided part that cannot affect the terms, such as the value of a rule that is overridden.
             if column.state_at(0) == UNKNOWN:
                 return Outcomes(FREE, FREE, FREE)
             term = column.value_at(0)

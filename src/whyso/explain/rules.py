@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any
 
 from whyso.explain.candidates import candidates
 from whyso.explain.derivations import Derivation
@@ -234,7 +233,13 @@ class Rules:
         return list(lines.values())
 
     def line(
-        self, clause: Clause, bindings: Bindings, role: Role, form: str, because: Any, is_open: bool = False
+        self,
+        clause: Clause,
+        bindings: Bindings,
+        role: Role,
+        form: str,
+        because: Callable[[], Iterable[Explanation]],
+        is_open: bool = False,
     ) -> Explanation:
         rule = clause.rule
         name = "the table" if rule is None else f"rule {rule.name}" if rule.name else _UNNAMED[rule.origin]

@@ -70,7 +70,7 @@ def _telling_rows(
         )
     waits = index.tested[live] & sum(1 << axis for axis, found in enumerate(case) if found < 0)
     if table.is_first:
-        # Nothing after a row that holds and surely has a value has a say.
+        # The rows after one that holds, and surely has a value, cannot win.
         ends = (
             at
             for at in np.flatnonzero(waits == 0)

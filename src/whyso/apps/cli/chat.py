@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING
 import whyso
 from whyso.apps import results
 from whyso.apps.cli.display import BOLD, CYAN, DIM, print_explanation, styled
-from whyso.apps.cli.inputs import load_case, load_model, read_limits
+from whyso.apps.cli.inputs import load_case, load_model, read_limits, read_standard_input
 from whyso.apps.cli.prompts import Prompter
 from whyso.apps.cli.readers import Completer, add_extractor_options, completer, load_extractor
 from whyso.apps.cli.serve import WEB_MODULES
 from whyso.language.extras import require_extra
 from whyso.tables import json_text
+from whyso.tables.files import read_text
 
 if TYPE_CHECKING:
     from whyso.apps.chat.dialogue import Turn
@@ -38,7 +39,7 @@ def run(arguments: Namespace) -> int:
     _check(arguments)
     kb = load_model(arguments)
     talk = kb.consult(*arguments.goals, given=load_case(arguments, kb))
-    messages = None if arguments.extract is None else _messages(arguments.extract)
+    messages = None if arguments.extract is None else _messages(arguments.extract, read_limits(arguments))
     extractor = load_extractor(arguments)
     complete = completer(extractor, arguments)
     if messages is not None:
@@ -61,14 +62,8 @@ def _check(arguments: Namespace) -> None:
         require_extra("web", "serving", *WEB_MODULES)
 
 
-def _messages(path: str) -> list[str]:
-    from whyso.tables.files import text_of
-
-    try:
-        content = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
-    except OSError as error:
-        raise whyso.Error(f"cannot read {path}: {error.strerror}", hint="name a file of messages") from None
-    text = text_of(content, Path(path))
+def _messages(path: str, limits: whyso.Limits) -> list[str]:
+    text = read_standard_input() if path == "-" else read_text(Path(path), limits)
     # Not `splitlines`, which also breaks at characters that a message may hold.
     return text.removesuffix("\n").split("\n") if text else []
 

@@ -29,12 +29,21 @@ def load_case(arguments: Namespace, kb: whyso.KnowledgeBase) -> dict[str, object
     """`--given` adds to the file, and replaces an entry of the same name."""
     case: dict[str, object] = {}
     if arguments.case == "-":
-        case = whyso.parse_case(sys.stdin.read(), "standard input")
+        case = whyso.parse_case(read_standard_input(), "standard input")
     elif arguments.case:
         case = kb.load_case(arguments.case)
     typed = _entries(arguments.given, "--given")
     replaced = {name.casefold() for name in typed}
     return {name: value for name, value in case.items() if name.strip().casefold() not in replaced} | typed
+
+
+def read_standard_input() -> str:
+    """All of it, decoded as a file would be."""
+    from pathlib import Path
+
+    from whyso.tables.files import text_of
+
+    return text_of(sys.stdin.buffer.read(), Path("standard input"))
 
 
 def load_had(arguments: Namespace) -> dict[str, object]:

@@ -52,7 +52,7 @@ LONGEST_WORKING = 240
 
 class Grounds:
     def __init__(self, phrasing: Phrasing, states_fixed: bool = False) -> None:
-        """What is the same in every case is left out, unless it `states_fixed`."""
+        """Facts of the model, which are the same in every case, are left out unless `states_fixed`."""
         self.phrasing = phrasing
         self.explainer = phrasing.explainer
         self.derivations = phrasing.derivations
@@ -110,7 +110,7 @@ class Grounds:
             if attribute.is_in_sequence:
                 text = f"“{self.phrasing.heading(instance)}” is decided later, as is best then"
             return only(Point(Kind.STATEMENT, text, role=Role.UNKNOWN))
-        if instance in self._path or (self._is_roll(instance) and self.phrasing.value(term)):
+        if instance in self._path or (self._is_on_main_list(instance) and self.phrasing.value(term)):
             return NOTHING
         text, facts = self.phrasing.statement(instance), frozenset([instance])
         point = Point(Kind.STATEMENT, text, facts, role=line.role, citations=line.citations)
@@ -130,7 +130,7 @@ class Grounds:
         if attribute.is_hidden:
             return grounds
         if not is_helper and self.phrasing.value(term) is False and len(self._path) > 2:
-            # Far down, that something is not so needs no more telling unless there is room.
+            # The grounds of a no that lies this deep are opened last, if there is room.
             point = point._replace(weight=inf)
         return under(
             point._replace(kind=Kind.HELPER if is_helper else Kind.STATEMENT, subject=instance), grounds
@@ -188,7 +188,7 @@ class Grounds:
         return Point(kind, text, subject=instance, citations=clause.source.span.citations)
 
     def _rivals(self, instance: Instance, proof: Derivation | None, reach: int) -> Iterator[Options]:
-        """Why no other rule has its way."""
+        """Why no other rule gives the instance another value."""
         overrides, definition = self.program.precedence.overrides, self.program.definition(instance.name)
         outline, winner = definition.outline(MOST_RIVALS), proof.clause if proof else None
         proposed = {clause.value for clause in outline.clauses_for(instance.arguments)}
@@ -358,11 +358,11 @@ class Grounds:
         text = "" if words == figure else f"{subject} {words}" if subject else equation(words, figure)
         point = Point(Kind.STATEMENT, text, frozenset(facts))
         further = (
-            self._amounts(self._bearing(taken), reach - 1) if reach and not self.phrasing.is_brief else ()
+            self._amounts(self._sources(taken), reach - 1) if reach and not self.phrasing.is_brief else ()
         )
         return all_of([*tests, only(point, *further, *self._readouts([taken]))], is_ordered=True)
 
-    def _bearing(self, claim: Claim) -> list[Instance]:
+    def _sources(self, claim: Claim) -> list[Instance]:
         """What an amount is worked out from. Of `min` and `max`, only the side that wins."""
         claim, phrasing = self.phrasing.taken(claim), self.phrasing
         if not is_apply(claim.expression, "min", "max"):
@@ -371,7 +371,7 @@ class Grounds:
         result, *values = (phrasing.value(self.derivations.term(*each)) for each in (claim, *sides))
         sides = [side for side, value in zip(sides, values, strict=True) if value == result] or sides
         # Where a fixed bound wins, it still matters how the other side came to pass it.
-        return self._bearing(sides[0]) or self._parts([claim])[1]
+        return self._sources(sides[0]) or self._parts([claim])[1]
 
     def _amounts(self, instances: Sequence[Instance], reach: int) -> list[Point]:
         def grounds(instance: Instance) -> tuple[Point, ...]:
@@ -433,8 +433,8 @@ class Grounds:
         is_guard = is_apply(expression, "=", "!=") or not variables_in(expression)
         return is_guard and not atoms_in(expression) and self.phrasing.is_fixed(claim)
 
-    def _is_roll(self, instance: Instance) -> bool:
-        """Whether it is from the list of those whom other questions are about. Being on that goes unsaid."""
+    def _is_on_main_list(self, instance: Instance) -> bool:
+        """Whether it only says that someone is on the list that the other questions are about."""
         attribute = self.attributes[instance.name]
         if self._states_fixed or not is_list(attribute):
             return False

@@ -259,7 +259,7 @@ class Support:
         return Point(Kind.AMOUNT, "", subject=subject, grounds=cache(grounds))
 
     def contributions(self, line: Explanation) -> tuple[Point, ...]:
-        """The findings that have moved it most; or else the rules that have a say, with their premises."""
+        """The findings that have moved it most; or else the rules that fire, with their premises."""
         if self.phrasing.is_brief:
             return ()
         about = line.instance or (line.claim and self.phrasing.instance(line.claim))
@@ -277,10 +277,10 @@ class Support:
                 points += self._contribution(branch)
             elif branch.claim and not about:
                 points += self._line(branch)[0].points
-        return tuple(points or self._silence(line))
+        return tuple(points or self._failed_premises(line))
 
-    def _silence(self, line: Explanation) -> Iterator[Point]:
-        """Where no rule has a say, the first condition that stops each."""
+    def _failed_premises(self, line: Explanation) -> Iterator[Point]:
+        """Where no rule fires, the first condition of each that fails."""
         failed = [branch for branch in line.because if branch.use and branch.role is Role.FAILED]
         for branch in failed if len(failed) <= MOST_CONTRIBUTIONS else ():
             for premise in branch.because[:1]:
