@@ -142,6 +142,11 @@ def suggestion(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str:
     return f'did you mean "{near}"?' if near else ""
 
 
+def counted(number: int, noun: str) -> str:
+    """`1 row` or `2,000 rows`."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def listed(items: Iterable[str], most: int = 12) -> str:
     """`a, b, c`, cut short when there are many."""
     words = list(items)
