@@ -80,11 +80,8 @@ class BasicEvents:
         return self.diagrams.leaf(self._inspector.column(term).value_at(0))
 
     def _build(self, node: Node) -> int:
-        diagrams, operation, operands = (
-            self.diagrams,
-            self._operation(node),
-            list(map(self._of, node.children)),
-        )
+        diagrams, operation = self.diagrams, self._operation(node)
+        operands = list(map(self._of, node.children))
         if isinstance(node, Gate) or (isinstance(node, FunctionCall) and node.function.skips_lacking):
             # Two at a time and from the last event up, so that each step adds only to the top.
             operands.sort(key=diagrams.levels.__getitem__, reverse=True)

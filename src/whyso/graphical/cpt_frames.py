@@ -119,7 +119,7 @@ class Cpt(NamedTuple):
         for row in np.flatnonzero(abs(totals - 1) > CHANCE_SLACK + TOLERANCE)[:1].tolist():
             hint = "change another to match, or drop one column of chances, which then takes the rest"
             raise self._fault(f"the chances add up to {totals[row]:.6g}, not 1", hint, row)
-        # Only the chance of yes is written, so the checks cannot normalise it.
+        # Loading normalises a row, but not a yes/no one, since only the chance of yes is written.
         return (
             weights / totals[:, None]
             if declared is YES_NO and (abs(totals - 1) > TOLERANCE).any()

@@ -77,13 +77,8 @@ class MostLikely(Mapping[str, Value | None]):
                 alone = answer.explain()
                 if "probability" in answer.fields and value is not None:
                     chances = answer.probability
-                    own = (
-                        chances[plain(value)]
-                        if isinstance(chances, dict)
-                        else chances
-                        if value
-                        else 1 - chances
-                    )
+                    by_value = chances if isinstance(chances, dict) else {True: chances, False: 1 - chances}
+                    own = by_value[plain(value)]
                     text = f"{statement(goal, value)}; on its own, with probability {probability_text(own)}"
                     yield Explanation(Role.CONCLUSION, text, [alone].copy)
                 else:
@@ -128,18 +123,12 @@ class Joint(Mapping[Row, float]):
             if chance or None not in row:
                 known = certain | dict(zip(keys, row, strict=True))
                 found[tuple(map(known.__getitem__, self.goals))] = chance
-        orders = [
-            {
-                value: rank
-                for rank, value in enumerate(
-                    (*values_in_order(answers.goals[goal].type, set(column) - {None}), None)
-                )
-            }
-            for goal, column in zip(self.goals, zip(*found, strict=True), strict=True)
-        ]
-        self._chances = {
-            row: found[row] for row in sorted(found, key=lambda row: list(map(dict.__getitem__, orders, row)))
-        }
+        ranks = []
+        for goal, column in zip(self.goals, zip(*found, strict=True), strict=True):
+            in_order = values_in_order(answers.goals[goal].type, set(column) - {None})
+            ranks.append({value: rank for rank, value in enumerate([*in_order, None])})
+        rows = sorted(found, key=lambda row: list(map(dict.__getitem__, ranks, row)))
+        self._chances = {row: found[row] for row in rows}
 
     @cached_property
     def _by_floats(self) -> dict[Row, float]:

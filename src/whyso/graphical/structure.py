@@ -138,7 +138,7 @@ class Structure:
 
 
 def _constants_in(formula: Expression) -> int:
-    """Not those among the arguments of its atoms."""
+    """How many constants it has, apart from the arguments of its atoms."""
     return (
         sum(map(_constants_in, formula.operands))
         if isinstance(formula, Apply)

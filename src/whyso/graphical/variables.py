@@ -16,7 +16,7 @@ from whyso.ground.prolog.resolution import CallTable
 from whyso.language.errors import LimitError, ModelError
 from whyso.language.expressions import Atom
 from whyso.language.graphs import reachable
-from whyso.language.model import Attribute, Goal, Measure
+from whyso.language.model import Attribute, Factor, Goal, Measure
 from whyso.language.terms import AGAINST
 from whyso.language.types import YES_NO, Type, Value
 from whyso.language.values import Instance
@@ -52,7 +52,7 @@ class GroundModel:
         self.goals: dict[Variable, None] = {}
         """Those that the subject seeks, or that its certain goals read."""
         self.variables_of: dict[str, list[Variable]] = {}
-        """For the text of each of those goals."""
+        """The variables of each of those goals, by its text."""
         roots: list[Variable] = []
         for goal, ground in grounded:
             if ground.measure is Measure.CHANCE and isinstance(ground.term, Node):
@@ -71,17 +71,10 @@ class GroundModel:
                     self.variables_of.setdefault(goal.text, []).extend(found)
         self.findings = dict(self._findings())
         """The value of each, or None if the evidence is soft."""
-        self.factors = [
-            (
-                factor,
-                [
-                    v
-                    for atom, t in zip(factor.atoms, terms, strict=True)
-                    if (v := self._variable(t, atom.name))
-                ],
-            )
-            for factor, terms, _ in self.ground_case.evidence.factors
-        ]
+        self.factors: list[tuple[Factor, list[Variable]]] = []
+        for factor, terms, _ in self.ground_case.evidence.factors:
+            scope = map(self._variable, terms, (atom.name for atom in factor.atoms))
+            self.factors.append((factor, list(filter(None, scope))))
         self.parents: dict[Variable, list[Variable]] = {}
         weighed = [variable for _, scope in self.factors for variable in scope]
         reachable([*roots, *self.findings, *weighed], lambda v: self.parents.setdefault(v, self._parents(v)))
@@ -119,8 +112,7 @@ class GroundModel:
             else:
                 continue
             named.setdefault(term, {})[variable] = None
-        order = dependencies.order
-        rank = {name: place for place, name in enumerate(order)}
+        rank = {name: place for place, name in enumerate(dependencies.order)}
         return {node: sorted(found, key=lambda v: rank.get(v.family, 0)) for node, found in named.items()}
 
     def _variable(self, term: Term, spelling: str) -> Variable | None:
@@ -217,7 +209,7 @@ def ground_model(
 
 
 def _choice_name(choice: Choice) -> str:
-    """One with no outcomes of its own decides whether a fuzzy term holds."""
+    """A choice with no outcomes of its own decides whether a fuzzy term holds."""
     return f"line {choice.span.line}" if choice.outcomes else choice.span.text
 
 

@@ -21,13 +21,8 @@ def working(engine: Engine, goals: Goals, case: Batch, method: Method) -> Iterat
     ground_case = GroundCase(engine.program, goals.goals, case, engine.limits)
     ground_case.ground_evidence()
     grounded = [ground for goal in goals.goals for ground in ground_goal(ground_case.grounder, goal)]
-    steps = schedule(
-        ground_case.grounder,
-        [goal.term for goal in grounded],
-        ground_case.evidence,
-        (),
-        checks_evidence=False,
-    )
+    terms = [goal.term for goal in grounded]
+    steps = schedule(ground_case.grounder, terms, ground_case.evidence, (), checks_evidence=False)
     named: dict[Term, str] = {
         term: table.describe(key)[0] for table, key, term in ground_case.grounder.tables.answers()
     }

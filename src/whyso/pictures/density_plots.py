@@ -61,12 +61,7 @@ def _plot(answer: Answer, histogram: Histogram, prior: Histogram | None) -> svg.
     both = [histogram, *([prior] if prior else [])]
     across = spanning([edge for each in both for edge in each.edges], answer.unit)
     top = max(map(peak, both))
-    axes = Axes(
-        across,
-        Scale(0, 1.05 * top),
-        150,
-        8,
-    )
+    axes = Axes(across, Scale(0, 1.05 * top), height=150, headroom=8)
     shapes = [
         svg.polygon(outline(histogram, top, axes.at), svg.BLUE, fill_opacity=0.55),
         spike_label(histogram, top, axes.at, 11, svg.INK),

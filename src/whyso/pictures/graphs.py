@@ -192,7 +192,7 @@ def _head(base: Point, tip: Point, stroke: Stroke) -> str:
 
 
 def _key(diagram: Diagram) -> Iterator[Drawing]:
-    """Only what occurs."""
+    """An entry for each mark that the diagram uses."""
     samples = {
         "given": next((b._replace(is_goal=False) for b in diagram.boxes if b.is_given), None),
         "goal": next((b._replace(is_given=False) for b in diagram.boxes if b.is_goal), None),

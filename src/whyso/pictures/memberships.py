@@ -123,13 +123,9 @@ class Memberships:
         return Membership(name, attribute, scale, x, curves, value, is_given, merged, proposals)
 
     def _number(self, term: Term) -> float | None:
-        value = (
-            None
-            if is_uncertain(term)
-            else self.ground_case.pin(term).value
-            if isinstance(term, Node)
-            else term
-        )
+        if is_uncertain(term):
+            return None
+        value = self.ground_case.pin(term).value if isinstance(term, Node) else term
         return float(value) if isinstance(value, int | float) else None
 
     def _shaped(self, shape: str, parameters: Sequence[Term]) -> shapes.Term | None:

@@ -18,7 +18,7 @@ MOST_INSTANCES = 4
 
 
 class Outcomes:
-    """It is empty if the picture has no case."""
+    """The answers that the boxes show. There are none if the picture has no case."""
 
     def __init__(self, subject: Subject, rules: Sequence[Rule]) -> None:
         self.subject = subject

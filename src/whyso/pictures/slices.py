@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from whyso.language.dependencies import DependencyGraph
 from whyso.language.errors import Error
 from whyso.language.expressions import Apply, atoms_in
 from whyso.language.model import Attribute, Measure
-from whyso.language.timeline import Offset, Timeline, offset_of
+from whyso.language.timeline import Timeline, offset_of
 from whyso.language.types import shown
 from whyso.pictures.diagram import ARROW, LAG, Box, Diagram, Group, Link, check_size
 from whyso.pictures.graphs import Graph
@@ -40,28 +42,7 @@ def draw_slices(subject: Subject) -> Graph:
     }
     links: dict[tuple[int, int], Link] = {}
     for name, _ in list(places):
-        arcs = []
-        for heads, body in timeline.statements[name]:
-            own = next((offset for head, offset in timeline.offsets(heads) if head.name == name), None)
-            for atom in body:
-                read = (
-                    offset_of(atom.arguments[timeline.places[atom.name]])
-                    if atom.name in timeline.places
-                    else Offset("", 0)
-                )
-                if atom.name not in timeline.places:
-                    arcs.append((atom.name, 0, f"at step {own.steps}" if own and not own.variable else ""))
-                elif own and own.variable and read and read.variable == own.variable:
-                    arcs.append((atom.name, own.steps - read.steps, ""))
-                elif not own or own.variable:
-                    arcs.append(
-                        (
-                            atom.name,
-                            int(bool(own)),
-                            f"step {read.steps}" if read and not read.variable else "many steps",
-                        )
-                    )
-        for source, lag, label in sorted(arcs, key=lambda arc: bool(arc[2])):
+        for source, lag, label in sorted(_arcs(timeline, name), key=lambda arc: bool(arc[2])):
             ends = places.setdefault((source, lag), len(places)), places[name, 0]
             links.setdefault(ends, Link(*ends, LAG if lag else ARROW, label))
     check_size(len(places), len(links), subject.engine.limits)
@@ -74,24 +55,12 @@ def draw_slices(subject: Subject) -> Graph:
         attribute, parameters = attributes[name], list(attributes[name].parameters)
         if name in timeline.places:
             parameters[timeline.places[name]] = step(lag)
-        tag = (
-            ""
-            if not attribute.asking or attribute.asking.implied
-            else "reading"
-            if attribute.concluded
-            else "input"
-        )
+        is_asked = attribute.asking and not attribute.asking.implied
+        tag = ("reading" if attribute.concluded else "input") if is_asked else ""
         is_goal = subject.has_named_goals and not lag and name in subject.sought
         title = f"{name}({', '.join(parameters)})" if parameters else name
-        boxes.append(
-            Box(
-                title,
-                measure=attribute.measure,
-                tag=tag,
-                lines=[] if lag else [_kind(attribute)],
-                is_goal=is_goal,
-            )
-        )
+        lines = [] if lag else [_kind(attribute)]
+        boxes.append(Box(title, measure=attribute.measure, tag=tag, lines=lines, is_goal=is_goal))
     lags = sorted({lag for name, lag in places if name in timeline.places}, reverse=True)
     groups = [
         Group(
@@ -106,6 +75,22 @@ def draw_slices(subject: Subject) -> Graph:
     )
     notes = ["The case is not shown: plot it with track, or draw the kind network."] * subject.has_case
     return Graph("slices", Diagram(subject.page(summary, notes), boxes, list(links.values()), "LR", groups))
+
+
+def _arcs(timeline: Timeline, name: str) -> Iterator[tuple[str, int, str]]:
+    """Each attribute that this one reads, with the lag in steps and a label for the arc."""
+    for heads, body in timeline.statements[name]:
+        own = next((offset for head, offset in timeline.offsets(heads) if head.name == name), None)
+        for atom in body:
+            if atom.name not in timeline.places:
+                yield atom.name, 0, f"at step {own.steps}" if own and not own.variable else ""
+                continue
+            read = offset_of(atom.arguments[timeline.places[atom.name]])
+            if own and own.variable and read and read.variable == own.variable:
+                yield atom.name, own.steps - read.steps, ""
+            elif not own or own.variable:
+                label = f"step {read.steps}" if read and not read.variable else "many steps"
+                yield atom.name, int(bool(own)), label
 
 
 def _kind(attribute: Attribute) -> str:

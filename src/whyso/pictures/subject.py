@@ -19,7 +19,7 @@ class Subject(Selection):
 
 
 def title_of(knowledge: Knowledge) -> str:
-    """Its own, or else the name of its file."""
+    """The model's title, or else the name of its file."""
     clauses = knowledge.logic.predicates.values() if knowledge.logic else ()
     spans = chain((a.span for a in knowledge.attributes.values()), (found[0][0].span for found in clauses))
     return knowledge.title or next((basename(span.source.name) for span in spans), "An empty model")

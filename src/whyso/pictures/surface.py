@@ -64,7 +64,7 @@ def _is_one_number(subject: Subject, goal: Goal) -> bool:
 
 
 def _inputs(subject: Subject, goal: Goal) -> list[Attribute]:
-    """Those that the case leaves open. If it gives them all, the first two, with fuzzy ones preferred."""
+    """The inputs that the case leaves open. If it gives them all, the first two, fuzzy ones first."""
     behind = set(subject.dependencies.behind(subject.dependencies.named_in([goal])))
     numbers = [
         a
@@ -114,9 +114,8 @@ def _plot(subject: Subject, goal: Goal, inputs: Sequence[Attribute], notes: list
     given = [column.value_at(0) if (column := subject.case.columns.get(i)) else None for i in varied]
     spot = [float(value) for value in given if isinstance(value, int | float)]
     if spot:
-        spot += sweep(subject, goal, {i: np.array([x]) for i, x in zip(varied, spot, strict=True)})[
-            0
-        ].tolist()
+        result, _ = sweep(subject, goal, {i: np.array([x]) for i, x in zip(varied, spot, strict=True)})
+        spot += result.tolist()
     if len(inputs) == 1:
         axes = Axes(scales[0], heights, CURVE_HEIGHT)
         shapes, footroom = list(_curve(axes, grids[0], results)), 0

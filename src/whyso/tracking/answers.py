@@ -27,7 +27,7 @@ class Series(NamedTuple):
     figures: Figures
 
     def column(self, figure: Figure) -> Column:
-        """Under None is the column for any value that does not occur."""
+        """A value that does not occur in these rows gets the column that is kept under None."""
         return self.figures.get(figure) or self.figures.get((figure[0], None), NOTHING)
 
 
@@ -35,7 +35,7 @@ Answers = dict[str, Series]
 
 
 def joined(parts: Sequence[tuple[int, Answers]]) -> Answers:
-    """Each part has so many rows."""
+    """The answers of consecutive parts, each given with its number of rows, as one."""
     if len(parts) == 1:
         return parts[0][1]
     edges = np.cumsum([0, *(size for size, _ in parts)])
@@ -72,7 +72,7 @@ class Layout:
         return sorted(self._series, key=lambda key: self._series[key].rank)
 
     def columns(self, key: str) -> dict[str, Figure]:
-        """Without the errors."""
+        """The columns of one goal, without those of its standard errors."""
         declared, _, figures = self._series[key]
         if VALUE in figures:
             return {key: VALUE}

@@ -51,11 +51,11 @@ class Pass(NamedTuple):
 
 
 class Axis(NamedTuple):
-    """Of the belief that is passed on."""
+    """One axis of the belief that is passed on."""
 
     variable: int
     positions: Sequence[int]
-    """For each state of the variable."""
+    """The position on the axis of each state of the variable."""
     length: int
 
 

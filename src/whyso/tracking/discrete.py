@@ -33,7 +33,7 @@ from whyso.tracking.transitions import Advance, Estimates, Figures, Floats, Tran
 # A circuit may take a quarter of the limit of memory.
 CIRCUIT_BYTES_PER_MB = 2**20 // 4
 MOST_VALUES = 300
-"""Of a number that is carried, such as a count."""
+"""How many values a carried number, such as a count, may take."""
 States = dict[str, tuple[Value | None, ...]]
 """For each attribute that is carried, the values that it can have."""
 
@@ -178,7 +178,7 @@ class Discrete(Transition):
         self.width = self._circuit.width + len(self.steps)
 
     def _axes(self, states: States) -> Iterator[Axis]:
-        """Those of the belief that is passed on."""
+        """The axes of the belief that is passed on."""
         factors, attributes = self._network.factors, self.slice.program.knowledge.attributes
         for instance, term in self.slice.chances.items():
             view, values = factors.view(term), attributes[instance.name].type.values

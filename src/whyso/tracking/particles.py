@@ -34,7 +34,7 @@ from whyso.language.timeline import CLOCK
 from whyso.measures.probability.numerical.script import Script, Stage
 from whyso.measures.probability.numerical.sightings import sightings
 from whyso.measures.probability.numerical.worlds import Worlds, independent_scores
-from whyso.measures.probability.posterior import floats
+from whyso.measures.probability.posterior import floats, mixture_moments
 from whyso.tables.columns import FAULT, KNOWN, Column, Form, Mask
 from whyso.tracking.figures import numbers
 from whyso.tracking.slices import Slice, compiled
@@ -42,7 +42,7 @@ from whyso.tracking.transitions import MEAN, SD, VALUE, Advance, Estimates, Figu
 
 ISLANDS = 20
 FEWEST_EFFECTIVE = 10
-"""In the middle island, of the particles that came into a step."""
+"""The least effective sample size that the median island may have."""
 RETRIES = (1, 8, 64)
 """How many draws each particle makes, where fewer left too few effective."""
 
@@ -189,7 +189,7 @@ def _is_enough(weights: Floats) -> bool:
 
 
 def _resampled(columns: Sequence[Column], weights: Floats, size: int, random: np.random.Generator) -> Swarm:
-    """Systematically, and only once the weights have grown uneven."""
+    """Systematic resampling, if the effective sample size of some island has fallen below half."""
     if weights.shape[1] == size and _effective(weights).min() >= size / 2:
         return Swarm(list(map(_compact, columns)), weights)
     islands = np.arange(ISLANDS)[:, None]
@@ -212,11 +212,9 @@ def _compact(column: Column) -> Column:
 
 
 def _moments(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """Of each island. They are NaN where there may be no value."""
-    values = np.where(weights > 0, np.broadcast_to(values, weights.size).reshape(weights.shape), 0)
-    origin = values.flat[weights.argmax()]
-    means = origin + (weights * (values - origin)).sum(axis=1)
-    return means, np.sqrt((weights * (values - means[:, None]) ** 2).sum(axis=1))
+    """The mean and sd of each island. They are NaN where there may be no value."""
+    values = np.broadcast_to(values, weights.size).reshape(weights.shape)
+    return mixture_moments(values, np.zeros((1, 1)), weights)
 
 
 def _estimated(readout: Node, worlds: _Worlds, weights: Floats) -> dict[Figure, float]:
@@ -240,11 +238,11 @@ def _estimated(readout: Node, worlds: _Worlds, weights: Floats) -> dict[Figure, 
         first = (np.take_along_axis(weights, order, axis=1).cumsum(axis=1) >= level).argmax(axis=1)
         found = values[np.arange(ISLANDS), order[np.arange(ISLANDS), first]]
         return pooled(VALUE, np.where(np.isnan(_moments(floats(column), weights)[0]), np.nan, found))
-    if isinstance(readout, Spread) or not isinstance(readout, Distribution):
+    if isinstance(readout, Spread):
         means, sds = _moments(floats(column), weights)
-        if not isinstance(readout, Spread):
-            return pooled(VALUE, means)
         return pooled(MEAN, means) | pooled(SD, np.sqrt(sds**2 + (means - means.mean()) ** 2))
+    if not isinstance(readout, Distribution):
+        return pooled(VALUE, _moments(floats(column), weights)[0])
     coded = _compact(logic.coded(arithmetic.as_printed(column)))
     figures = pooled(("probability", None), np.zeros(ISLANDS), unseen)
     for code, value in enumerate(coded.labels):

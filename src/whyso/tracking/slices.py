@@ -30,10 +30,11 @@ from whyso.ground.tabling import Consumer, Task, run
 from whyso.language.errors import ModelError
 from whyso.language.expressions import Aggregate, atoms_in
 from whyso.language.model import Attribute, Goal, Measure
+from whyso.language.source import Span
 from whyso.language.timeline import CLOCK, NOW, Timeline, reads_ahead
 from whyso.language.values import Instance
 from whyso.measures import calculus_of
-from whyso.tables.batch import Batch
+from whyso.tables.batch import Batch, Shape
 from whyso.tables.rows import is_input
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ if TYPE_CHECKING:
 
 MOST_SLICES = 2000
 MOST_STEPS_BEFORE = 100
-"""Those that the prologue may read beyond the lags. A recursion that goes further back has no end."""
+"""How far before the lags the prologue may read. A recursion that goes further back has no end."""
 ONLY_QUERY = "query can answer it, with a goal for one step"
 
 
@@ -155,7 +156,7 @@ class SliceGrounder(Grounder):
 
 
 class Slice(Plan):
-    """Of a plan it has the guards, so that a planner can find the slices of a batch."""
+    """It is a `Plan` only for its guards, by which a `Planner` finds the slice of each row."""
 
     def __init__(self, slices: Slices, step: int, case: Batch, wanted: Sequence[Instance]) -> None:
         """`wanted` is what the next slice reads, under its own names for them."""
@@ -229,7 +230,7 @@ class Slice(Plan):
         self._size = self.graph.size
         return self
 
-    def span_of(self, nodes: Iterable[Node]) -> tuple[str, Any]:
+    def span_of(self, nodes: Iterable[Node]) -> tuple[str, Span | None]:
         """The name and the place of the first instance that rests on one of these nodes."""
         named, culprits = self.grounder.named_terms(), set(nodes)
         for node in sorted(named, key=lambda node: node.number):
@@ -354,7 +355,7 @@ class Slices:
         edges = [0, *(np.flatnonzero(np.diff(owners)) + 1).tolist(), batch.size]
         yield from ((found[owners[start]], start, end) for start, end in pairwise(edges))
 
-    def keys(self, name: str, call: Call, shape: Any) -> list[Call]:
+    def keys(self, name: str, call: Call, shape: Shape) -> list[Call]:
         """The instances that a call with open arguments stands for, as the whole model lists them."""
         place = self.timeline.places.get(name)
         early = tuple(

@@ -82,7 +82,7 @@ class _Series:
         self._firsts = self._others = 0
 
     def shows_several(self, cells: pl.Series) -> int | None:
-        """The row of this chunk at which both are known."""
+        """The first row of this chunk by which the first name has been repeated and another has been seen."""
         if cells.dtype.is_nested() or cells.dtype.is_float() or not cells.count():
             return None
         self._first = cells.drop_nulls().head(1) if self._first is None else self._first

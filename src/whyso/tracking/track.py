@@ -41,8 +41,8 @@ KEPT_CELLS_PER_MB = 2**20 // 8 // 16
 LEG_ROWS = 100
 
 
-class _Shelf:
-    """Keeps things as a `Scratch` does, but in memory."""
+class _MemoryStore:
+    """The `put` and `get` of a `Scratch` file, in memory."""
 
     def __init__(self) -> None:
         self._items: list[Any] = []
@@ -84,7 +84,7 @@ class Track:
         self._tracker = tracker = Tracker(
             engine, timeline, goals_of(engine, timeline, texts, readings.entries), readings, self.smoothed
         )
-        self._store: Scratch | _Shelf = _Shelf()
+        self._store: Scratch | _MemoryStore = _MemoryStore()
         if readings.file:
             stack = ExitStack()
             self._store = stack.enter_context(Scratch())

@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from contextlib import suppress
 from copy import copy
 from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -32,7 +33,7 @@ from whyso.tracking.methods import Method, changed_method, exact_method, numeric
 from whyso.tracking.readings import Part, Readings
 from whyso.tracking.slices import Slice, Slices
 from whyso.tracking.transitions import VALUE, Advance, Estimates, Figures, Transition, Unsuited
-from whyso.tracking.undecided import Undecided
+from whyso.tracking.undecided import UndecidedRows
 
 # Enough numbers at a time to hide the cost of Python, and for NumPy to ask for huge pages.
 CHUNK_CELLS = 4_000_000
@@ -58,7 +59,7 @@ class Chunk(NamedTuple):
     part: Part
     """Its batch names the entries as the slice of these steps does."""
     belief: Any
-    """From the step before."""
+    """The belief that the step before passed on."""
 
 
 class Leg(NamedTuple):
@@ -67,7 +68,7 @@ class Leg(NamedTuple):
     transition: Transition
     part: Part
     run: Run
-    undecided: Undecided
+    undecided: UndecidedRows
     advance: Advance
 
 
@@ -164,7 +165,7 @@ class Tracker:
         lead = Part(
             slices.first - 1, Batch(size, usual.shape, blank, {}), np.broadcast_to(np.intp(NO_ROW), size)
         )
-        for part in (each for source in ([lead], parts) for each in source):
+        for part in chain([lead], parts):
             start = 0
             while start < part.batch.size:
                 end = min(
@@ -258,7 +259,7 @@ class Tracker:
         for own, start, end in self._runs(whole, whole.batch):
             part, transition = whole.cut(start, end), self._transition(own)
             run = Run(part.batch, transition.steps)
-            undecided = Undecided(own, run)
+            undecided = UndecidedRows(own, run)
             self._refuse(part, self._unmet(own, part, run, undecided))
             advance = transition.forward(run, belief, self.smooths)
             if advance.rows < part.batch.size:
@@ -278,7 +279,7 @@ class Tracker:
         transition: Transition = own.transition
         return transition
 
-    def _unmet(self, own: Slice, part: Part, run: Run, undecided: Undecided) -> Iterator[Refusal]:
+    def _unmet(self, own: Slice, part: Part, run: Run, undecided: UndecidedRows) -> Iterator[Refusal]:
         yield from self._requirements(own, part, run, is_before=True)
         for term in own.chances.values():
             if isinstance(term, Node):
@@ -293,7 +294,7 @@ class Tracker:
                 yield undecided.rows(term) & counts, partial(undecided.error, term)
 
     def _requirements(self, own: Slice, part: Part, run: Run, is_before: bool) -> Iterator[Refusal]:
-        """Those on readouts can be tested only after inference."""
+        """Requirements on readouts can be tested only after inference, and the others before it."""
         for requirement, bindings, term in own.requirements:
             if is_before == (term not in own.conclusions):
 
@@ -337,7 +338,7 @@ class Tracker:
         return CaseError(cause, hint=hint, kind=ErrorKind.IMPOSSIBLE)
 
     def answers(self, legs: Sequence[Leg], estimates: Sequence[Estimates] = ()) -> Answers:
-        """By default, the filtered ones."""
+        """The filtered answers, unless smoothed `estimates` are given."""
         found = estimates or [leg.advance.estimates() for leg in legs]
         parts = [
             (leg.part.batch.size, self._answers(leg, each)) for leg, each in zip(legs, found, strict=True)
@@ -363,7 +364,7 @@ class Tracker:
                         f: logic.select(waits, logic.BLANK[UNKNOWN], c) for f, c in figures[readout].items()
                     }
                     refusals.append(
-                        (Undecided(own, run, (FAULT,)).rows(node), partial(undecided.error, node))
+                        (UndecidedRows(own, run, (FAULT,)).rows(node), partial(undecided.error, node))
                     )
             if not isinstance(readout, Distribution):
                 run.columns[readout] = figures[readout][VALUE]

@@ -42,9 +42,9 @@ class Estimates(NamedTuple):
 
 class Advance(NamedTuple):
     belief: Any
-    """About what the last possible row passes on."""
+    """The belief that the last possible row passes on."""
     rows: int
-    """How many rows are possible. The rest of this is of use only if all are."""
+    """How many rows come before the first impossible one. The later fields hold only if all rows do."""
     log_weight: float
     estimates: Callable[[], Estimates]
     trace: Any = None

@@ -13,7 +13,7 @@ from whyso.tables.columns import FAULT, UNKNOWN, Mask
 from whyso.tracking.slices import Slice
 
 
-class Undecided:
+class UndecidedRows:
     def __init__(self, own: Slice, run: Run, states: tuple[int, ...] = (UNKNOWN, FAULT)) -> None:
         self._slice, self._run = own, run
         self._rows: dict[Node, Mask] = {}
@@ -28,20 +28,15 @@ class Undecided:
     def rows(self, term: Term) -> Mask:
         return self._rows.get(term, logic.NOWHERE) if isinstance(term, Node) else logic.NOWHERE
 
-    def fault(self, term: Node, row: int) -> Error | None:
-        faulty = (node for node in self._causes(term, row) if self._run.state_at(node, row) == FAULT)
-        return next((traced(self._run, node, row) for node in faulty), None)
-
     def error(self, term: Node, row: int) -> Error:
-        if fault := self.fault(term, row):
-            return fault
+        for node in self._causes(term, row):
+            if self._run.state_at(node, row) == FAULT:
+                return traced(self._run, node, row)
         nodes = reachable(self._causes(term, row), lambda node: causes.undecided_parts(self._run, node, row))
         blank = [node.instance for node in nodes if isinstance(node, Input)]
         name = blank[0].name if blank else "NAME"
-        is_timed = bool(blank) and self._slice.grounder.slices.timeline.step_of(blank[0]) in (
-            NOW,
-            self._slice.step,
-        )
+        step = self._slice.grounder.slices.timeline.step_of(blank[0]) if blank else None
+        is_timed = step in (NOW, self._slice.step)
         hint = f"give it with --given {name}=VALUE"
         hint = f"fill in its cell, or {hint}, which holds wherever the table has none" if is_timed else hint
         return CaseError(f"the chances need {listed(map(str, blank))}, which is not known", hint=hint)

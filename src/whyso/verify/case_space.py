@@ -66,7 +66,7 @@ class CaseSpace(ABC):
 
     @cached_property
     def constants(self) -> list[Value]:
-        """Those that the conditions and the facts name."""
+        """The values that the conditions and the facts name."""
         found = (value for program in self.programs for value in _constants(program))
         return list(dict.fromkeys(value for value in found if not isinstance(value, bool)))
 
@@ -80,7 +80,7 @@ class CaseSpace(ABC):
 
     @cached_property
     def other_texts(self) -> Sequence[Value]:
-        """They stand for all that the model does not name."""
+        """A few texts that stand for all those that the model does not name."""
         count = sum(isinstance(self.type_of(instance), Text) for instance in self.inputs)
         return list(islice(unused_words(self.programs), max(count, self.size, 1)))
 
@@ -113,7 +113,7 @@ def _constants(program: Program) -> list[Value]:
 
 
 def without_strays(engine: Engine, goal: str, given: Mapping[str, Entry]) -> dict[str, Entry]:
-    """A search gives values to individuals that it leaves off the lists, which a query would refuse."""
+    """The case without values for individuals who are on no list, which a query would refuse."""
     kept = dict(given)
     if not any(isinstance(entry, list) for entry in given.values()):
         return kept

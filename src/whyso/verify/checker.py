@@ -1,4 +1,4 @@
-"""`check`: grounds the model with its inputs open, and puts each kind of question to it."""
+"""`check`: grounds the model with its inputs as unknowns, and searches each attribute for faults."""
 
 from __future__ import annotations
 
@@ -71,7 +71,7 @@ class _Checker:
         """Once the time has run out, the attributes that were still waiting."""
 
     def _has_time(self) -> bool:
-        """Ask only when there is work to do, since a no marks the check as unfinished."""
+        """Call it only when there is work to do: once it returns False, the check counts as unfinished."""
         if self._unreached is None and monotonic() >= self.deadline:
             self._unreached = []
         return self._unreached is None
@@ -122,7 +122,7 @@ class _Checker:
     def _second_round(
         self, names: set[str], sure: list[Finding], doubts: list[Finding]
     ) -> tuple[list[Finding], list[Finding]]:
-        """With more individuals, and a typical value for whatever decides which instances there are."""
+        """Search again, with more individuals and with typical values for the inputs used as arguments."""
         skipped, self._doubted = set(self._skipped), {doubt.span for doubt in doubts}
         second = list(self._round(MORE_INDIVIDUALS, True, [n for n in self.dependencies.order if n in names]))
         known = {_subject(finding) for finding in sure}
@@ -137,7 +137,7 @@ class _Checker:
         return [*sure, *new.values()], doubts
 
     def _met_in_queries(self, found: list[Finding]) -> Iterator[Finding]:
-        """The formulas miss a cycle through a readout, and whatever stops a sequence from being solved."""
+        """Errors that only a real query meets: a cycle through a readout, or an unsolvable sequence."""
         spans = {finding.span for finding in found}
         fed = self.dependencies.resting_on(name for name in self.attributes if self.reach.reads_chances(name))
         for name, attribute in self.attributes.items():

@@ -98,17 +98,8 @@ def _conflict(
         message = f"{one.owner} makes {instance} {written(a)}, but {other.owner} makes it {written(b)}"
     else:
         message = f"{one.owner} gives {instance} two values, {written(a)} and {written(b)}"
-    return Finding(
-        Severity.FAULT,
-        Topic.CONFLICT,
-        instance.name,
-        message,
-        other.span,
-        hint,
-        related,
-        example.goal,
-        example.given,
-    )
+    finding = Finding(Severity.FAULT, Topic.CONFLICT, instance.name, message, other.span, hint, related)
+    return example.attached_to(finding)
 
 
 def _way_out(one: Standing, other: Standing) -> str:

@@ -13,7 +13,7 @@ from whyso.language.functions import as_printed
 from whyso.language.types import Value
 from whyso.language.values import Instance
 from whyso.verify.case_space import Case, without_strays
-from whyso.verify.findings import Entry
+from whyso.verify.findings import Entry, Finding
 from whyso.verify.search import Search
 from whyso.verify.small_cases import simplified
 from whyso.verify.trials import Trial
@@ -27,6 +27,9 @@ class Example(NamedTuple):
     case: Case
     given: dict[str, Entry]
     outcome: Outcome
+
+    def attached_to(self, finding: Finding) -> Finding:
+        return finding._replace(goal=self.goal, case=self.given)
 
 
 def is_refused(outcome: Outcome) -> bool:

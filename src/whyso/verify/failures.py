@@ -159,14 +159,5 @@ def failure(attribute: Attribute, example: Example) -> Finding:
     cause, span, hint, kind, _ = example.outcome.problems[0]
     topic = Topic.TABLE_GAP if kind in (ErrorKind.TABLE_GAP, ErrorKind.MISSING_KEY) else Topic.ERROR
     hint = hint or "add a condition or a requirement that rules this out"
-    return Finding(
-        Severity.FAULT,
-        topic,
-        attribute.name,
-        cause,
-        span or attribute.span,
-        hint,
-        (),
-        example.goal,
-        example.given,
-    )
+    finding = Finding(Severity.FAULT, topic, attribute.name, cause, span or attribute.span, hint)
+    return example.attached_to(finding)

@@ -33,7 +33,7 @@ PEAKS = {
 
 
 def _is_lacking(outcome: Outcome) -> bool:
-    """The goal is the attribute, and the engine has settled on no value, or on no for want of a row."""
+    """Whether the one answer has no value or, for a yes/no table that no row matches, is no."""
     if not isinstance(outcome, Answers):
         return False
     (answer,) = outcome.values()
@@ -51,12 +51,8 @@ def value_gaps(examples: Examples, attribute: Attribute) -> Iterator[Finding]:
         c for c in clauses if c.rule and c.rule.origin is Origin.ROW and c.rule.measure is Measure.CERTAIN
     ]
     is_fuzzy = attribute.by_measure is Measure.FUZZY and isinstance(attribute.type, Number)
-    if (
-        attribute.asking
-        or attribute.is_decision
-        or not attribute.rules
-        or (attribute.by_measure and not is_fuzzy)
-    ):
+    is_given = attribute.asking or attribute.is_decision
+    if is_given or not attribute.rules or (attribute.by_measure and not is_fuzzy):
         return
     if attribute.type is YES_NO and all(row.value is True for row in rows):
         return
@@ -86,9 +82,7 @@ def value_gaps(examples: Examples, attribute: Attribute) -> Iterator[Finding]:
         if examples.search.cannot_happen(gap):
             continue
         if example := _lacking_case(examples, instance, gap, read):
-            yield Finding(
-                severity, topic, name, f"{what} {instance}", span, hint, (), example.goal, example.given
-            )
+            yield example.attached_to(Finding(severity, topic, name, f"{what} {instance}", span, hint))
             return
         message = f"could not tell whether {name} always gets a value"
         undecided = Finding(Severity.UNDECIDED, topic, name, message, span, hint)
@@ -190,14 +184,5 @@ def term_gaps(examples: Examples, attribute: Attribute) -> Iterator[Finding]:
         value = examples.value(number, example)
         message = f"{instance} = {value} lies between its terms, and fits none of them"
         hint = "if every value should fit some term, let neighbouring terms overlap"
-        yield Finding(
-            Severity.NOTE,
-            Topic.TERM_GAP,
-            attribute.name,
-            message,
-            attribute.span,
-            hint,
-            (),
-            goal,
-            example.given,
-        )
+        finding = Finding(Severity.NOTE, Topic.TERM_GAP, attribute.name, message, attribute.span, hint)
+        yield example.attached_to(finding)

@@ -83,7 +83,7 @@ class IdleRules:
         graph, search = self.graph, self.search
         claims = self.by_rule.get(rule.number, [])
         fires = graph.any_of(claim.fires for claim in claims)
-        stands = graph.any_of(graph.all_of((c.fires, self._lacking([c.beaten]))) for c in claims)
+        stands = graph.any_of(graph.all_of((c.fires, self._none_holds([c.beaten]))) for c in claims)
         is_ranked_row = self.world.program.precedence.top_row(rule) is not None
         can_repeat = self._is_plain(rule) and not is_ranked_row
         matters = self._matters(rule, claims, self._needed) if can_repeat else stands
@@ -110,7 +110,7 @@ class IdleRules:
         is_settled = any(value is not None for _, value in world.settled.values())
         return is_settled or not world.program.dependencies.resting_on(world.partial).isdisjoint(used)
 
-    def _lacking(self, conditions: Iterable[Term]) -> Term:
+    def _none_holds(self, conditions: Iterable[Term]) -> Term:
         """That none of the conditions is surely yes. An undecided or faulty rule replaces nothing."""
         return self.graph.negation(self.world.surely(self.graph.any_of(conditions)))
 
@@ -130,12 +130,12 @@ class IdleRules:
             silenced = [
                 rival.fires for rival in rivals if not rival.is_default and self._overrides(rule, rival.rule)
             ]
-            is_alone = self._lacking(
+            is_alone = self._none_holds(
                 graph.any_of(c.stands for c in block) for block in self._stand_ins(claim, among)
             )
             ways.append(
                 graph.all_of(
-                    (claim.fires, self._lacking([claim.beaten]), graph.any_of((is_alone, *silenced)))
+                    (claim.fires, self._none_holds([claim.beaten]), graph.any_of((is_alone, *silenced)))
                 )
             )
         return graph.any_of(ways)
@@ -166,16 +166,14 @@ class IdleRules:
         texts = list(dict.fromkeys(" ".join(part.span.text.split()) for part in culprits))
         quoted = " and ".join(f'"{text}"' for text in texts)
         reason = f": {quoted} {'cannot hold together' if len(texts) > 1 else 'cannot hold'}" if texts else ""
-        if rule.origin is Origin.ROW:
-            # A full grid over columns that depend on each other has such rows, and they do no harm.
-            reason, is_meant = "", len({atom.name for atom in atoms_in(*culprits)}) > 1
-        else:
-            is_meant = False
+        is_row = rule.origin is Origin.ROW
+        # A full grid over columns that depend on each other has such rows, and they do no harm.
+        is_meant = is_row and len({atom.name for atom in atoms_in(*culprits)}) > 1
         finding = Finding(
             Severity.NOTE if is_meant else Severity.FAULT,
             Topic.NEVER_FIRES,
             self.attribute.name,
-            f"{rule.title} never fires{reason}",
+            f"{rule.title} never fires{'' if is_row else reason}",
             rule.span,
             "correct the condition or what it rests on, or remove it",
         )
@@ -201,7 +199,7 @@ class IdleRules:
         def silence_it(numbers: Sequence[int]) -> bool:
             rivals = [rival for number in numbers for rival in self.by_rule[number]]
             free = (
-                graph.all_of((c.fires, self._lacking(r.fires for r in rivals if r.instance == c.instance)))
+                graph.all_of((c.fires, self._none_holds(r.fires for r in rivals if r.instance == c.instance)))
                 for c in claims
             )
             return self.search.is_ruled_out(graph.any_of(free))
@@ -239,7 +237,7 @@ class IdleRules:
     def _shown(
         self, severity: Severity, topic: Topic, rule: Rule, message: str, hint: str, others: Sequence[Rule]
     ) -> Finding:
-        """With a case in which the rule fires to no effect."""
+        """The finding, with a case in which the rule fires to no effect."""
         spans: tuple[Span, ...] = tuple(other.span for other in others)
         finding = Finding(severity, topic, self.attribute.name, message, rule.span, hint, spans)
         for claim in self.by_rule[rule.number][:MOST_TRIED]:
@@ -248,7 +246,7 @@ class IdleRules:
             ]
             both = self.graph.all_of((claim.fires, self.graph.any_of(rival.fires for rival in rivals)))
             if example := self.examples.find(both, str(claim.instance), is_answered):
-                finding = finding._replace(goal=example.goal, case=example.given)
+                finding = example.attached_to(finding)
                 break
         clauses = [self.clauses[each.number] for each in (rule, *others)]
         reach = self.world.reach

@@ -1,4 +1,4 @@
-"""Whether a few individuals show all that an attribute's rules can do."""
+"""Which rules a few invented individuals can test in full, and which may need a larger group."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ class Reach:
         self.on_relations = resting_on(a.name for a in related if a.predicate or (a.facts and not a.asking))
         """These rest on relations that are stated, and that a case may add to."""
         self.ranging = resting_on(name for name in self.open if self._ranges(name))
-        """What these come to may depend on how many individuals there are, or on which."""
+        """These may depend on how many individuals there are, as a `count` does, or on who they are."""
         self.group_requirements = [
             each
             for each in program.knowledge.requirements

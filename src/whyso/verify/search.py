@@ -126,7 +126,10 @@ class Search:
         return question is False or (self.sample(question) is None and self._verdict(question) is False)
 
     def cannot_happen(self, fault: Term) -> bool:
-        """As `is_ruled_out`, for the cases of this world alone. That may clear a rule, but not accuse one."""
+        """As `is_ruled_out`, but it also assumes the requirements about groups, for this world's individuals.
+
+        Use it to dismiss a possible fault. It is no proof that a rule never fires, as a larger group may do.
+        """
         if fault is False or not self._accepts_groups:
             return self.is_ruled_out(fault)
         formula = self.encoder.values.all(self._may_hold(fault), self._constraints.here)

@@ -21,9 +21,9 @@ def simplified(space: CaseSpace, case: Case, judge: Judge) -> Case:
 def _shrunk(space: CaseSpace, case: Case, judge: Judge) -> Case:
     """Lists lose members first, since that frees whatever is said of those members."""
     members = [i for i in reversed(case) if i.name in space.lists and case[i]]
-    case = _longest(case, members, lambda kept, gone: kept | dict.fromkeys(gone, False), judge)
+    case = _pruned(case, members, lambda kept, gone: kept | dict.fromkeys(gone, False), judge)
     entries = sorted(case, key=lambda instance: instance.name not in space.lists)[::-1]
-    return _longest(case, entries, lambda kept, gone: {i: kept[i] for i in kept.keys() - set(gone)}, judge)
+    return _pruned(case, entries, lambda kept, gone: {i: kept[i] for i in kept.keys() - set(gone)}, judge)
 
 
 def _rounded(space: CaseSpace, small: Case, whole: Case, judge: Judge) -> Case:
@@ -45,7 +45,7 @@ def _rounder(value: Value, declared: Type) -> list[Value]:
 
 
 def _renamed(space: CaseSpace, case: Case) -> Case:
-    """The strangers that it names become the first ones."""
+    """Rename the invented individuals in the case to the first ones: a, b and so on."""
     named = {a for i, value in case.items() if value or i.name not in space.lists for a in i.arguments}
     order = sorted(space.strangers, key=lambda stranger: stranger not in named)
     new: dict[Value, Value] = dict(zip(order, space.strangers, strict=True))
@@ -55,10 +55,10 @@ def _renamed(space: CaseSpace, case: Case) -> Case:
     }
 
 
-def _longest(
+def _pruned(
     case: Case, entries: list[Instance], without: Callable[[Case, Sequence[Instance]], Case], judge: Judge
 ) -> Case:
-    """Does without each entry in turn that can be spared. One batch tries many at once."""
+    """Removes each entry in turn if the case still shows the finding. One batch tries many removals."""
     while entries:
         tried = [without(case, entries[: count + 1]) for count in range(min(len(entries), 64))]
         spared = next((count for count, shown in enumerate(judge(tried)) if not shown), None)

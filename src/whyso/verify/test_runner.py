@@ -33,7 +33,7 @@ OPENED = frozenset(
     {"and", "or", "not", "known", "=", "!=", "<", "<=", ">", ">=", "in", "between", "in list", "same_text"}
 )
 NEAR = 0.01
-# These hold in every case, or should in none.
+# Coverage leaves out priors, which always fire, and the rules made for gaps in a table of chances.
 UNCOUNTED = (Origin.CHANCE, Origin.GAP)
 
 
@@ -162,7 +162,7 @@ def _case(engine: Engine, test: Test) -> Batch:
 
 
 def _answers(engine: Engine, test: Test, expression: Expression) -> Answers:
-    # Plans are kept by these texts. The first tells them from goals that are typed alike.
+    # Plans are cached by these texts. No user can type the first, so a query never shares the plan.
     texts = (f"\0{getattr(expression, 'operator', '')}", expression.span.text, _text(expression))
     return engine.answer(Goals(texts, [Goal(_text(expression), expression)], ()), _case(engine, test))
 

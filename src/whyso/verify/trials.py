@@ -59,22 +59,22 @@ class Trial(Run):
 class Sampler:
     """Draws cases from round values, and from those that the rules name."""
 
-    def __init__(self, world: CaseSpace) -> None:
-        self.world = world
+    def __init__(self, space: CaseSpace) -> None:
+        self.space = space
         self.random = Random(0)
         self._choices: dict[str, list[Sequence[Value]]] = {}
-        findings = sum(world.attribute(i).measure is Measure.CHANCE for i in world.inputs)
+        findings = sum(space.attribute(i).measure is Measure.CHANCE for i in space.inputs)
         self._evidence_rate = min(0.7, USUAL_EVIDENCE / max(findings, 1))
 
     def case(self, inputs: Iterable[Instance], least_rate: float = 0) -> Case:
-        world, random = self.world, self.random
+        space, random = self.space, self.random
         case = {}
         for instance in inputs:
-            is_evidence = world.attribute(instance).measure is Measure.CHANCE
-            rate = self._evidence_rate if is_evidence else 0.8 if world.may_be_left_out(instance) else 1
+            is_evidence = space.attribute(instance).measure is Measure.CHANCE
+            rate = self._evidence_rate if is_evidence else 0.8 if space.may_be_left_out(instance) else 1
             if random.random() < max(rate, least_rate):
                 if instance.name not in self._choices:
-                    self._choices[instance.name] = list(filter(None, self._values(world.type_of(instance))))
+                    self._choices[instance.name] = list(filter(None, self._values(space.type_of(instance))))
                 case[instance] = random.choice(random.choice(self._choices[instance.name] or [[0]]))
         return case
 
@@ -98,13 +98,13 @@ class Sampler:
         if declared.is_timed:
             # A model spells a time as a text that it hands to a function.
             times = [declared.typical]
-            for text in self.world.texts:
+            for text in self.space.texts:
                 with suppress(CaseError):
                     times.append(declared.parse(text))
             return [[near for time in times for near in declared.around(time)]]
         if declared is not ANY and not isinstance(declared, Quantity):
-            return [declared.values or self.world.texts]
-        named = [near for value in self.world.constants for near in around(value)]
+            return [declared.values or self.space.texts]
+        named = [near for value in self.space.constants for near in around(value)]
         if not isinstance(declared, Quantity):
-            return [named, self.world.texts, [False, True]]
+            return [named, self.space.texts, [False, True]]
         return [list(filter(declared.admits, values)) for values in (named, declared.round_values())]

@@ -14,7 +14,10 @@ from whyso.verify.findings import Finding, Severity, Topic
 
 
 def unseen_findings(knowledge: Knowledge, dependencies: DependencyGraph) -> Iterator[Finding]:
-    """A finding is a chance that is asked or that nothing reads. Unless it is known, its test is useless."""
+    """A test result, say, is useless unless some later decision is `knowing` it.
+
+    A chance counts as a finding if it is asked, or if nothing reads it.
+    """
     attributes, causes = knowledge.attributes, causes_in(dependencies)
     decisions = [name for name, each in attributes.items() if each.is_decision]
     if not decisions:

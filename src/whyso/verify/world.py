@@ -70,11 +70,14 @@ class Ungroundable(Exception):
         self.subject = subject
         self.error = error
         self.is_listing = is_listing
-        """It was listing the instances of an attribute, which may be sound although that is not possible."""
+        """Whether it was listing all instances of an attribute. That can fail in a correct model too."""
 
 
 class World(CaseSpace):
-    """A value that decides which atoms exist is left undecided or, if `settles`, is given a typical value."""
+    """A value that decides which instances exist, such as `pay` in `tax(pay)`, is left undecided.
+
+    With `settles`, it is given a typical value instead.
+    """
 
     def __init__(self, engine: Engine, reach: Reach, size: int, settles: bool) -> None:
         self.program, self.knowledge, self.reach = engine.program, engine.knowledge, reach

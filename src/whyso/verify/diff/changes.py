@@ -119,7 +119,11 @@ class Changes:
 
     def _joined(self, changes: list[_Change]) -> list[_Change]:
         """Some changes cannot be made apart: without the others, the rules would have no meaning."""
-        misfits = [n for n in self._shared if _fit(self._old.attributes[n]) != _fit(self._new.attributes[n])]
+        misfits = [
+            n
+            for n in self._shared
+            if _interface(self._old.attributes[n]) != _interface(self._new.attributes[n])
+        ]
         users = (u for e in self._pair.engines for n in misfits for u in e.program.dependencies.users(n))
         bound = {*misfits, *users}
         inputs = {name for own in self._pair.own_inputs for name in own}
@@ -203,8 +207,8 @@ def _rules(attribute: Attribute) -> list[Rule]:
     return [*attribute.rules, *attribute.defaults]
 
 
-def _fit(attribute: Attribute) -> object:
-    """What the rules that use it take for granted."""
+def _interface(attribute: Attribute) -> object:
+    """What the rules that use it rely on. If it changes, they must change together with it."""
     return len(attribute.parameters), attribute.type.base, attribute.measure, attribute.starts
 
 

@@ -1,4 +1,4 @@
-"""The terms of both models as formulas in which nothing is vague, so that no model for them means a proof.
+"""The terms of both models as formulas in which nothing is vague, so that "unsatisfiable" is a proof.
 
 What z3 cannot work out is some function of its operands: equal operands give equal results (Ackermann, 1954).
 That covers all arithmetic on approximate numbers too, since floats do not obey the laws of fractions.
@@ -37,9 +37,11 @@ SECONDS_FOR_A_LEMMA = 2.0
 class ProofEncoder(Encoder):
     """If `is_coarse`, rounding, the calendar and products are opaque too. z3 is then far quicker."""
 
+    space: SharedCases
+
     def __init__(self, space: SharedCases, deadline: float, is_coarse: bool) -> None:
         super().__init__(space)
-        self.space, self.deadline, self.is_coarse = space, deadline, is_coarse
+        self.deadline, self.is_coarse = deadline, is_coarse
         self.values.stand_ins = ()
         self._solver = Solver(self.values)
         self._approximate: set[Node] = set()
@@ -56,7 +58,7 @@ class ProofEncoder(Encoder):
         return self._solver.solve(formula, min(seconds, left), wanted)
 
     def same(self, one: Symbolic, other: Symbolic, if_unlike: Formula = FALSE) -> Formula:
-        """`if_unlike` stands for their being equal where only one of them is coded."""
+        """Equal in state and value. `if_unlike` is the answer where a code meets a number or a date."""
         values = self.values
         if one == other:
             return TRUE
@@ -112,17 +114,17 @@ class ProofEncoder(Encoder):
 
     def _encode(self, node: Node) -> Encoded:
         parts = list(map(self.encoded, node.children))
-        is_rough = any(map(self._is_approximate, node.children))
+        is_approximate = any(map(self._is_approximate, node.children))
         if isinstance(node, Member):
             return self._applied(
                 (Member, node.index, node.type), [], lambda: Encoded(*self.values.of_type(node.type))
             )
         if isinstance(node, OverMembers):
-            found = self._over_members(node, parts, is_rough)
+            found = self._over_members(node, parts, is_approximate)
         elif isinstance(node, Opaque):
-            found, is_rough = self._applied(node.key, parts, lambda: self._anything(node.type)), True
+            found, is_approximate = self._applied(node.key, parts, lambda: self._anything(node.type)), True
         elif isinstance(node, FunctionCall):
-            found, is_rough = self._call(node, parts, is_rough)
+            found, is_approximate = self._call(node, parts, is_approximate)
         elif isinstance(node, Undecided):
             found = self._anything(ANY)
         elif isinstance(node, Fault):
@@ -130,18 +132,20 @@ class ProofEncoder(Encoder):
         elif (found := super()._encode(node)).is_vague:
             declared = YES_NO if is_condition(node) else ANY
             found = self._applied(type(node), parts, lambda: self._anything(declared))
-        if is_rough and (found.value.amount or any(type(v) is not bool for v, _ in found.value.options)):
+        if is_approximate and (
+            found.value.amount or any(type(v) is not bool for v, _ in found.value.options)
+        ):
             self._approximate.add(node)
         return found
 
     def _is_approximate(self, term: Term) -> bool:
         return term in self._approximate if isinstance(term, Node) else type(term) is Approximate
 
-    def _call(self, node: FunctionCall, parts: list[Encoded], is_rough: bool) -> tuple[Encoded, bool]:
+    def _call(self, node: FunctionCall, parts: list[Encoded], is_approximate: bool) -> tuple[Encoded, bool]:
         """Its result, and whether that may be approximate."""
         function, values = node.function, self.values
         is_hard = self.is_coarse and _is_hard(function, parts)
-        is_blind = (is_rough or is_hard) and function.name != "has_value"
+        is_opaque = (is_approximate or is_hard) and function.name != "has_value"
         if node.children and isinstance(python := node.children[0], PythonFunction):
             key: object = python.function, python.result
             return self._applied(key, parts[1:], lambda: self._anything(python.result)), False
@@ -153,7 +157,9 @@ class ProofEncoder(Encoder):
             values.premises, values.is_exact = [], True
             operands = [part.value for part in parts]
             try:
-                value = arithmetic.apply(values, _blind(function) if is_blind else function, operands)
+                value = arithmetic.apply(
+                    values, _without_formula(function) if is_opaque else function, operands
+                )
             except Inexpressible:
                 return self._anything(YES_NO if function.is_comparison else function.signature.result)
             if value.fault != FALSE and function.is_strict:
@@ -166,14 +172,14 @@ class ProofEncoder(Encoder):
         ]
         if function.name in ("+", "*") and len(parts) == 2:
             keyed.sort(key=lambda pair: pair[0].value.amount)
-        key = function, is_blind, is_rough, *(lacks for _, lacks in keyed)
+        key = function, is_opaque, is_approximate, *(lacks for _, lacks in keyed)
         found = self._applied(key, [part for part, _ in keyed], result)
         if function.name in SHIFTING and found.is_exact and not parts[0].value.is_coded:
             found = self._with_shifts(node, parts[0].value, found)
         if function.name in ROUNDING or function.signature.result.whole:
             return found, False
-        is_rough |= function.floats is Floats.APPROXIMATE or _is_root(function, parts)
-        return found, is_rough or any(type(option) is Approximate for option, _ in found.value.options)
+        is_approximate |= function.floats is Floats.APPROXIMATE or _is_root(function, parts)
+        return found, is_approximate or any(type(option) is Approximate for option, _ in found.value.options)
 
     def _with_shifts(self, node: FunctionCall, operand: Symbolic, found: Encoded) -> Encoded:
         """With the law that `floor(x + 7) = floor(x) + 7`. Left to itself, z3 tries each whole x in turn."""
@@ -193,7 +199,7 @@ class ProofEncoder(Encoder):
         return found._replace(premises=values.all(found.premises, *laws))
 
     def _folded(self, text: Encoded) -> Encoded:
-        """In lower case."""
+        """The text in lower case."""
         values, value = self.values, text.value
         if not value.amount:
             options = values.gathered((shown(option).casefold(), when) for option, when in value.options)
@@ -235,14 +241,14 @@ class ProofEncoder(Encoder):
         lacks = FALSE if declared is YES_NO else values.all(values.none(fault, unknown), values.free(BOOL))
         return Encoded(value._replace(lacks=lacks, unknown=unknown, fault=fault), is_exact=False)
 
-    def _over_members(self, node: OverMembers, parts: list[Encoded], is_rough: bool) -> Encoded:
+    def _over_members(self, node: OverMembers, parts: list[Encoded], is_approximate: bool) -> Encoded:
         values, members = self.values, tuple([(member.index, member.type) for member in node.members])
         one, premises = parts[0].value, values.all(*(part.premises for part in parts))
-        is_sum = node.function == "sum" and not is_rough and not one.is_coded
+        is_sum = node.function == "sum" and not is_approximate and not one.is_coded
         if not (is_sum or node.function == "some"):
             is_list = isinstance(node.function, tuple) and node.function[0] == "list"
             declared = one.base if one.amount and not is_list else ANY
-            return self._shared((node.function, members, is_rough), parts, declared)
+            return self._shared((node.function, members, is_approximate), parts, declared)
         if members not in self._totals:
             self._totals[members] = Totals(
                 values, lambda f, wanted: self.solve(f, SECONDS_FOR_A_LEMMA, wanted)
@@ -273,8 +279,8 @@ class ProofEncoder(Encoder):
 
 
 @lru_cache(maxsize=256)
-def _blind(function: Builtin) -> Builtin:
-    return replace(function, formula=None, step=function.step and _blind(function.step))
+def _without_formula(function: Builtin) -> Builtin:
+    return replace(function, formula=None, step=function.step and _without_formula(function.step))
 
 
 def _is_hard(function: Builtin, operands: Sequence[Encoded]) -> bool:

@@ -87,7 +87,7 @@ def equivalence(old: Engine, new: Engine, goals: tuple[str, ...], seconds: float
 
 
 class _Search:
-    """For one goal. The cheapest ways come first."""
+    """Compares one goal: by its definitions, on sampled cases, by z3, and then on every case."""
 
     def __init__(self, pair: Pair, goal: str, deadline: float) -> None:
         self.pair, self.fingerprints, self.goal, self.deadline = pair, pair.fingerprints, goal, deadline

@@ -70,7 +70,7 @@ class Comparison(NamedTuple):
     old: Run
     new: Run
     is_fair: bool
-    """It is not if a model meets a limit on size, or waits for an input that every case must give."""
+    """False if a model meets a limit on size, or waits for an input that every case must give."""
 
     @property
     def kinds(self) -> tuple[str, str]:

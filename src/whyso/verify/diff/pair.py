@@ -185,7 +185,7 @@ class Crowds(SharedCases):
     """Long lists whose members are all alike, so that a rule for large households costs z3 little."""
 
     def _tuples(self, population: Population, attribute: Attribute) -> list[tuple[Value, ...]]:
-        """Each has at most one row in a nested list."""
+        """Each member has at most one row in a nested list."""
         return [key for key in population.tuples(attribute) if set(key[1:]).isdisjoint(self.strangers[1:])]
 
     def pattern(self, instance: Instance) -> Instance:

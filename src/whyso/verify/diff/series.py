@@ -38,7 +38,7 @@ class Key(NamedTuple):
 
 
 def column_of(part: Answered, key: Key, subject: Subject) -> Column:
-    """A row that ends in an error is at fault."""
+    """The answers, with a fault in each row that ends in an error."""
     own = part.subjects.get(key.subject, subject)
     column = own.column(part.figures.get(key.subject, {}), key.figure)
     failed = np.zeros(part.size, np.bool_)

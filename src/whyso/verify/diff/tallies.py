@@ -67,7 +67,7 @@ def _nothing(causes: tuple[Edit, ...]) -> Effect:
 
 
 def _sum(one: Effect, other: Effect) -> Effect:
-    """A move that comes too late for a place of its own counts among the others."""
+    """Past `MOST_MOVES` different moves, new ones are counted together as `OTHER_MOVES`."""
     moves = Counter(one.moves)
     for move, count in other.moves.items():
         moves[move if move in moves or len(moves) < MOST_MOVES else OTHER_MOVES] += count

@@ -78,22 +78,22 @@ class Encoded(NamedTuple):
 
 
 class Encoder:
-    def __init__(self, world: CaseSpace) -> None:
-        self.world = world
+    def __init__(self, space: CaseSpace) -> None:
+        self.space = space
         self.values = Values()
-        self.values.stand_ins = world.other_texts
+        self.values.stand_ins = space.other_texts
         self._nodes: dict[Node, Encoded] = {}
         self._inputs: dict[Instance, Encoded] = {}
         self._fallible: set[Node] = set()
         self._containers = Containers(
-            self.values, lambda term: self.encoded(term).value, world.type_of, self._any_value
+            self.values, lambda term: self.encoded(term).value, space.type_of, self._any_value
         )
 
     def encoded(self, term: Term) -> Encoded:
         if not isinstance(term, Node):
             return Encoded(constant(term))
         for node in cone([term], self._nodes):
-            if isinstance(node, Input) and self.world.can_give(node.instance):
+            if isinstance(node, Input) and self.space.can_give(node.instance):
                 self._nodes[node] = self.input(node.instance)
             else:
                 self._nodes[node] = self._encode(node)
@@ -109,23 +109,23 @@ class Encoder:
         return self._inputs[instance]
 
     def _new_input(self, instance: Instance) -> Encoded:
-        values, declared = self.values, self.world.type_of(instance)
+        values, declared = self.values, self.space.type_of(instance)
         value, premises = self._any_value(declared)
         wishes = dates.is_between(values, value.amount, *USUAL_DATES) if declared is DATE else TRUE
-        if self.world.may_be_left_out(instance):
+        if self.space.may_be_left_out(instance):
             value = value._replace(unknown=values.free(BOOL))
             wishes = values.all(wishes, values.none(value.unknown))
         return Encoded(value, premises, wishes, not value.is_coded)
 
     def _any_value(self, declared: Type) -> tuple[Symbolic, Formula]:
         if isinstance(declared, Text):
-            return self.values.one_of(self.world.texts), TRUE
+            return self.values.one_of(self.space.texts), TRUE
         return self.values.of_type(declared)
 
     def _encode(self, node: Node) -> Encoded:
         values = self.values
         parts = list(map(self.encoded, node.children))
-        if isinstance(node, Given) and self.world.can_give(node.instance):
+        if isinstance(node, Given) and self.space.can_give(node.instance):
             parts = [self.input(node.instance)]
         values.premises, values.is_exact, values.can_fail = [], True, isinstance(node, Fault | Verdict)
         is_vague = any(part.is_vague for part in parts)
@@ -183,7 +183,7 @@ class Encoder:
                 return values.truth(values.known(parts[0]))
             case Verdict():
                 return self._verdict(list(zip(parts[1::3], parts[2::3], parts[3::3], strict=True)), parts[0])
-            case Fault() if not self.world.is_made_up(node.problem):
+            case Fault() if not self.space.is_made_up(node.problem):
                 return AT_FAULT
             case Operation():
                 return MEASURES[node.defined_by].formulas(values, node, parts)

@@ -1,1 +1,1 @@
-"""`validate`: how well a model foretells the known outcomes in a table."""
+"""`validate`: how well a model predicts the known outcomes in a table."""

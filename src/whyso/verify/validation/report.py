@@ -30,7 +30,7 @@ class OddRow(NamedTuple):
 
 
 class Validation:
-    """How well a model foretells one goal, beside the `baseline` of always naming the commonest class."""
+    """How well a model predicts one goal, beside the `baseline` of always naming the commonest class."""
 
     def __init__(self, goal: str, forecasts: Forecasts) -> None:
         require_metrics()

@@ -76,20 +76,19 @@ def target_of(engine: Engine, job: Job, headings: Sequence[str], actual: str | N
         raise CaseError(cause, hint=f"{near} Name the column of outcomes in the option actual")
 
     # The condition `disease = flu` is given away by a column for disease.
-    foretold = [a for a in atoms_in(goal.expression) if knowledge.attributes[a.name].concluded]
-
+    predicted = [a for a in atoms_in(goal.expression) if knowledge.attributes[a.name].concluded]
     own = [] if judge else found
 
     def is_outcome(instance: Instance | None) -> bool:
         is_own = instance is not None and instance in map(subjects.get, own)
-        return is_own or any(instance and _names(atom, instance) for atom in foretold)
+        return is_own or any(instance and _names(atom, instance) for atom in predicted)
 
     for name in (*job.given, *job.stated):
         if name in own or is_outcome((heading_subject(engine.cases, name) or [None])[0]):
             raise CaseError(
-                f"{name} is what is being foretold, so it cannot be evidence", hint="leave it out"
+                f"{name} is what is being predicted, so it cannot be evidence", hint="leave it out"
             )
-    later = _after_decisions(engine, foretold, subjects)
+    later = _after_decisions(engine, predicted, subjects)
     readable = [n for n in headings if n not in (*own, *later) and not is_outcome(subjects.get(n))]
     measure = measure_of(goal.expression, knowledge)
     return Target(goal.text, type_of(goal.expression, knowledge), measure, found, judge, readable)
