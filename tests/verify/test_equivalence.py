@@ -258,7 +258,7 @@ def test_an_example_is_the_same_as_itself(path):
     assert whyso.load(path).diff(whyso.load(path)).same is True
 
 
-SKEWED = "chance a: lognormal(0, 1)\nchance b: gamma(2, 1)\n"
+SKEWED = "chance a(N): lognormal(0, 1)\nchance b(N): gamma(2, 1)\n"
 LARGE = "chance a: normal(1e9 / 3, 1e7)\n"
 
 
@@ -268,11 +268,11 @@ LARGE = "chance a: normal(1e9 / 3, 1e7)\n"
         ("chance g: 1e-10", "chance g: 9e-10", False),
         ("chance g: 1 - 1e-10", "chance g: 1 - 9e-10", False),
         ("chance g: normal(1e-12, 1e-13)", "chance g: normal(2e-12, 1e-13)", False),
-        (LARGE + "let g = a * 3 + a / 7", LARGE + "let g = a * 22 / 7", True),
-        (SKEWED + "let g = a * b > 2", SKEWED + "let g = a * b > 3", False),
+        (LARGE + "let g = a * 3 + a / 7", LARGE + "let g = a * 22 / 7", None),
+        (SKEWED + "let g = a(1) * b(1) > 2", SKEWED + "let g = a(1) * b(1) > 3", False),
         (
-            SKEWED + "let g = a * b > 2",
-            SKEWED + "let g = 2 < b * a",
+            SKEWED + "let g = a(1) * b(1) > 2",
+            SKEWED + "let g = 2 < b(1) * a(1)",
             None,
         ),
     ],
@@ -280,3 +280,22 @@ LARGE = "chance a: normal(1e9 / 3, 1e7)\n"
 def test_only_rounding_and_the_error_of_an_estimate_are_overlooked(old, new, same):
     one, other = models(old, new, "goal g\n")
     assert one.diff(other, seconds=float("inf")).same is same
+
+
+@pytest.mark.parametrize(
+    ("model", "suffix", "same"),
+    [
+        (
+            "chance g: 0.1\nchance lab given g\n  yes -> normal({}, 1)\n  no -> normal(0, 1)\ngoal g",
+            "kb",
+            False,
+        ),
+        ("chance g: 0.1\nchance test(N) given g\n  yes -> {}\n  no -> 0.1\ngoal g", "kb", None),
+        ("0.1::g. {}::test(1) :- g. query(g).", "pl", None),
+    ],
+)
+def test_models_that_agree_only_without_some_findings_are_not_the_same(model, suffix, same, tmp_path):
+    paths = [tmp_path / f"{chance}.{suffix}" for chance in ("0.5", "0.9")]
+    for path in paths:
+        path.write_text(model.format(path.stem))
+    assert whyso.load(paths[0]).diff(whyso.load(paths[1])).same is same

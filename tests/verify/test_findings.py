@@ -286,3 +286,21 @@ def test_the_rows_of_a_first_table_that_win_need_no_question_to_z3(monkeypatch):
     monkeypatch.setattr(Search, "_solve", lambda *arguments: asked(*arguments))
     assert [(f.kind, f.span.line) for f in whyso.loads(text).check().findings] == [("overridden", 75)]
     assert asked.call_count < 25
+
+
+@pytest.mark.parametrize(
+    ("model", "kind"),
+    [
+        ("ask n: number\nask m: number\ngoal m / n", "error"),
+        ("ask all m(P)\nask h(P): number\ngoal m(P) and 1 / h(P) > 2", "error"),
+        ("ask n: whole number from 1 to 3\nfact r(1) = 2, r(2) = 3\ngoal r(n) > 2", "table_gap"),
+        ('ask n: number\nlet y = n\nrequire 1 / n > 0 "negative"\ngoal y', "error"),
+        ('ask all m(P)\nask h(P): number\nrequire not m(P) or 1 / h(P) > 0 "no"\ngoal m', "error"),
+    ],
+)
+def test_an_error_in_a_goal_or_a_requirement_is_found(model, kind):
+    kb = whyso.loads(model)
+    (fault,) = kb.check().faults
+    assert fault.kind == kind
+    with pytest.raises(whyso.ModelError):
+        kb.query(fault.goal, given=fault.case)

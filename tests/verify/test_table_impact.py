@@ -250,3 +250,9 @@ def test_without_goals_the_columns_of_a_network_are_its_findings(tmp_path):
     ):
         (goal,) = impact.goals
         assert (goal.goal, impact.changed, goal.total.loss.total) == ("a", 1, pytest.approx(0.8))
+
+
+def test_a_goal_that_no_row_decides_is_not_called_the_same():
+    old, new = (whyso.loads(f"ask x: number\nask k: number\nlet z = {n} * k\ngoal x + 1, z") for n in (1, 2))
+    impact = old.diff_table(new, pl.DataFrame({"x": [1, 2], "k": pl.Series([None, None], dtype=pl.Int64)}))
+    assert (impact.same, impact.unanswered) == (None, 2)

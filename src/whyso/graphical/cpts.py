@@ -99,11 +99,8 @@ def cpt(engine: Engine, name: str) -> Columns:
         raise ModelError(f"the chances of {name} make no table, since {obstacle}", attribute.span, hint)
     variables = [Variable(each, each.type.values) for each in parents]
     values = attribute.type.values
-    if (
-        len(attribute.tables) == 1
-        and not attribute.rules
-        and len(parents) == len(attribute.tables[0].parents)
-    ):
+    axes = [[parent.name for parent in table.parents] for table in attribute.tables]
+    if axes == [[each.name for each in parents]] and not attribute.rules:
         weights = attribute.tables[0].weights.reshape(-1, len(values))
     else:
         local = {each: attributes[each] for each in reached} | {each.name: free(each) for each in variables}

@@ -8,6 +8,7 @@ from time import monotonic
 
 from whyso.engine.engine import Engine
 from whyso.language.errors import ErrorKind, LimitError, ModelError, listed
+from whyso.language.expressions import Atom
 from whyso.language.model import Attribute, Knowledge, Measure
 from whyso.language.source import Span
 from whyso.verify.conflicts import conflicts
@@ -85,7 +86,9 @@ class _Checker:
 
     def findings(self) -> list[Finding]:
         knowledge = self.engine.knowledge
-        if not (knowledge.requirements or any(a.rules or a.defaults for a in self.attributes.values())):
+        has_formula = any(not (goal.call or isinstance(goal.expression, Atom)) for goal in knowledge.goals)
+        has_rules = any(each.rules or each.defaults for each in self.attributes.values())
+        if not (knowledge.requirements or has_formula or has_rules):
             return []
         first = list(self._round(FEW_INDIVIDUALS, False, self.dependencies.order))
         sure = [finding for finding in first if finding.severity is not Severity.UNDECIDED]
@@ -185,6 +188,12 @@ class _Checker:
                 except ModelError as error:
                     yield from self._stopped(Ungroundable(attribute.name, error, False))
                 waiting = [name for name in waiting[1:] if name not in self._skipped]
+            try:
+                yield from failures.outside_rules(self._skipped)
+            except (LimitError, ModelError) as error:
+                cause, _, hint, *_ = error.problems[0]
+                message = f"the goals and requirements were not examined in full: {cause}"
+                yield _unexamined(next(iter(self.attributes.values())), message, hint)
         except OutOfTime:
             self._unreached = waiting
 

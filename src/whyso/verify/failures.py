@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from whyso.ground.nodes import (
@@ -28,6 +28,9 @@ from whyso.language.values import Instance
 from whyso.verify.examples import Example, Examples, Outcome, is_refused
 from whyso.verify.findings import Finding, Severity, Topic
 
+Queries = Iterable[tuple[str, Term]]
+"""The goals through which an error may reach a user, each with its term."""
+
 
 class Failures:
     """Each node is examined with the first attribute that needs it."""
@@ -41,15 +44,32 @@ class Failures:
 
     def findings(self, attribute: Attribute, conflicts: set[Span]) -> Iterator[Finding]:
         for instance in self.world.claims[attribute.name]:
-            nodes = cone([self.world.terms[instance]], self._seen)
-            self._seen.update(nodes)
-            for node in nodes:
-                span = _span_of(node)
-                if self._may_fail(node) and span not in self._reported and span not in conflicts:
-                    found = self._examine(node, instance)
-                    if found and found.span not in self._reported and found.span not in conflicts:
-                        self._reported.update([found.span] if found.severity is Severity.FAULT else [])
-                        yield found
+            term = self.world.terms[instance]
+            yield from self._under(term, attribute, conflicts, partial(self._sought, instance))
+
+    def outside_rules(self, skipped: set[str]) -> Iterator[Finding]:
+        """Those in the goals and the requirements. Any query meets an error in a requirement."""
+        world = self.world
+        roots = [(goal.expression, goal.text, term) for goal, term in world.goals]
+        roots += [(each.condition, "", term) for each, term in world.requirements.items()]
+        for expression, text, term in roots:
+            names = [atom.name for atom in atoms_in(expression)]
+            if names and skipped.isdisjoint(names):
+                attribute, query = world.knowledge.attributes[names[0]], (text or names[0], term)
+                yield from self._under(term, attribute, set(), partial(_only, query))
+
+    def _under(
+        self, term: Term, attribute: Attribute, conflicts: set[Span], queries: Callable[[Node], Queries]
+    ) -> Iterator[Finding]:
+        nodes = cone([term], self._seen)
+        self._seen.update(nodes)
+        for node in nodes:
+            span = _span_of(node)
+            if self._may_fail(node) and span not in self._reported and span not in conflicts:
+                found = self._examine(node, attribute, queries(node))
+                if found and found.span not in self._reported and found.span not in conflicts:
+                    self._reported.update([found.span] if found.severity is Severity.FAULT else [])
+                    yield found
 
     def _may_fail(self, node: Node) -> bool:
         if isinstance(node, Verdict):
@@ -81,7 +101,7 @@ class Failures:
             or not set(self.world.program.dependencies.users(name)) - {name}
         )
 
-    def _examine(self, node: Node, first: Instance) -> Finding | None:
+    def _examine(self, node: Node, attribute: Attribute, queries: Queries) -> Finding | None:
         world, graph = self.world, self.world.graph
         if not isinstance(node, Operation) and not self.search.encoder.can_fail(node):
             return None
@@ -98,20 +118,19 @@ class Failures:
             if not self.search.encoder.can_fail(node) or self.search.cannot_happen(arises):
                 return None
         is_open = False
-        for instance in self._sought(node, first):
-            term = world.terms[instance]
+        for goal, term in queries:
             spoils = graph.all_of((arises, self._is_passed_on(node, term), world.faulty(term)))
             if not self.search.cannot_happen(spoils):
-                if example := self._example(node, spoils, instance):
-                    return failure(world.attribute(first), example)
+                if example := self._example(node, spoils, goal):
+                    return failure(attribute, example)
                 is_open = True
         # It is reported once that a list of any length was tried on only some cases.
         if not is_open or any(map(_is_any_item, cone([node]))):
             return None
-        span = _span_of(node) or world.attribute(first).span
-        message = f"could not tell whether {first.name} can always be worked out"
+        span = _span_of(node) or attribute.span
+        message = f"could not tell whether {attribute.name} can always be worked out"
         hint = "add a condition or a requirement that keeps this within bounds"
-        return Finding(Severity.UNDECIDED, Topic.ERROR, first.name, message, span, hint)
+        return Finding(Severity.UNDECIDED, Topic.ERROR, attribute.name, message, span, hint)
 
     def _is_passed_on(self, node: Node, top: Term) -> Term:
         """A `Fault` is at fault in every case, so it is to blame only where a node that reads it is too."""
@@ -119,22 +138,24 @@ class Failures:
             return True
         return self.world.graph.any_of(self.world.faulty(each) for each in cone([top]) if node in each.below)
 
-    def _example(self, node: Node, spoils: Term, instance: Instance) -> Example | None:
+    def _example(self, node: Node, spoils: Term, goal: str) -> Example | None:
         span = None if isinstance(node, Operation) else _span_of(node)
-        example = self.examples.find(spoils, str(instance), partial(_fails_at, span))
+        example = self.examples.find(spoils, goal, partial(_fails_at, span))
         # Another fault may always come first. It is then the one to show.
-        return example or (
-            None if is_uncertain(spoils) else self.examples.find(spoils, str(instance), is_refused)
-        )
+        return example or (None if is_uncertain(spoils) else self.examples.find(spoils, goal, is_refused))
 
-    def _sought(self, node: Node, first: Instance) -> Iterator[Instance]:
+    def _sought(self, first: Instance, node: Node) -> Queries:
         if self._is_sought(first.name):
-            yield first
+            yield str(first), self.world.terms[first]
         above = self.world.program.dependencies.resting_on([first.name])
         for instance, term in self.world.terms.items():
             if instance != first and instance.name in above and self._is_sought(instance.name):
                 if node in cone([term]):
-                    yield instance
+                    yield str(instance), term
+
+
+def _only(query: tuple[str, Term], _: Node) -> Queries:
+    return [query]
 
 
 def _is_any_item(node: Node) -> bool:

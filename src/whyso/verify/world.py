@@ -33,7 +33,7 @@ from whyso.ground.tabling import run
 from whyso.language.errors import Error
 from whyso.language.expressions import Atom, atoms_in, variables_in
 from whyso.language.limits import Limits
-from whyso.language.model import Attribute, Fact, Measure, Requirement
+from whyso.language.model import Attribute, Fact, Goal, Measure, Requirement
 from whyso.language.types import Value
 from whyso.language.values import Instance
 from whyso.measures import calculus_of
@@ -92,6 +92,8 @@ class World(CaseSpace):
         super().__init__([self.program], asked, size)
         self.evidence = Evidence()
         self.requirements: dict[Requirement, Term] = {}
+        self.goals: list[tuple[Goal, Term]] = []
+        """The instances of those that are certain."""
         self.claims: dict[str, dict[Instance, list[Standing]]] = {}
         self.terms: dict[Instance, Term] = {}
         """For each instance, a term that is at fault in the cases where a query of it ends in an error."""
@@ -174,8 +176,10 @@ class World(CaseSpace):
                 terms = [term for _, term in ground_requirement(self.grounder, requirement)]
                 self.requirements[requirement] = self.graph.all_of(terms)
         for goal in self.knowledge.goals:
-            if not variables_in(goal.expression) and is_sound(atoms_in(goal.expression)):
-                ground_goal(self.grounder, goal)
+            is_listed = isinstance(goal.expression, Atom) and variables_in(goal.expression)
+            if not is_listed and is_sound(atoms_in(goal.expression)):
+                found = ground_goal(self.grounder, goal)
+                self.goals += ((goal, each.term) for each in found if each.measure is Measure.CERTAIN)
 
     def _ground_claims(self, attribute: Attribute, keys: Iterable[Call]) -> None:
         name, grounder = attribute.name, self.grounder
@@ -200,7 +204,8 @@ class World(CaseSpace):
     @cached_property
     def _nodes(self) -> list[Node]:
         claims = (claim for found in self.claims.values() for each in found.values() for claim in each)
-        return cone([*self.terms.values(), *self.requirements.values(), *(c.fires for c in claims)])
+        terms = [*self.terms.values(), *self.requirements.values(), *(term for _, term in self.goals)]
+        return cone([*terms, *(claim.fires for claim in claims)])
 
     @cached_property
     def _watched(self) -> set[Instance]:

@@ -118,6 +118,8 @@ class _Search:
                 return bool(same)
         except OutOfTime:
             self.doubts.append("The time ran out: allow more with --seconds N, or seconds=N in Python.")
+        if untried := self.pair.untried:
+            self.doubts.append(f"No case gave evidence on {listed(untried)}.")
         within = ", within the errors of the estimates" * self._has_estimates
         self.doubts.append(
             f"They agree on {self.goal} in {counted(self._answered, 'answered case')}{within}."
@@ -168,7 +170,7 @@ class _Search:
         before = self._proved
         if self._differ_in(space, ({i: value for i, value in row if value is not None} for row in rows)):
             return False
-        return self._proved - before == count or None
+        return (self._proved - before == count and not self.pair.untried) or None
 
     def _by_z3(self) -> bool | None:
         try:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from whyso.language.errors import counted
 from whyso.verify.diff.changes import Edit
 from whyso.verify.diff.effects import GoalImpact
 
@@ -24,7 +25,7 @@ class Impact:
     changed: int
     """How many rows have an answer that differs. Becoming undecided or an error counts as differing."""
     unanswered: int
-    """How many rows are undecided or end in an error under both models."""
+    """How many unchanged rows end in an error, or leave some goal undecided, under both models."""
     goals: tuple[GoalImpact, ...]
     """The gains and losses for each goal."""
     changes: tuple[Edit, ...]
@@ -38,7 +39,7 @@ class Impact:
 
     @property
     def same(self) -> bool | None:
-        """Whether no row changed. None if no row has an answer to compare."""
+        """Whether no row changed. None if no row has all its answers."""
         return False if self.changed else True if self.rows > self.unanswered else None
 
     def to_dict(self) -> dict[str, Any]:
@@ -63,12 +64,13 @@ class Impact:
     @property
     def headline(self) -> str:
         """A summary such as `3 of 4 rows changed`."""
-        return f"{self.changed:,} of {self.rows:,} row{'s' * (self.rows != 1)} changed"
+        return f"{self.changed:,} of {counted(self.rows, 'row')} changed"
 
     def __str__(self) -> str:
         lines = [f"{self.headline}."]
         if self.unanswered:
-            lines.append(f"Neither model has an answer for {self.unanswered:,}. {self.first_error}".rstrip())
+            rows = counted(self.unanswered, "row")
+            lines.append(f"Neither model answers every goal in {rows}. {self.first_error}".rstrip())
         for goal in self.goals:
             lines += ["", *goal.lines()] if goal.total.changed else []
         return "\n".join(lines)

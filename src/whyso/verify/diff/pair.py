@@ -67,6 +67,13 @@ class Pair:
         return old | {name: each for name, each in new.items() if name not in old} | widened
 
     @cached_property
+    def untried(self) -> list[str]:
+        """The findings of both models that a case may give, but that are not among the `inputs`."""
+        old, new = (engine.knowledge.attributes for engine in self.engines)
+        shared = (name for name in old if name in new and name not in self.inputs)
+        return [name for name in shared if _is_finding(old[name]) or _is_finding(new[name])]
+
+    @cached_property
     def retyped(self) -> list[str]:
         old, new = self.own_inputs
         return [name for name in old if name in new and old[name].type != new[name].type]
@@ -207,9 +214,13 @@ def _can_answer(engine: Engine, goal: str) -> bool:
     return True
 
 
+def _is_finding(attribute: Attribute) -> bool:
+    return attribute.is_decision or (attribute.measure is Measure.CHANCE and is_input(attribute))
+
+
 def _can_be_given(attribute: Attribute) -> bool:
-    is_finding = attribute.measure is Measure.CHANCE and is_input(attribute)
-    return not attribute.parameters and bool(attribute.type.values) and (is_finding or attribute.is_decision)
+    has_values = bool(attribute.type.values) or attribute.is_quantity
+    return _is_finding(attribute) and has_values and not attribute.parameters
 
 
 def _shape(attribute: Attribute) -> object:

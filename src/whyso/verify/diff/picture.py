@@ -17,7 +17,7 @@ KINDS = {svg.RED: "loses", svg.GREEN: "gains", svg.BLUE: "moves to another value
 
 def picture_of(headline: str, unanswered: int, goals: Sequence[GoalImpact]) -> Picture:
     goals = [goal for goal in goals if goal.total.changed]
-    notes = [f"Neither model has an answer for {counted(unanswered, 'row')}."] * bool(unanswered)
+    notes = [f"Neither model answers every goal in {counted(unanswered, 'row')}."] * bool(unanswered)
     notes += [f"Only {MOST_GOALS} of the {len(goals)} answers that change are shown."] * (
         len(goals) > MOST_GOALS
     )

@@ -87,6 +87,12 @@ class Series:
         found = add(_sum(self.new.take(rows), len(rows)), -_sum(self.old.take(rows), len(rows)))
         return found if self.subject.measure is Measure.CERTAIN else Approximate(found)
 
+    def text_at(self, column: Column, row: int) -> str:
+        value = column.value_at(row)
+        if isinstance(value, float) and self.subject.measure is not Measure.CERTAIN:
+            return f"{value:.12g}"
+        return STATES[column.state_at(row)] if value is None else shown(value)
+
     def moves(self, rows: Rows) -> Iterator[tuple[tuple[str, str], int]]:
         """Each pair of an old and a new value, with its count. Beside an error, all numbers are one value."""
         is_mixed = self.subject.type.form is Form.NUMBER or self.subject.measure is not Measure.CERTAIN
@@ -105,11 +111,6 @@ def all_series(old: Answered, new: Answered) -> Iterator[Series]:
         layouts = (reader_of(subject).layout(key, declared, values) for declared in types)
         for name, figure in reduce(or_, layouts).items():
             yield Series(Key(name, key, figure), subject, old, new)
-
-
-def word_at(column: Column, row: int) -> str:
-    value = column.value_at(row)
-    return STATES[column.state_at(row)] if value is None else shown(value)
 
 
 def _words(column: Column, size: int, merges_numbers: bool) -> tuple[Rows, Sequence[str]]:

@@ -38,7 +38,7 @@ from whyso.verify.diff.changes import Changes
 from whyso.verify.diff.effects import ExampleRow, cause_text
 from whyso.verify.diff.impact import Impact
 from whyso.verify.diff.pair import SIDES, Pair
-from whyso.verify.diff.series import Series, all_series, column_of, word_at
+from whyso.verify.diff.series import Series, all_series, column_of
 from whyso.verify.diff.tallies import Tally, causes_in
 
 VALUE: Figure = "value", None
@@ -138,7 +138,7 @@ class Comparison:
             key += f", {each.key.subject}" * (each.key.subject not in self.pair.goals)
             words = (part.errors.get(row) for part in parts)
             pairs = zip(words, (each.old, each.new), strict=True)
-            shown = (f"error: {error}" if error else word_at(column, row) for error, column in pairs)
+            shown = (f"error: {error}" if error else each.text_at(column, row) for error, column in pairs)
             return ExampleRow(int(lines[row]), rows.place(row), key, *shown)
 
         for each, own in zip(series, causes, strict=True):
@@ -184,8 +184,7 @@ class Comparison:
     def _count(self, series: list[Series], changed: Mask, old: Answered, rows: Any) -> None:
         failed = [row for row in sorted(old.errors) if not changed[row]]
         waits = logic.anywhere(each.old.where(UNKNOWN) for each in series)
-        has_answer = logic.anywhere(each.old.where(KNOWN) for each in series)
-        unanswered = np.broadcast_to(waits & ~has_answer, old.size) & ~changed
+        unanswered = np.broadcast_to(waits, old.size) & ~changed
         unanswered[failed] = True
         if failed and not self._first_error:
             self._first_error = f"At {rows.place(failed[0])}: {old.errors[failed[0]]}"
