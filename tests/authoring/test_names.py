@@ -118,6 +118,25 @@ def test_a_plain_rename_needs_no_second_load(tmp_path, monkeypatch):
     assert list(applied(workspace.rename(mention, "bulk")).values()) == [text.replace("@", "bulk")]
 
 
+def test_a_name_that_is_a_function_in_another_model_is_refused(tmp_path):
+    path = write(tmp_path, own='use "shared.kb"\nlet round(X) = floor(X)\n', shared="let y = round(2.6)\n")
+    with pytest.raises(whyso.ModelError, match="would not load"):
+        renamed(path, "round", "down")
+
+
+def test_an_input_cannot_take_the_heading_of_a_spare_column(tmp_path):
+    (tmp_path / "rows.csv").write_text("age,colour,fee\n1,red,2\n")
+    path = write(tmp_path, model='ask age: number\nask shade: text\ntable fee given age from "rows.csv"\n')
+    with pytest.raises(whyso.ModelError, match="would not load"):
+        renamed(path, "shade", "colour")
+
+
+def test_a_name_in_braces_that_span_two_quoted_pieces_is_not_left_behind(tmp_path):
+    path = write(tmp_path, model='fact size = 2\nlet note = "It is {"\n  "size} now"\n')
+    with pytest.raises(whyso.ModelError, match="would change the meaning"):
+        renamed(path, "size", "bulk")
+
+
 def test_names_that_other_files_rely_on_are_refused(tmp_path):
     (tmp_path / "facts.pl").write_text("0.5::rain.\n")
     (tmp_path / "rows.csv").write_text("age,fee\n1,2\n")

@@ -65,7 +65,7 @@ class Mentions:
         self._spellings: dict[str, set[str]] = defaultdict(set)
         for spelling in {atom.name for atoms in self._atoms.values() for atom in atoms}:
             self._spellings[_stem(spelling)].add(spelling)
-        self._by_stem: dict[str, tuple[Mention, ...]] = {}
+        self._by_stem: dict[str, Found] = {}
 
     @cached_property
     def every(self) -> Found:
@@ -73,8 +73,12 @@ class Mentions:
         return Found(_in_order([*written, *self._of_rules]), implied)
 
     def of(self, name: str, kind: Kind) -> list[Mention]:
-        near = self._of_rules if kind == "rule" else self._with_stem(_stem(name))
+        near = self._of_rules if kind == "rule" else self._with_stem(_stem(name)).written
         return [each for each in near if each.name == name]
+
+    def has_implied(self, name: str) -> bool:
+        """Whether an attribute is named somewhere that an edit cannot reach."""
+        return bool(self._with_stem(_stem(name)).implied)
 
     def at(self, source: Source, offset: int) -> Mention | None:
         """The name that holds this character, or ends just before it."""
@@ -85,7 +89,7 @@ class Mentions:
         stems.sort(key=lambda stem: stem not in line[max(at - len(stem), 0) : at + len(stem)])
         # A field may stand on a later line than its input.
         stems += (_stem(name) for name, each in self._vocabulary.attributes.items() if each.is_structured)
-        for each in chain(self._of_rules, chain.from_iterable(map(self._with_stem, stems))):
+        for each in chain(self._of_rules, chain.from_iterable(self._with_stem(s).written for s in stems)):
             if each.span.start <= offset <= each.span.end and each.span.source is source:
                 return each
         return None
@@ -94,9 +98,9 @@ class Mentions:
     def _of_rules(self) -> tuple[Mention, ...]:
         return _in_order(set(_rule_mentions(self._rules)))
 
-    def _with_stem(self, stem: str) -> tuple[Mention, ...]:
+    def _with_stem(self, stem: str) -> Found:
         if stem not in self._by_stem:
-            self._by_stem[stem] = self._find(self._spellings.get(stem, set())).written
+            self._by_stem[stem] = self._find(self._spellings.get(stem, set()))
         return self._by_stem[stem]
 
     def _find(self, spellings: set[str]) -> Found:

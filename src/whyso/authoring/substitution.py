@@ -6,13 +6,12 @@ occurrence of one such word becomes another, which it does not have yet.
 
 from __future__ import annotations
 
-import os
 import re
 from collections import Counter
 from collections.abc import Sequence
 
 from whyso.authoring.analysis import Analysis
-from whyso.authoring.mentions import Kind
+from whyso.authoring.files import is_kb
 from whyso.authoring.renaming import KEYWORDS, Replacement
 from whyso.formats.kb.conclusions import MEASURES
 from whyso.formats.kb.declarations import AIMS, WORDING_OPTIONS
@@ -32,26 +31,25 @@ OWN_WORDS = KEYWORDS.union(
 """Those with a meaning in some place. A test looks for any other that the parser has."""
 
 
-def is_substitution(model: Analysis, kind: Kind, edits: Sequence[Replacement]) -> bool:
+def is_substitution(model: Analysis, edits: Sequence[Replacement]) -> bool:
     """Whether the edits only put a new word for every occurrence of another. Other edits may be safe too."""
     vocabulary, spellings = model.vocabulary, {edit.span.text for edit in edits}
-    if len(spellings) != 1 or model.problems or model.buffers.foreign or vocabulary.unlike_names:
+    # Only `.kb` files are searched here, and a table's heading or another format could have either word.
+    if len(spellings) != 1 or model.problems or vocabulary.unlike_names or not all(map(is_kb, model.stamps)):
         return False
     old, new = spellings.pop(), edits[0].text
     # Where the old word had a meaning of its own, it is no mention, and so it fails the count below.
     if old.casefold() in KEYWORDS | DISTRIBUTIONS or new.casefold() in OWN_WORDS:
         return False
-    for word, replaced in ((old, edits), (new, ())):
+    if model.mentions.has_implied(old):
+        return False
+    for word in (old, new):
         if not re.fullmatch(r"[^\W\d_]\w*", word) or word[0].isupper() or vocabulary.symbols.matches(word):
             return False
-        # Rules and attributes have separate names.
-        namesakes = model.mentions_of(word, "rule" if kind == "attribute" else "attribute")
-        accounted = Counter[str]()
-        for source, count in Counter([each.span.source for each in (*replaced, *namesakes)]).items():
-            accounted[os.path.realpath(source.name)] += count
-        if any(
-            _occurrences(word, each.text) != accounted[os.path.realpath(each.name)] for each in model.sources
-        ):
+        # An edit proves nothing: a word that another model reads as a name may be a function in this one.
+        mentions = model.mentions_of(word, "attribute") + model.mentions_of(word, "rule")
+        counts = Counter([each.span.source for each in mentions])
+        if any(_occurrences(word, source.text) != counts[source] for source in model.sources):
             return False
     return True
 

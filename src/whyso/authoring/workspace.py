@@ -83,7 +83,7 @@ class Workspace:
         renaming.check_renamable(mention, models)
         renaming.check_free(mention, written.strip("`"), models)
         edits = [renaming.edit_of(each, written) for each in _mentions_in(models, mention)]
-        in_doubt = [model for model in models if not is_substitution(model, mention.kind, edits)]
+        in_doubt = [model for model in models if not is_substitution(model, edits)]
         texts, drafts = self._texts | renaming.applied(edits if in_doubt else ()), dict(self._drafts)
         for model in in_doubt:
             after = Analysis(model.path, Buffers(texts, drafts, self._limits))
