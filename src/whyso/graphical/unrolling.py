@@ -8,7 +8,6 @@ from whyso.engine.tabulation import check_fits_network, tabulate
 from whyso.formats.networks.network import Network, Variable
 from whyso.graphical.selection import Selection
 from whyso.graphical.variables import GroundModel, ground_model
-from whyso.ground.backward.answer_tables import AttributeTable
 from whyso.language.errors import LimitError, ModelError, listed
 from whyso.language.expressions import Atom, Constant, variables_in
 from whyso.language.graphs import components
@@ -50,11 +49,7 @@ def _unrolled(engine: Engine, relations: list[Attribute]) -> Network:
         cause = f"a network needs every instance, and they cannot be listed: {error.problems[0].cause}"
         hint = "name the last that is wanted as a goal, such as goal state(10), in a .kb file that uses this"
         raise ModelError(cause, error.problems[0].span or relations[0].span, hint) from None
-    instances = {
-        str(instance): instance
-        for table, key, _ in model.ground_case.grounder.tables.answers()
-        if isinstance(table, AttributeTable) and (instance := Instance(table.definition.attribute.name, key))
-    }
+    instances = {str(each): each for each in model.ground_case.grounder.grounded_instances()}
     sources = _sources(model)
     if not sources:
         raise ModelError("this model has no chances, so it makes no network", relations[0].span, "add some")

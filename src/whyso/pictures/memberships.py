@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from whyso.engine.runs import GroundCase
-from whyso.ground.backward.answer_tables import AttributeTable
 from whyso.ground.backward.goals import ground_goal
 from whyso.ground.nodes import Node, Term, has_nodes, is_uncertain
 from whyso.ground.tabling import run
@@ -81,14 +80,9 @@ class Memberships:
 
     def _instances(self, attribute: Attribute) -> list[Instance]:
         """With no arguments, an instance of a relation stands for them all."""
-        keys = (
-            key
-            for table in self.ground_case.grounder.tables.by_call.values()
-            if isinstance(table, AttributeTable) and table.definition.attribute is attribute
-            for key in table.results or ()
-            if not has_nodes(key)
-        )
-        return [Instance(attribute.name, key) for key in dict.fromkeys(keys) or [()]]
+        met = self.ground_case.grounder.grounded_instances()
+        own = [each for each in met if each.name == attribute.name and not has_nodes(each.arguments)]
+        return own or [Instance(attribute.name)]
 
     def _membership(self, attribute: Attribute, instance: Instance) -> Membership:
         fuzziness, grounder = attribute.fuzziness, self.ground_case.grounder

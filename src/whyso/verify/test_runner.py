@@ -11,7 +11,6 @@ from whyso.engine.engine import Engine, Goals
 from whyso.engine.runs import GroundCase
 from whyso.explain.tree import Explanation
 from whyso.graphical.intervention import counterfactual
-from whyso.ground.backward.answer_tables import AttributeTable
 from whyso.ground.backward.goals import filled_in, ground_goal
 from whyso.ground.backward.grounder import Grounder
 from whyso.ground.nodes import Probability, Term, has_nodes, is_random, is_uncertain
@@ -22,7 +21,6 @@ from whyso.language.functions import floor
 from whyso.language.model import Goal, Measure, Origin, Rule, Test
 from whyso.language.source import Span
 from whyso.language.types import TOLERANCE, shown
-from whyso.language.values import Instance
 from whyso.measures import calculus_of
 from whyso.tables.batch import Batch
 from whyso.verify.findings import location
@@ -249,15 +247,10 @@ def fired_in(engine: Engine, test: Test) -> set[Span]:
 
 
 def _claims_met(grounder: Grounder, case: Batch) -> Iterator[Standing]:
-    tables = [table for table in grounder.tables.by_call.values() if isinstance(table, AttributeTable)]
-    instances = {
-        Instance(table.definition.attribute.name, key): table.definition.attribute.measure
-        for table in tables
-        for key in table.results or ()
-        if not has_nodes(key)
-    }
-    for instance, measure in instances.items():
-        if measure is Measure.CHANCE or not case.given(instance)[0]:
+    attributes = grounder.program.knowledge.attributes
+    for instance in grounder.grounded_instances():
+        is_chance = attributes[instance.name].measure is Measure.CHANCE
+        if not has_nodes(instance.arguments) and (is_chance or not case.given(instance)[0]):
             yield from claims_on(grounder, instance)
 
 

@@ -9,7 +9,6 @@ from typing import Any
 from whyso.engine.engine import Engine
 from whyso.engine.runs import Run, predicates_of
 from whyso.engine.schedule import schedule
-from whyso.ground.backward.answer_tables import AttributeTable
 from whyso.ground.backward.goals import Evidence, ground_evidence, ground_goal, ground_requirement
 from whyso.ground.backward.grounder import Grounder
 from whyso.ground.backward.pins import Pinned
@@ -150,9 +149,8 @@ class World(CaseSpace):
                     self._list(name, keys[name])
             name, is_listing = "", False
             self._ground_surroundings(skipped)
-            for table in list(grounder.tables.by_call.values()):
-                if isinstance(table, AttributeTable) and table.definition.attribute.name in keys:
-                    keys[table.definition.attribute.name].update(dict.fromkeys(table.results or ()))
+            for instance in grounder.grounded_instances():
+                keys.get(instance.name, {}).setdefault(instance.arguments)
             for name in names:
                 self._ground_claims(attributes[name], keys[name])
         except Error as error:

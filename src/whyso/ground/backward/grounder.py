@@ -162,6 +162,12 @@ class Grounder(InputSolver):
             return term
         return (yield from look_ups.by_open_keys(self, atom, keys, scope, is_needed))
 
+    def grounded_instances(self) -> list[Instance]:
+        """Each instance that some call has answered so far. An argument may be an undecided node."""
+        tables = (table for table in self.tables.by_call.values() if isinstance(table, AttributeTable))
+        found = (Instance(t.definition.attribute.name, key) for t in tables for key in t.results or ())
+        return list(dict.fromkeys(found))
+
     def named_terms(self) -> dict[Node, Instance]:
         """For each node that is the term of some instance, one such instance."""
         return {
