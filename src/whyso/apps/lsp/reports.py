@@ -34,8 +34,8 @@ class Remark(NamedTuple):
 async def remarks_on(path: str, has_tests: bool, limits: whyso.Limits) -> AsyncIterator[list[Remark]]:
     """Those of the tests, which are usually quick, and then those of `check`."""
     options = [f"--limit={name}={size}" for name, size in limits._asdict().items()]
-    commands = ("test", _failures, []), ("check", _findings, [f"--seconds={CHECK_SECONDS}"])
-    for command, read, own in commands if has_tests else commands[1:]:
+    for command in ("test", "check") if has_tests else ("check",):
+        read, own = (_failures, []) if command == "test" else (_findings, [f"--seconds={CHECK_SECONDS}"])
         output, errors = await _run(command, "--json", *own, *options, path)
         if not output:
             message = f"whyso {command} could not finish: {errors.strip()}"
