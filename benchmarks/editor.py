@@ -125,6 +125,8 @@ def times(client: Client, path: Path, text: str) -> dict[str, float]:
         "references": at | {"context": {"includeDeclaration": True}},
         "completion": at | {"position": {"line": text.count("\n"), "character": 5}},
         "rename": at | {"newName": "ceiling"},
+        # The name of a built-in function, so the edited model has to be loaded as well.
+        "rename (two loads)": at | {"newName": "ceil"},
     }
     client.send(
         "textDocument/didOpen", {"textDocument": document | {"languageId": "kb", "version": 0, "text": text}}
@@ -140,7 +142,7 @@ def times(client: Client, path: Path, text: str) -> dict[str, float]:
         client.send("textDocument/didChange", change)
         assert not client.receive("params")["diagnostics"]
         if params:
-            client.send(f"textDocument/{method}", params, id=version)
+            client.send(f"textDocument/{method.split()[0]}", params, id=version)
             assert client.receive("result")
         found[method].append(1000 * (process_time() - start))
     client.send("textDocument/didClose", {"textDocument": document})
