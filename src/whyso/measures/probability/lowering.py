@@ -317,7 +317,8 @@ class FactorGraph:
             return View(None, possible)
         variable = self.variable(len(possible))
         written: list[Any] = [chances[outcome] for outcome in possible]
-        self.potentials.append(Potential((variable,), np.divide(written, fsum(written))))
+        total = fsum(written)
+        self.potentials.append(Potential((variable,), np.array([chance / total for chance in written])))
         return View(variable, possible)
 
     def _varying_choice(self, chances: Sequence[View]) -> View:
