@@ -126,6 +126,7 @@ def test_unsupported_axioms_may_be_ignored(tmp_path):
 def test_an_axiom_that_could_put_anything_in_a_class(axiom):
     kb = turtle(f"@prefix swrl: <http://www.w3.org/2003/11/swrl#> . {axiom} . :x a :A . :y a :B .")
     assert kb.query("B(y)")["B(y)"].value is True
+    assert kb.query("B(x)", given={"ignore_unsupported_axioms": True})["B(x)"].value is False
     for goal in ("B(x)", "B"):
         with pytest.raises(whyso.ModelError, match="cannot apply"):
             kb.query(goal)

@@ -26,6 +26,8 @@ from whyso.language.types import ANY, YES_NO
 QUOTED = r'"(?:[^"\\]|\\.)*+"'
 # Quoted text is matched too, so that a backtick inside it is passed over.
 ATOM = re.compile(rf'{QUOTED}|`([^`]*+)`\((?:[^)"]|{QUOTED})*+\)')
+# Without an argument it would be among the default goals.
+HEEDS = f"`{HEEDS_UNSUPPORTED}`(0)"
 IGNORE = "ignore_unsupported_axioms"
 HINT = f'state the facts that it implies, or add "fact {IGNORE}" to a .kb file that uses the ontology'
 
@@ -42,7 +44,7 @@ def guards(rules: Rules) -> tuple[list[Written], list[Statement]]:
         return [], []
     top, axioms = possible[0].span, {rule.reason: rule.span for rule in possible}
     refusals = {reason: f"unsupported axiom {number}" for number, reason in enumerate(axioms, 1)}
-    arities = {IGNORE: 0, HEEDS_UNSUPPORTED: 0, **dict.fromkeys(refusals.values(), 1)}
+    arities = {IGNORE: 0, HEEDS_UNSUPPORTED: 1, **dict.fromkeys(refusals.values(), 1)}
 
     def guarded(rule: Written) -> Written:
         refusal = f"`{refusals.get(rule.reason)}`"
@@ -53,7 +55,7 @@ def guards(rules: Rules) -> tuple[list[Written], list[Statement]]:
     for rule in map(guarded, possible):
         has_witness = any(WITNESS in each for each in (*rule.conditions, rule.conclusion))
         (of_witnesses if has_witness else of_names).append(rule)
-    written = [Written([f"not {IGNORE}"], f"`{HEEDS_UNSUPPORTED}`", "they are not ignored", top), *of_names]
+    written = [Written([f"not {IGNORE}"], HEEDS, "they are not ignored", top), *of_names]
     if of_witnesses:
         others = [*rules.written, *of_names, *map(guarded, rules.merges)]
         shadowed, shadow_rules = _in_shadow(rules.names, of_witnesses, others)
@@ -62,9 +64,9 @@ def guards(rules: Rules) -> tuple[list[Written], list[Statement]]:
         arities |= {WITNESS: 1, MERGES: 3, **{f"possibly {name}": each for name, each in shadowed.items()}}
         for name, arity in shadowed.items():
             atom = f"`{name}`({', '.join('XYZ'[:arity])})"
-            written.append(Written([atom], _shadow(atom), "it is so", top))
+            written.append(Written([atom], _shadow(atom), "what is proven is possible", top))
             named = (f"not `{WITNESS}`({variable})" for variable in "XYZ"[:arity])
-            tests = [f"`{HEEDS_UNSUPPORTED}`", _shadow(atom), *named]
+            tests = [HEEDS, _shadow(atom), *named]
             written.append(Written(tests, atom, "an unsupported axiom may imply it", top))
     statements: list[Statement] = [
         Declaration(name, top, YES_NO, tuple("XYZ"[:arity]), (ANY,) * arity, is_imported=True, is_hidden=True)
@@ -112,6 +114,7 @@ def _refusal(name: str, axiom: str, span: Span) -> DraftRule:
     """`if X = refuse(...) then name(X)`, which fails at the axiom whether X is given or sought."""
     cause = f"the answer may depend on an axiom that whyso cannot apply: {' '.join(axiom.split())}"
     variable, refusal = Variable("X", span), Apply("refuse", (Constant(f"{cause}\n{HINT}", span),), span)
-    condition = Apply("and", (Atom(HEEDS_UNSUPPORTED, (), span), Apply("=", (variable, refusal), span)), span)
+    is_heeded = Atom(HEEDS_UNSUPPORTED, (Constant(0, span),), span)
+    condition = Apply("and", (is_heeded, Apply("=", (variable, refusal), span)), span)
     conclusions = (Conclusion(Atom(name, (variable,), span), Constant(True, span), None, span),)
     return DraftRule(Origin.RULE, condition, conclusions, Measure.CERTAIN, span)
