@@ -300,6 +300,9 @@ class Blanked:
     def is_list(self, name: str) -> bool:
         return self._rows.is_list(name)
 
+    def held(self, name: str) -> list[object]:
+        return self.cells(name)
+
     def flags(self, name: str) -> set[int]:
         return self._rows.flags(name)
 

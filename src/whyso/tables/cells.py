@@ -8,8 +8,9 @@ from math import isfinite
 from typing import Any
 
 from whyso.language.errors import CaseError
+from whyso.language.figures import currency_sign
 from whyso.language.types import ANY, DATE, LIST, Container, Type, Value
-from whyso.language.types.base import cut
+from whyso.language.types.base import cut, quoted
 from whyso.language.types.compound import Temporal
 from whyso.language.types.exact import (
     LARGEST_EXACT_FLOAT,
@@ -21,10 +22,11 @@ from whyso.language.types.exact import (
     tidy,
 )
 from whyso.language.types.listed import Listed
-from whyso.language.types.notation import Reading
+from whyso.language.types.notation import CURRENCY, Reading, pattern
 from whyso.language.types.text import ExactText
 
 SCALARS = frozenset({str, int, bool, float, date})
+YEN = frozenset("¥￥円")
 
 
 def parse_value(raw: object, type: Type, reading: Reading | None = None) -> Value | None:
@@ -51,6 +53,13 @@ def parse_value(raw: object, type: Type, reading: Reading | None = None) -> Valu
     else:
         value = _scalar(raw, type)
     return None if value is None else type.parse(value, reading)
+
+
+def check_currency(raw: object, unit: str) -> None:
+    """Parsing drops a currency sign, which is right only if it is that of the unit."""
+    if isinstance(raw, str) and (own := currency_sign(unit)) and (found := pattern(CURRENCY).search(raw)):
+        if found[0] != own[-1] and not YEN.issuperset([found[0], own[-1]]):
+            raise CaseError(f"{quoted(raw)} is not in {own}", hint=f"give the amount in {unit}")
 
 
 def entered(raw: object, type: Type) -> Value | None:

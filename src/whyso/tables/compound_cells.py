@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +32,7 @@ class Source(Protocol):
     def is_list(self, name: str) -> bool: ...
     def flags(self, name: str) -> set[int]: ...
     def cells(self, name: str) -> list[object]: ...
+    def held(self, name: str) -> Any: ...
 
 
 class Objects:

@@ -26,7 +26,7 @@ from whyso.language.types import (
 )
 from whyso.language.values import Instance, Spellings
 from whyso.tables.batch import Batch, Members, Shape
-from whyso.tables.cells import entered, parse_value
+from whyso.tables.cells import check_currency, entered, parse_value
 from whyso.tables.columns import KNOWN, UNKNOWN, Column
 from whyso.tables.members import MemberReader, rows_of
 from whyso.tables.objects import fields_of, is_sequence
@@ -248,6 +248,8 @@ class CaseReader:
         value = parse_value(raw, declared)
         if value is None:
             return None
+        if type(raw) is str and isinstance(declared, Number):
+            check_currency(raw, self.knowledge.attributes[name].unit)
         if isinstance(declared, Listed):
             return Single.among(declared, value, entered(raw, declared))
         if isinstance(value, Compound):

@@ -28,9 +28,9 @@ def free_texts(batch: Batch, knowledge: Knowledge) -> list[Instance]:
 def spelt_alike(columns: Sequence[tuple[Column, NDArray[np.intp]]], symbols: Spellings) -> list[Column]:
     """Each column comes with the case of each of its rows. In a case, the earliest column's spelling wins."""
     texts = {label for column, _ in columns for label in column.labels if isinstance(label, str)}
-    spellings = Counter(map(str.casefold, texts))
-    if len(spellings) == len(texts):
+    if len(set(map(str.casefold, texts))) == len(texts):
         return [column for column, _ in columns]
+    spellings = Counter(map(str.casefold, texts))
     varying = {text for text in texts if spellings[text.casefold()] > 1 and not symbols.matches(text)}
     firsts: dict[tuple[int, str], str] = {}
     respelt = []

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from whyso.language.errors import CaseError, Error, listed
+from whyso.language.figures import currency_sign
 from whyso.language.model import Attribute, Measure
-from whyso.language.types import ANY, EXACT_TEXT, TEXT, YES_NO, Form, Type, Value
-from whyso.language.types.notation import NO_OPTIONS
+from whyso.language.types import ANY, EXACT_TEXT, TEXT, YES_NO, Form, Number, Type, Value
+from whyso.language.types.notation import CURRENCY, NO_OPTIONS
 from whyso.language.values import Instance, Spellings
 from whyso.tables.batch import Batch
+from whyso.tables.cells import check_currency
 from whyso.tables.columns import KNOWN, Column
 from whyso.tables.compound_cells import (
     ListCell,
@@ -50,7 +52,6 @@ class Joinable(Source, Protocol):
     """What messages call the table."""
 
     def place(self, row: int) -> str: ...
-    def held(self, name: str) -> Any: ...
 
 
 class RowFault(NamedTuple):
@@ -187,6 +188,7 @@ class RowReader:
                 columns[instance], bad = part.column(name, attribute.type)
             else:
                 columns[instance], bad = self.column(part, name, attribute.type)
+                bad |= _other_currencies(part, name, attribute)
             for row, error in bad.items():
                 faults.setdefault(row, RowFault(error, name))
         return Batch(part.size, shared.shape._replace(stated=tuple(columns)), columns, weights), faults
@@ -361,6 +363,21 @@ def is_input(attribute: Attribute) -> bool:
     )
     is_asked = bool(attribute.asking) or attribute.is_structured
     return is_asked or is_finding or not (attribute.concluded or attribute.facts)
+
+
+def _other_currencies(part: Source, heading: str, attribute: Attribute) -> dict[int, CaseError]:
+    if not (isinstance(attribute.type, Number) and currency_sign(attribute.unit)):
+        return {}
+    cells, bad = part.held(heading), {}
+    if not isinstance(cells, list):
+        is_text = cells.dtype.to_python() is str
+        cells = cells.to_list() if is_text and cells.cast(str).str.contains(CURRENCY).any() else []
+    for row, cell in enumerate(cells):
+        try:
+            check_currency(cell, attribute.unit)
+        except CaseError as error:
+            bad[row] = error
+    return bad
 
 
 def _cell_type(attribute: Attribute) -> Type:
