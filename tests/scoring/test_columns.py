@@ -170,11 +170,11 @@ def test_two_sets_of_weights_for_one_finding_are_refused():
 
 def test_an_amount_in_another_currency_is_refused(tmp_path):
     kb = whyso.loads("ask pay: number\n  unit £ a week\nlet twice = 2 * pay\ngoal twice")
-    with pytest.raises(whyso.CaseError, match='"€5" is not in £'):
+    with pytest.raises(whyso.CaseError, match='"€5" is in another'):
         kb.query(given={"pay": "€5"})
     cells = {"pay": ["£5", "€5", "5"]}
     for frame in (pl.DataFrame(cells), pl.DataFrame(cells).cast(pl.Categorical), pd.DataFrame(cells)):
         assert pl.DataFrame(kb.score(frame, errors="column"))["twice"].to_list() == [10, None, 10]
     pl.DataFrame(cells).write_csv(tmp_path / "t.csv")
-    with pytest.raises(whyso.CaseError, match=r't\.csv:3, column "pay": "€5" is not in £'):
+    with pytest.raises(whyso.CaseError, match=r't\.csv:3, column "pay": "€5" is in another'):
         kb.score_file(tmp_path / "t.csv", output=io.BytesIO())

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 from whyso.language.errors import CaseError
 from whyso.language.model import Attribute
-from whyso.language.types import YES_NO, Value, shown, type_of_value
+from whyso.language.types import YES_NO, Number, Value, shown, type_of_value
 from whyso.language.values import Instance, Spellings
-from whyso.tables.cells import entered, parse_value
+from whyso.tables.cells import check_currency, entered, parse_value
 from whyso.tables.given import CaseReader, holds_records
 
 
@@ -97,6 +97,8 @@ def _plain(cases: CaseReader, instance: Instance, attribute: Attribute, raw: obj
             list(map(_entry, row[-size:])) for row in cases.members(attribute, raw, Spellings(), owner)
         ]
         return [member[0] if len(member) == 1 else member for member in members]
+    if isinstance(attribute.type, Number):
+        check_currency(raw, attribute.unit)
     values = attribute.type.values
     if (certainties := cases.certainties(attribute, raw)) is not None:
         if attribute.type is YES_NO:

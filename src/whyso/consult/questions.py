@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
 from typing import Any
-from unicodedata import category
 
 from whyso.consult.entries import plain
 from whyso.engine.answers import Answers
@@ -184,8 +183,6 @@ class Question:
             hint = f"write {text[:-1]}, or -{text[:-1]} for less than nothing"
             raise CaseError(f'"{text}" ends with a dash', hint=hint).at(self.name)
         sign, decimals = currency_sign(self.unit), self.attribute.decimals
-        if sign and any(category(character) == "Sc" and character not in sign for character in text):
-            raise CaseError(f'"{text}" is in another currency', hint=f"give it in {sign}").at(self.name)
         # Money that is counted in pence or cents has no third decimal, so 11,200 cannot be 11.2.
         has_cents = sign == "£" if decimals is None else bool(sign) and decimals <= 2
         is_grouped = has_cents and re.fullmatch(r"\D*[1-9]\d{0,2},\d{3}\D*", text)

@@ -59,7 +59,7 @@ def check_currency(raw: object, unit: str) -> None:
     """Parsing drops a currency sign, which is right only if it is that of the unit."""
     if isinstance(raw, str) and (own := currency_sign(unit)) and (found := pattern(CURRENCY).search(raw)):
         if found[0] != own[-1] and not YEN.issuperset([found[0], own[-1]]):
-            raise CaseError(f"{quoted(raw)} is not in {own}", hint=f"give the amount in {unit}")
+            raise CaseError(f"{quoted(raw)} is in another currency", hint=f"give it in {own}")
 
 
 def entered(raw: object, type: Type) -> Value | None:
