@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from released.records import RELEASED, read
 
+import whyso
 from whyso.apps.web.clients import Allowance, Clients, network_of
 from whyso.apps.web.pages import PAGES
 from whyso.apps.web.refusals import Refusal
@@ -254,3 +255,10 @@ def test_new_consultations_expire_and_those_of_the_release_stay(serve, tmp_path)
     start(serve("refund.kb", "--public").client)
     assert rows(database, "SELECT count(*) FROM consultations") == [(len(released) + 2,)]
     assert not any(b"1234.5625" in file.read_bytes() for file in tmp_path.glob("record.db*"))
+
+
+def test_a_failed_replay_does_not_show_the_public_the_raw_record():
+    saved = whyso.loads("ask x: number\nlet internal_score = x * 2").consult().answer(4).to_dict()
+    with pytest.raises(whyso.CaseError, match="internal_score") as raised:
+        whyso.loads("ask y: number\nlet z = y").resume(saved | {"supplied": {"x": 4}}, replay=True)
+    assert "internal_score" not in str(Refusal.of(raised.value).for_the_public())
