@@ -94,17 +94,11 @@ def test_a_decision_that_knows_less_comes_first():
     assert model.query("Survey")["Survey"].payoffs == pytest.approx({"order": -14, "skip": -12})
 
 
-def test_a_hugin_diagram_whose_policy_depends_on_forgetting_is_not_solved(tmp_path):
-    model = edited("roof.net", "(Repair | Survey Report)", "(Repair | Report)")
-    for each in (model, saved(model, tmp_path / "m.kb")):
-        for goal, given in (("Survey", {}), ("Repair", {"Survey": "order", "Report": "bad"})):
-            with pytest.raises(
-                whyso.ModelError, match=r"(?s):\d+.*Repair remembers Survey.*add Survey to its"
-            ):
-                each.query(goal, given=given)
-        assert each.query("Rot")["Rot"].probability["yes"] == pytest.approx(0.3)
-    with pytest.raises(whyso.ModelError, match="Repair remembers Survey"):
-        model.save(tmp_path / "m.xdsl")
+def test_a_hugin_decision_remembers_without_an_arrow_and_that_is_said():
+    with pytest.warns(UserWarning, match="the decision Repair remembers Survey"):
+        model = edited("roof.net", "(Repair | Survey Report)", "(Repair | Report)")
+    expected = whyso.load(MODELS / "roof.net").query("Survey")["Survey"].payoffs
+    assert model.query("Survey")["Survey"].payoffs == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(

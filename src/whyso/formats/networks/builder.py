@@ -58,8 +58,6 @@ class NetworkBuilder:
         self.nodes: dict[str, Node] = {}
         self.families: dict[str, Family] = {}
         self.slices = 1
-        self.may_forget = False
-        """The format leaves open whether a decision knows more than its parents."""
         self._numbered = 0
         self._filled_in = -len(source.text)
         """The entries of the tables so far, beyond those that the file has room to write out."""
@@ -199,13 +197,8 @@ class NetworkBuilder:
         combined = {p.name for each in families if each.child.kind is UTILITY for p in each.parents}
         payoff = [node for node in nodes if node.kind is UTILITY and node.name not in combined]
         decisions = list(in_order(self.families)) if payoff else []
-        refusal = ""
-        if decisions and self.may_forget:
-            from whyso.formats.networks.forgetting import doubt_about_memory
-
-            refusal = doubt_about_memory(decisions, self.families)
         for decision, knowing in decisions:
-            self.definitions.add_decision(decision, knowing, payoff, refusal)
+            self.definitions.add_decision(decision, knowing, payoff)
         seen = {node.name for _, knowing in decisions for node in knowing}
         is_marked = bool(decisions) or any(node.notes.purpose is Purpose.OBSERVATION for node in nodes)
         # A network of plain tables never makes its `definitions`, and so never imports the `.kb` parser.

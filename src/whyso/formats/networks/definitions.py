@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from whyso.formats import kb
-from whyso.formats.kb_text import Speller, cannot_name, quoted, table_lines
+from whyso.formats.kb_text import Speller, cannot_name, table_lines
 from whyso.formats.networks.nodes import Family, Kind, Node
 from whyso.language.draft import Declaration, Statement
 from whyso.language.errors import ModelError
@@ -88,14 +88,10 @@ class Definitions:
             span,
         )
 
-    def add_decision(
-        self, node: Node, knowing: Sequence[Node], utilities: Sequence[Node], refusal: str
-    ) -> None:
-        """With a `refusal`, the decision is that error, and the rest of the network still answers."""
+    def add_decision(self, node: Node, knowing: Sequence[Node], utilities: Sequence[Node]) -> None:
         _check_name(node)
         known = [f"  knowing {', '.join(map(self.name, knowing))}"] if knowing else []
-        terms = [*map(self.name, utilities), *([f"refuse({quoted(refusal)})"] if refusal else [])]
-        aim = f"  maximising {' + '.join(terms)}"
+        aim = f"  maximising {' + '.join(map(self.name, utilities))}"
         self.add(node, [*self.speller.declaration("decide", node.name), *known, aim], node.span)
 
 

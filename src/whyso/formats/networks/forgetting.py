@@ -1,33 +1,37 @@
 """Hugin's limited-memory influence diagrams (LIMIDs), in which a decision knows only its parents.
 
 A classic influence diagram leaves out the arrows from what is only remembered, and a file does not say which
-kind it is. The two agree if what a decision would forget is not *requisite*: if,
+kind it is. Here nothing is forgotten. The two agree if what a decision would forget is not *requisite*: if,
 given its parents, that is d-separated from the utilities that the decision affects (Lauritzen and Nilsson,
 2001).
 """
 
 from __future__ import annotations
 
+import warnings
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
-from whyso.formats.networks.nodes import Family, Kind, Node
+from whyso.formats.networks.decision_order import in_order
+from whyso.formats.networks.nodes import Family, Kind
 from whyso.language.errors import listed
 from whyso.language.graphs import reachable
 
 
-def doubt_about_memory(decisions: Sequence[tuple[Node, list[Node]]], families: Mapping[str, Family]) -> str:
-    """The cause and the hint of an error, unless both kinds of diagram have the same best policy."""
+def note_what_is_remembered(families: Mapping[str, Family]) -> None:
+    if all(family.child.kind is not Kind.UTILITY for family in families.values()):
+        return
     known: dict[str, None] = {}
-    for decision, news in decisions:
+    for decision, news in in_order(families):
         known |= dict.fromkeys(node.name for node in news)
         connected = _connected_to_payoff(decision.name, families)
-        if names := listed(name for name in known if name in connected):
-            return (
-                f"the best policy depends on whether {decision.name} remembers {names}, and no arrow says so"
-                f"\nif it does, add {names} to its parents; a diagram that forgets (a LIMID) is not solved"
+        if forgotten := [name for name in known if name in connected]:
+            message = (
+                f"the decision {decision.name} remembers {listed(forgotten)}, although no arrow says so."
+                " A solver with limited memory (a LIMID) may find another policy"
             )
-    return ""
+            span = families[decision.name].span
+            warnings.warn_explicit(message, UserWarning, span.source.name, span.line, module="whyso")
 
 
 def _connected_to_payoff(decision: str, families: Mapping[str, Family]) -> set[str]:

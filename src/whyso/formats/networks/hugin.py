@@ -19,6 +19,7 @@ from whyso.formats.networks.builder import (
     unsupported,
 )
 from whyso.formats.networks.c_syntax import unexpected, without_comments
+from whyso.formats.networks.forgetting import note_what_is_remembered
 from whyso.formats.networks.nodes import Family, Kind, Notes
 from whyso.language.draft import Draft, Text
 from whyso.language.errors import ModelError
@@ -59,7 +60,6 @@ class Block(NamedTuple):
 
 def parse(source: Source, limits: Limits) -> Draft:
     builder = NetworkBuilder(source, limits)
-    builder.may_forget = True
     potentials: list[tuple[re.Match[str], Block]] = []
     names: dict[str, str] = {}
     for block in _blocks(source):
@@ -92,7 +92,9 @@ def parse(source: Source, limits: Limits) -> Draft:
     for name, bare in builder.nodes.items():
         if name not in builder.families and bare.kind in (Kind.CHANCE, Kind.UTILITY):
             _add_table(Block("", bare.span, {}), builder.family([name], bare.span), builder)
-    return builder.finish("add potential (NAME) { data = normal(0, 1); }")
+    draft = builder.finish("add potential (NAME) { data = normal(0, 1); }")
+    note_what_is_remembered(builder.families)
+    return draft
 
 
 def _blocks(source: Source) -> Iterator[Block]:
