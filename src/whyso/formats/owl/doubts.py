@@ -28,6 +28,8 @@ QUOTED = r'"(?:[^"\\]|\\.)*+"'
 ATOM = re.compile(rf'{QUOTED}|`([^`]*+)`\((?:[^)"]|{QUOTED})*+\)')
 # Without an argument it would be among the default goals.
 HEEDS = f"`{HEEDS_UNSUPPORTED}`(0)"
+# Conditions read a relation together with its shadow. To copy it into the shadow would make a cycle.
+SHADOW, EITHER = "possibly ", "surely or possibly "
 IGNORE = "ignore_unsupported_axioms"
 HINT = f'state the facts that it implies, or add "fact {IGNORE}" to a .kb file that uses the ontology'
 
@@ -61,12 +63,15 @@ def guards(rules: Rules) -> tuple[list[Written], list[Statement]]:
         shadowed, shadow_rules = _in_shadow(rules.names, of_witnesses, others)
         written += shadow_rules
         written += [Written([], f"`{WITNESS}`({each})", "it has no name", top) for each in rules.witnesses]
-        arities |= {WITNESS: 1, MERGES: 3, **{f"possibly {name}": each for name, each in shadowed.items()}}
+        arities |= {WITNESS: 1, MERGES: 3}
         for name, arity in shadowed.items():
             atom = f"`{name}`({', '.join('XYZ'[:arity])})"
-            written.append(Written([atom], _shadow(atom), "what is proven is possible", top))
+            arities |= {SHADOW + name: arity, EITHER + name: arity}
+            written += [
+                Written([a], _as(EITHER, atom), "it may hold", top) for a in (atom, _as(SHADOW, atom))
+            ]
             named = (f"not `{WITNESS}`({variable})" for variable in "XYZ"[:arity])
-            tests = [HEEDS, _shadow(atom), *named]
+            tests = [HEEDS, _as(SHADOW, atom), *named]
             written.append(Written(tests, atom, "an unsupported axiom may imply it", top))
     statements: list[Statement] = [
         Declaration(name, top, YES_NO, tuple("XYZ"[:arity]), (ANY,) * arity, is_imported=True, is_hidden=True)
@@ -90,13 +95,13 @@ def _in_shadow(
     reached = reachable(_names(*(rule.conclusion for rule in of_witnesses)), heads.__getitem__)
     shadowed = {name: arities[name] for name in reached}
 
-    def shadow_of(atom: re.Match[str]) -> str:
-        return _shadow(atom[0]) if atom[1] in shadowed else atom[0]
+    def either(atom: re.Match[str]) -> str:
+        return _as(EITHER, atom[0]) if atom[1] in shadowed else atom[0]
 
     return shadowed, [
         rule._replace(
-            conditions=[ATOM.sub(shadow_of, each) for each in rule.conditions],
-            conclusion=_shadow(rule.conclusion),
+            conditions=[ATOM.sub(either, each) for each in rule.conditions],
+            conclusion=_as(SHADOW, rule.conclusion),
         )
         for rule in (*of_witnesses, *(each for each in others if shadowed.keys() & _names(*each.conditions)))
     ]
@@ -106,8 +111,8 @@ def _names(*texts: str) -> Iterator[str]:
     return (name for text in texts for name in ATOM.findall(text) if name)
 
 
-def _shadow(atom: str) -> str:
-    return f"`possibly {atom[1:]}"
+def _as(prefix: str, atom: str) -> str:
+    return f"`{prefix}{atom[1:]}"
 
 
 def _refusal(name: str, axiom: str, span: Span) -> DraftRule:
