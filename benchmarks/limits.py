@@ -156,6 +156,11 @@ REFUSALS: dict[str, Callable[[Path], Path]] = {
         "q(X, Y) :- between(1, 1000, Z), Z > X + Y.",
     ),
     "grounding_findall.pl": holding("0.5::p(X) :- between(1, 40, X).", "q :- findall(X, p(X), _)."),
+    "grounding_closure.pl": holding(
+        "0.1::e(X, Y) :- between(1, 25, X), between(1, 25, Y).",
+        "p(X, Y) :- e(X, Y) ; p(X, Z), p(Z, Y).",
+        "query(p(1, 2)).",
+    ),
     "recursion_words.pl": holding("w([]). w([H|T]) :- (H = a ; H = b), w(T).", "query(w(_))."),
     "recursion_trees.pl": holding("t(leaf). t(fork(A, B)) :- t(A), t(B).", "query(t(_))."),
     "states.uai": holding("MARKOV 1 8000000 0"),
