@@ -31,8 +31,8 @@ from whyso.ground.nodes import (
 from whyso.language.errors import Error, listed
 from whyso.language.limits import past_limit
 from whyso.language.timeline import CLOCK
+from whyso.measures.probability.numerical.evidence import evidence_items
 from whyso.measures.probability.numerical.script import Script, Stage
-from whyso.measures.probability.numerical.sightings import sightings
 from whyso.measures.probability.numerical.worlds import Worlds, independent_scores
 from whyso.measures.probability.posterior import floats, mixture_moments
 from whyso.tables.columns import FAULT, KNOWN, Column, Form, Mask
@@ -105,7 +105,7 @@ class Particles(Transition):
         certain.columns.update(
             (node, run.columns[node].take(slice(row, row + 1))) for node in self.slice.conditions
         )
-        script = Script(certain, sightings(self.slice.evidence, certain, 0), self._wanted)
+        script = Script(certain, evidence_items(self.slice.evidence, certain, 0), self._wanted)
         # What a particle brings with it is not drawn again to fit a reading.
         script.stages = [
             stage._replace(
@@ -138,7 +138,7 @@ class Particles(Transition):
 
 
 def _misfit(script: Script, gained: float) -> Error:
-    readings = listed(sighting.text for sighting in script.sightings)
+    readings = listed(item.text for item in script.evidence)
     share = "no particle fits" if gained == -np.inf else "too few particles fit"
     cause = f"{share} {readings}, which is impossible or far from what the model expects"
     return past_limit("particles", cause, otherwise="check the reading, or widen its distribution")

@@ -2,7 +2,7 @@
 
 engine       the step of a plan, and its posterior
 script       for one case, the order in which worlds are drawn and weighed
-sightings    how well each world fits one piece of evidence
+evidence     how well each world fits one piece of evidence
 inversion    evidence on a quantity, traced down to a draw that can be made to fit it
 worlds       the one forward sampler: a column of worlds for each random node
 draws        a value of each kind of random source, from a normal score

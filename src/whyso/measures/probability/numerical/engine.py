@@ -23,9 +23,9 @@ from whyso.measures.probability.continuous.ranges import Ranges
 from whyso.measures.probability.methods.interface import Outcome, Report
 from whyso.measures.probability.numerical import estimation
 from whyso.measures.probability.numerical.estimation import LEAST_WORTH, LONGEST_FIT, Sample
+from whyso.measures.probability.numerical.evidence import evidence_items
 from whyso.measures.probability.numerical.figures import NEGLIGIBLE, SHARES, Doubt, Figures, figures
 from whyso.measures.probability.numerical.script import Script
-from whyso.measures.probability.numerical.sightings import sightings
 from whyso.measures.probability.numerical.worlds import Worlds, independent_scores, spreads
 from whyso.measures.probability.posterior import floats
 from whyso.tables.columns import FAULT, KNOWN, UNKNOWN, Column, Mask, States
@@ -106,7 +106,8 @@ class Simulation(Inference):
         self, evaluation: Evaluation, row: int, wanted: Sequence[Term], readouts: Collection[Node], seed: int
     ) -> Attempt:
         """That of the first method which does well enough on the readouts, or else the best."""
-        certain, evidence = self._certain(evaluation, row), list(sightings(self.evidence, evaluation, row))
+        certain = self._certain(evaluation, row)
+        evidence = list(evidence_items(self.evidence, evaluation, row))
         script_of = partial(Script, certain, evidence, wanted, partial(spreads, certain))
         best = None
         for script, sampler in estimation.samplers(script_of, seed, evaluation.is_rough):
@@ -136,7 +137,7 @@ class Simulation(Inference):
         seen: tuple[object, ...] = (
             evaluation.is_rough,
             *((type(v := column.value_at(row)), v, column.state_at(row)) for column in columns),
-            *((s.text, s.value, s.weights.tobytes()) for s in sightings(self.evidence, evaluation, row)),
+            *((s.text, s.value, s.weights.tobytes()) for s in evidence_items(self.evidence, evaluation, row)),
         )
         if (found := self._remembered.get(seen)) is None:
             if len(self._remembered) >= MOST_REMEMBERED:
@@ -185,7 +186,7 @@ def refusal_of(sample: Sample, least_worth: float) -> Node | None:
     for cause, rows in worlds.spoilt.items():
         if sample.weights @ rows > NEGLIGIBLE:
             return cause
-    evidence = listed(sighting.text for sighting in worlds.script.sightings)
+    evidence = listed(item.text for item in worlds.script.evidence)
     if not sample.weights.any():
         cause_text = (
             f"none of {worlds.count:,} simulated worlds fits {evidence}: it is impossible, or nearly so"

@@ -43,7 +43,7 @@ RARE, RARE_VALUE = 0.02, 0.001
 MOST_TARGETS = 4
 # With more scores under the evidence, the filter goes first. With still more, its answer is kept.
 LONG_CHAIN, LONGEST_FIT = 48, 64
-FEW_SIGHTINGS = 8
+FEW_ITEMS = 8
 
 
 class Sample(NamedTuple):
@@ -76,9 +76,9 @@ def samplers(
     """The more promising first. `script_of` gives the deep script, or the plain one."""
     scripts = [plain := script_of(False)]
     if plain.evidence_sources and (deep := script_of(True)).is_deep:
-        scripts.insert(0 if len(plain.sightings) <= FEW_SIGHTINGS else 1, deep)
+        scripts.insert(0 if len(plain.evidence) <= FEW_ITEMS else 1, deep)
     makers: list[Callable[[Script, int], Sampler]] = [partial(_importance, is_rough=is_rough)]
-    makers += [_particles] if len(plain.sightings) > 2 else []
+    makers += [_particles] if len(plain.evidence) > 2 else []
     for make in makers[:: -1 if plain.evidence_sources > LONG_CHAIN else 1]:
         for script in scripts:
             yield script, make(script, seed)
@@ -211,7 +211,7 @@ def _particles(script: Script, seed: int) -> Sampler:
             totals = weights.sum(axis=1, keepdims=True)
             worth = float(np.median(totals[:, 0] ** 2 / (weights**2).sum(axis=1)))
             survivors = min(survivors, worth)
-            if worth < size / 2 and place < len(script.sightings):
+            if worth < size / 2 and place < len(script.evidence):
                 marks = (np.arange(count).reshape(GROUPS, size) + random.random((GROUPS, 1))) / size
                 rows = np.searchsorted(np.cumsum(weights / totals), marks.ravel())
                 worlds.keep(np.minimum(rows, count - 1), np.repeat(tops + np.log(totals / size), size))

@@ -13,8 +13,8 @@ from whyso.evaluate.evaluation import Evaluation
 from whyso.ground.nodes import Node, QuantityDraw, RandomSource, Term, is_random
 from whyso.language.errors import CaseError
 from whyso.measures.probability.numerical.draws import outcomes_of
+from whyso.measures.probability.numerical.evidence import EvidenceItem
 from whyso.measures.probability.numerical.inversion import Router, Spreads
-from whyso.measures.probability.numerical.sightings import Sighting
 
 # The evaluations of a node that one stage may spend on trying the outcomes of its discrete sources.
 LOOK_AHEAD = 600
@@ -25,9 +25,9 @@ STAGE_NODES = 64
 class Stage(NamedTuple):
     nodes: Sequence[Node]
     """Children first."""
-    sighting: Sighting | None = None
+    item: EvidenceItem | None = None
     tried: Mapping[Node, Sequence[Node]] = {}
-    """Discrete sources whose every outcome is tried against the sighting, each with what rests on it."""
+    """Discrete sources whose every outcome is tried against the evidence, each with what rests on it."""
     stated: Collection[Node] = ()
     """The draws that are nothing but the observed quantity, and so need no score."""
 
@@ -36,7 +36,7 @@ class Script:
     def __init__(
         self,
         certain: Evaluation,
-        sightings: Iterable[Sighting],
+        evidence: Iterable[EvidenceItem],
         wanted: Sequence[Term],
         spreads: Callable[[Sequence[Node]], Spreads] = lambda _: {},
         is_deep: bool = False,
@@ -44,7 +44,7 @@ class Script:
         """`certain` has the nodes that need not be drawn. `spreads` says how widely some nodes vary."""
         self.certain = certain
         self.wanted = wanted
-        self.sightings = sorted(sightings, key=lambda sighting: sighting.text)
+        self.evidence = sorted(evidence, key=lambda item: item.text)
         self.stages = self._evidence_stages(spreads, is_deep)
         self.evidence_sources = sum(len(sources_in(stage)) for stage in self.stages)
         """The first so many scores decide a world's weight."""
@@ -56,7 +56,7 @@ class Script:
         last_use: dict[Node, int] = {}
         for place, stage in enumerate(self.stages):
             terms = [*stage.nodes, *(c for node in stage.nodes for c in node.below)]
-            last_use.update(dict.fromkeys(_random([*terms, *_terms(stage.sighting)]), place))
+            last_use.update(dict.fromkeys(_random([*terms, *_terms(stage.item)]), place))
         self.spent: list[list[Node]] = [[] for _ in self.stages]
         """For each stage, the nodes that no later one needs."""
         for node in last_use.keys() - _random(wanted):
@@ -68,13 +68,11 @@ class Script:
 
     @property
     def is_deep(self) -> bool:
-        return any(
-            each.sighting and each.sighting.route and each.sighting.route.is_deep for each in self.stages
-        )
+        return any(each.item and each.item.route and each.item.route.is_deep for each in self.stages)
 
     def _evidence_stages(self, spreads: Callable[[Sequence[Node]], Spreads], is_deep: bool) -> list[Stage]:
-        nodes = _ordered([term for each in self.sightings for term in each.terms], ())
-        stated = {each.terms[0]: each for each in self.sightings if each.value is not None}
+        nodes = _ordered([term for each in self.evidence for term in each.terms], ())
+        stated = {each.terms[0]: each for each in self.evidence if each.value is not None}
         router, depth = Router(nodes, stated, is_deep), dict[Term, int]()
         for node in nodes:
             depth[node] = 1 + max((depth.get(child, 0) for child in node.below), default=0)
@@ -87,23 +85,23 @@ class Script:
         first = set(_ordered([each.terms[0] for each in derived], ()))
         spread = spreads(nodes if is_deep else [node for node in nodes if node in first])
         stages, done = [], set[Node]()
-        for sighting in sorted(
-            self.sightings,
+        for item in sorted(
+            self.evidence,
             key=lambda each: (not first.issuperset(each.terms), max(depth.get(t, 0) for t in each.terms)),
         ):
-            own, term = _ordered(sighting.terms, done), sighting.terms[0]
+            own, term = _ordered(item.terms, done), item.terms[0]
             done.update(own)
-            if sighting.value is not None and isinstance(term, Node):
-                sighting = sighting._replace(route=router.route(term, set(own), spread))
-                if sighting.route is None and term in router.dense:
+            if item.value is not None and isinstance(term, Node):
+                item = item._replace(route=router.route(term, set(own), spread))
+                if item.route is None and term in router.dense:
                     raise CaseError(
-                        f"{sighting.text} cannot be taken as evidence: it cannot be solved for one of the"
+                        f"{item.text} cannot be taken as evidence: it cannot be solved for one of the"
                         " quantities that it is made from",
                         hint=f"give the value to a measurement of it, such as chance reading:"
-                        f" normal({sighting.instance}, 0.1), or to a rule that tests a range",
+                        f" normal({item.instance}, 0.1), or to a rule that tests a range",
                     )
-            draws = sighting.route.ends if sighting.route else []
-            stages.append(Stage(own, sighting, _tried(own), [d for d in draws if _is_own(d, sighting)]))
+            draws = item.route.ends if item.route else []
+            stages.append(Stage(own, item, _tried(own), [d for d in draws if _is_own(d, item)]))
         return stages
 
 
@@ -111,12 +109,12 @@ def sources_in(stage: Stage) -> list[Node]:
     return [node for node in stage.nodes if isinstance(node, RandomSource) and node not in stage.stated]
 
 
-def _is_own(draw: Node, sighting: Sighting) -> bool:
-    return isinstance(draw, QuantityDraw) and draw.noise.instance == sighting.instance
+def _is_own(draw: Node, item: EvidenceItem) -> bool:
+    return isinstance(draw, QuantityDraw) and draw.noise.instance == item.instance
 
 
-def _terms(sighting: Sighting | None) -> Sequence[Term]:
-    return sighting.terms if sighting else ()
+def _terms(item: EvidenceItem | None) -> Sequence[Term]:
+    return item.terms if item else ()
 
 
 def _random(terms: Iterable[Term]) -> list[Node]:

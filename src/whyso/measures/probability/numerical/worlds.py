@@ -14,9 +14,9 @@ from whyso.ground.nodes import Fault, FunctionCall, Node, Noise, QuantityDraw, R
 from whyso.language.distributions import Floats
 from whyso.language.errors import Problem
 from whyso.measures.probability.numerical import draws
+from whyso.measures.probability.numerical.evidence import EvidenceItem
 from whyso.measures.probability.numerical.inversion import ROUNDINGS, Spreads
 from whyso.measures.probability.numerical.script import Script, Stage, resting_on, sources_in
-from whyso.measures.probability.numerical.sightings import Sighting
 from whyso.measures.probability.posterior import floats
 from whyso.tables.columns import FAULT, UNKNOWN, Column, Mask, States
 
@@ -48,23 +48,23 @@ class Worlds(Evaluation):
             pass
         return self
 
-    def stages(self) -> Iterator[Sighting]:
+    def stages(self) -> Iterator[EvidenceItem]:
         """Draws the worlds, and pauses after each piece of evidence."""
         for stage, spent in zip(self.script.stages, self.script.spent, strict=True):
             stop_if_abandoned()
             self._scores = {node: next(self._source) for node in sources_in(stage)}
             for node in stage.nodes:
                 self._make(node, stage)
-            if stage.sighting:
+            if stage.item:
                 for source, after in stage.tried.items():
-                    self._choose(source, after, stage, stage.sighting)
-                self._weigh(stage, stage.sighting)
+                    self._choose(source, after, stage, stage.item)
+                self._weigh(stage, stage.item)
             self._live.update(stage.nodes)
             self._live.difference_update(spent)
             for node in spent:
                 del self.columns[node]
-            if stage.sighting:
-                yield stage.sighting
+            if stage.item:
+                yield stage.item
 
     def keep(self, rows: NDArray[np.intp], logs: Floats) -> None:
         """Go on with copies of these worlds."""
@@ -118,8 +118,8 @@ class Worlds(Evaluation):
         self.columns[source] = Column.of(draws.outcomes_of(source)).take(codes).with_state(state)
         return codes
 
-    def _choose(self, source: Node, after: Sequence[Node], stage: Stage, sighting: Sighting) -> None:
-        """Draw a source given the sighting, which sums it out of the weight if it is the last to be drawn."""
+    def _choose(self, source: Node, after: Sequence[Node], stage: Stage, item: EvidenceItem) -> None:
+        """Draw a source given the evidence, which sums it out of the weight if it is the last to be drawn."""
         chances, state = draws.chances_of(source, self)
         fits = np.full((len(chances), self.count), -np.inf)
         kinds = np.zeros(fits.shape, np.bool_)
@@ -128,7 +128,7 @@ class Worlds(Evaluation):
                 self.columns[source] = logic.constant(outcome).with_state(state)
                 for node in after:
                     self._make(node, stage)
-                fit = sighting.fit(self)
+                fit = item.fit(self)
                 fits[place], kinds[place] = fit.logs, fit.is_density
         fits[np.broadcast_to(chances == 0, fits.shape)] = -np.inf
         # Where the fits are not all known and of one kind, they can only rule outcomes out.
@@ -145,14 +145,14 @@ class Worlds(Evaluation):
         for node in after:
             self._make(node, stage)
 
-    def _weigh(self, stage: Stage, sighting: Sighting) -> None:
-        fit = sighting.fit(self)
+    def _weigh(self, stage: Stage, item: EvidenceItem) -> None:
+        fit = item.fit(self)
         is_open = np.isnan(fit.logs)
         best = fit.logs.max(where=~is_open, initial=-np.inf)
         # Evidence never rules out a fault, so that it is reported.
         self.logs += np.where(is_open, best if best > -np.inf else 0, fit.logs)
         self.densities += fit.is_density
-        for term in sighting.terms:
+        for term in item.terms:
             if isinstance(term, Node) and (is_faulty := self.columns[term].where(FAULT)).any():
                 self.spoilt[self.causes.get(term, term)] = np.broadcast_to(is_faulty, self.count)
         moved = [(draw, rows, values) for draw, rows, values in fit.solved if draw not in stage.stated]
@@ -167,8 +167,8 @@ class Worlds(Evaluation):
             if node in solved:
                 rows = logic.anywhere(rows for draw, rows, _ in moved if draw is node)
                 self.columns[node] = logic.select(rows, old, self.columns[node])
-        if sighting.value is not None and isinstance(term := sighting.terms[0], Node) and is_random(term):
-            self.columns[term] = logic.constant(sighting.value)
+        if item.value is not None and isinstance(term := item.terms[0], Node) and is_random(term):
+            self.columns[term] = logic.constant(item.value)
 
     def _note_fault(self, node: Node) -> None:
         state = self.columns[node].state

@@ -29,7 +29,7 @@ class Fit(NamedTuple):
     """Draws that must take these values in these worlds."""
 
 
-class Sighting(NamedTuple):
+class EvidenceItem(NamedTuple):
     """A stated value of one term, or else a table of weights over the values of several."""
 
     text: str
@@ -61,18 +61,20 @@ class Sighting(NamedTuple):
         return Fit(np.where(is_open, np.nan, logs), found.is_solved & ~found.is_count, found.values)
 
 
-def sightings(evidence: Evidence, evaluation: Evaluation, row: int) -> Iterator[Sighting]:
+def evidence_items(evidence: Evidence, evaluation: Evaluation, row: int) -> Iterator[EvidenceItem]:
     batch = evaluation.batch
     for assumption in evidence.assumptions:
-        yield Sighting(assumption.text, [assumption.term], True)
+        yield EvidenceItem(assumption.text, [assumption.term], True)
     for factor, terms, types in evidence.factors:
-        yield Sighting("a factor", terms, axes=[t.values for t in types], weights=factor.weights, otherwise=1)
+        yield EvidenceItem(
+            "a factor", terms, axes=[t.values for t in types], weights=factor.weights, otherwise=1
+        )
     for instance, term, declared, applies in evidence.observations:
         if evaluation.column(applies).value_at(row) is False or not logic.at(batch.given(instance), row):
             continue
         text, column = entry_text(batch, instance, row), batch.columns[instance]
         if column.state_at(row) == KNOWN:
-            yield Sighting(text, [term], column.value_at(row), instance)
+            yield EvidenceItem(text, [term], column.value_at(row), instance)
         else:
             soft = batch.weights[instance][row]
-            yield Sighting(text, [term], axes=[declared.values], weights=soft / soft.max())
+            yield EvidenceItem(text, [term], axes=[declared.values], weights=soft / soft.max())
