@@ -107,6 +107,13 @@ def _with_index_columns(table: Any, engine: Engine) -> Any:
     return table.assign(**levels) if levels else table
 
 
+def _pandas_dates(table: Any) -> dict[str, pl.Series]:
+    """Its columns of dates, in UTC. A `Frame` would give them cell by cell, which is 40 times slower."""
+    columns = table.items() if is_pandas_dataframe(table) else ()
+    dated = ((name, each) for name, each in columns if str(each.dtype).startswith("datetime64"))
+    return {name: pl.Series(each.to_numpy("datetime64[us]")) for name, each in dated}
+
+
 class Readings:
     def __init__(
         self,
@@ -128,7 +135,9 @@ class Readings:
             )
             self.file.keep_empty_rows()
         elif table is not None:
-            self.frame = Frame(_with_index_columns(table, engine), reading)
+            table = _with_index_columns(table, engine)
+            self.frame = Frame(table, reading)
+        self._dates = _pandas_dates(table)
         source = self.file or self.frame
         self.names = source.names if source else []
         self._reader = reader = _Reader(engine, timeline, self.names, stated)
@@ -227,7 +236,7 @@ class Readings:
                 yield from map(self._with_usual, self._spread(whole, numbers, step))
                 step = int(numbers[-1]) + 1
             else:
-                spacing.check(source)
+                spacing.check(source, self._dates)
                 yield self._with_usual(whole)
                 step += source.size
             is_begun = True

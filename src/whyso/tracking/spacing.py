@@ -6,7 +6,7 @@ The evidence is in the columns that the model does not read: dates and times, an
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 
 import numpy as np
@@ -47,13 +47,14 @@ class Spacing:
         self._faults: dict[int, Error] = {}
         self._rows = 0
 
-    def check(self, source: BulkChunk | Frame) -> None:
+    def check(self, source: BulkChunk | Frame, typed: Mapping[str, pl.Series]) -> None:
+        """`typed` has any columns that are at hand already."""
         for heading, series in self._series.items():
             if (row := series.shows_several(_as_series(source.held(heading)))) is not None:
                 hint = f"{ONE_AT_A_TIME}; if it is one, {NUMBER_THEM}"
                 error: Error = CaseError("the table seems to hold several series", hint=hint)
                 raise error.at(f'{source.place(row)}, column "{heading}"')
-        columns = {heading: _as_series(source.held(heading)) for heading in self._headings}
+        columns = {h: typed[h] if h in typed else _as_series(source.held(h)) for h in self._headings}
         times = {(h, way): each for h, cells in columns.items() for way, each in _times(h, cells).items()}
         dates = {key: each for key, each in times.items() if key[1] not in (COUNT, OF_DAY)}
         if dates and (of_day := next(filter(_is_time_of_day, columns.values()), None)) is not None:
