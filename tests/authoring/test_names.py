@@ -205,6 +205,14 @@ def test_half_a_character_in_a_path_is_a_problem(text, tmp_path):
     assert [each.cause for each in workspace.index(path).problems] == ["this is not the name of a file"]
 
 
+def test_a_file_that_changes_during_a_load_is_read_again(tmp_path, monkeypatch):
+    path, workspace = write(tmp_path, model="let a = 1\n"), whyso.Workspace()
+    with monkeypatch.context() as patch:
+        patch.setattr("whyso.authoring.analysis.check", lambda *_, **__: path.write_text("let other = 2\n"))
+        workspace.index(path)
+    assert [each.span.text for each in workspace.index(path).mentions] == ["other"]
+
+
 def test_a_position_past_the_end_of_a_line_has_no_name(tmp_path):
     path = write(tmp_path, model="fact a\nfact bb\n")
     assert whyso.Workspace().index(path).mention_at(path, 1, 13) is None

@@ -40,7 +40,7 @@ class Analysis:
         """Every file was read, and every amendment made."""
         with collection_paused(), recording() as paths:
             self._load()
-        self.stamps = {each: buffers.stamp(each) for each in paths}
+        self.stamps = {each: buffers.stamps.get(each, buffers.stamp(each)) for each in paths}
 
     def _load(self) -> None:
         try:

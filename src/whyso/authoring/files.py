@@ -47,9 +47,12 @@ class Buffers(Disk):
         self.drafts: list[Draft] = []
         self.foreign: dict[str, str] = {}
         """By name, the text of each model file that is not a plain `.kb` file."""
+        self.stamps: dict[str, Stamp] = {}
+        """From before each model file was read, since it may change while the load goes on."""
 
     def text(self, name: str) -> str:
         if (real := os.path.realpath(name)) not in self.texts:
+            self.stamps.setdefault(real, self.stamp(real))
             return files.read_text(Path(name), self.limits)
         record(real)
         return self.texts[real]
