@@ -48,6 +48,15 @@ def test_nothing_is_offered_in_comments_sentences_and_numbers(typed):
     assert offered(MODEL + typed) == []
 
 
+def test_a_half_typed_word_is_not_offered_as_its_own_completion():
+    def like(start, typed):
+        text = f"{MODEL}if age > 9 then band = high\nif age < 2 then {typed}"
+        return [each.text for each in offered(text) if each.text.startswith(start)]
+
+    assert like("hi", "band = hi") == like("hi", "band = high") == ["high"]
+    assert like("zo", "zo") == ["zone"]
+
+
 def test_rules_keywords_functions_and_fields():
     assert [each.text for each in offered(MODEL + "rule b overrides usual, ")] == ["usual"]
     assert ("table", "keyword", "", 2) in offered(MODEL + "ta")

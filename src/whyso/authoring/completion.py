@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from whyso.authoring.analysis import Analysis
@@ -59,7 +60,19 @@ def completions(before: str, model: Analysis) -> list[Completion]:
     # A stand-in for the word, whose indentation says whether it starts a statement.
     *_, (statement, _) = split_statements(tokenize(f"{before}`x`"), STATEMENTS)
     found = _candidates(statement, model)
-    return [Completion(text, kind, detail, len(started)) for text, kind, detail in found]
+    # In `then band = hi`, the half-typed word has itself become a value.
+    own = started if started and _is_written_once(started, model) else None
+    return [
+        Completion(text, kind, detail, len(started))
+        for text, kind, detail in found
+        if text != own or kind in ("function", "keyword")
+    ]
+
+
+def _is_written_once(word: str, model: Analysis) -> bool:
+    text = "\n".join([*(source.text for source in model.sources), *model.buffers.foreign.values()])
+    matches = re.finditer(rf"(?<!\w){re.escape(word)}(?!\w)", text, re.IGNORECASE)
+    return len(list(islice(matches, 2))) == 1
 
 
 def _candidates(statement: list[Token], model: Analysis) -> Iterator[Candidate]:
