@@ -274,6 +274,12 @@ def _options(cursor: Cursor, declaration: Declaration) -> Declaration:
             options = (*(QUESTION_OPTIONS if question else ()), *WORDING_OPTIONS, "levels", "term")
             near = suggestion(option.text, (*options, *FUZZY_OPTIONS))
             hint = near or f"the options here are {', '.join(options)}"
+            if (
+                option.text in ("from", "to")
+                and declaration.type
+                and not isinstance(declaration.type, Number)
+            ):
+                hint = 'only a number has bounds; for others write require condition "message"'
             raise cursor.unexpected("an option or the end of the statement", hint)
     return declaration._replace(
         question=question, says=tuple(says), labels=tuple(labels), fuzziness=fuzziness
