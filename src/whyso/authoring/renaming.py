@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from itertools import chain
+from operator import attrgetter
 from typing import NamedTuple
 
 from whyso.authoring.analysis import Analysis
@@ -128,21 +129,23 @@ def check_same(before: Analysis, after: Analysis, mention: Mention, new: str) ->
             raise ModelError(cause, hint="put the word in quotes where it is a value")
     whole = before.vocabulary.attributes.get(old)
 
-    def renamed(each: Mention) -> Mention:
-        is_field = bool(whole and whole.is_structured) and each.name.startswith(f"{old}.")
-        is_own = each.kind == mention.kind and (each.name == old or (is_field and each.kind == "attribute"))
-        return each._replace(name=new + each.name[len(old) :]) if is_own else each
+    def renamed(each: Mention) -> str:
+        is_field = (
+            whole and whole.is_structured and each.kind == "attribute" and each.name.startswith(f"{old}.")
+        )
+        is_own = each.kind == mention.kind and (each.name == old or is_field)
+        return new + each.name[len(old) :] if is_own else each.name
 
-    expected = _readings(map(renamed, chain(*before.mentions.every)))
-    found = _readings(chain(*after.mentions.every))
-    if changed := [key for key in {**expected, **found} if expected.get(key) != found.get(key)]:
-        file, line = min(changed)
+    expected, found = _readings(before, renamed), _readings(after, attrgetter("name"))
+    if expected != found:
+        file, line = min(key for key in expected | found if expected.get(key) != found.get(key))
         raise ModelError(f"renaming {old} to {new} would change the meaning of {file}:{line}", hint=hint)
 
 
-def _readings(mentions: Iterable[Mention]) -> dict[tuple[str, int], list[tuple[str, str, str]]]:
-    """By file and line, what is named there. A rename moves no name to another line."""
-    lines: dict[tuple[str, int], list[tuple[str, str, str]]] = {}
-    for name, kind, role, span in mentions:
-        lines.setdefault((span.source.name, span.line), []).append((name.casefold(), kind, role))
+def _readings(model: Analysis, name_of: Callable[[Mention], str]) -> dict[tuple[str, int], list[str]]:
+    """By file and line, each name there with its kind and role. A rename moves no name to another line."""
+    lines: dict[tuple[str, int], list[str]] = {}
+    for each in chain(*model.mentions.every):
+        place = each.span.source.name, each.span.line
+        lines.setdefault(place, []).extend((name_of(each).casefold(), each.kind, each.role))
     return lines

@@ -14,6 +14,7 @@ from whyso.authoring.index import Index
 from whyso.authoring.mentions import Mention
 from whyso.authoring.renaming import Replacement
 from whyso.authoring.substitution import is_substitution
+from whyso.formats.loader import collection_paused
 from whyso.language.checks.problems import MOST_PROBLEMS
 from whyso.language.draft import Draft
 from whyso.language.graphs import reachable
@@ -83,12 +84,18 @@ class Workspace:
         renaming.check_renamable(mention, models)
         renaming.check_free(mention, written.strip("`"), models)
         edits = [renaming.edit_of(each, written) for each in _mentions_in(models, mention)]
-        in_doubt = [model for model in models if not is_substitution(model, edits)]
-        texts, drafts = self._texts | renaming.applied(edits if in_doubt else ()), dict(self._drafts)
-        for model in in_doubt:
-            after = Analysis(model.path, Buffers(texts, drafts, self._limits))
-            renaming.check_same(model, after, mention, written.strip("`"))
+        if in_doubt := [model for model in models if not is_substitution(model, edits)]:
+            # The edited models are dropped before the collector would search them.
+            with collection_paused():
+                self._check_edited(in_doubt, edits, mention, written.strip("`"))
         return edits
+
+    def _check_edited(
+        self, models: list[Analysis], edits: list[Replacement], mention: Mention, new: str
+    ) -> None:
+        buffers = self._texts | renaming.applied(edits), dict(self._drafts), self._limits
+        for model in models:
+            renaming.check_same(model, Analysis(model.path, Buffers(*buffers)), mention, new)
 
     def _buffers(self) -> Buffers:
         return Buffers(self._texts, self._drafts, self._limits)
