@@ -136,7 +136,7 @@ def wrong_sum(subject: str, total: float, span: Span) -> ModelError:
 
 def _chance(outcome: Conclusion) -> float | None:
     amount = outcome.amount
-    if not isinstance(amount, Constant) or not isinstance(amount.value, int | float):
+    if type(amount) is not Constant or not isinstance(amount.value, (int, float)):
         return None
     if not 0 <= amount.value <= 1 + TOLERANCE:
         hint = (

@@ -43,11 +43,13 @@ def with_distributions(statement: Statement, vocabulary: Vocabulary) -> Statemen
             return (Conclusion(atom, call, None, span),)
         return outcomes
 
-    if isinstance(statement, DraftRule) and statement.origin is Origin.CHANCE:
-        return statement._replace(conclusions=read(statement.conclusions))
-    if isinstance(statement, ChanceTable):
-        rows = (row._replace(outcomes=read(row.outcomes)) for row in statement.rows)
-        return statement._replace(rows=tuple(rows))
+    if isinstance(statement, DraftRule):
+        if statement.origin is Origin.CHANCE and type(statement.conclusions[0].amount) is Atom:
+            return statement._replace(conclusions=read(statement.conclusions))
+    elif isinstance(statement, ChanceTable):
+        if any(type(row.outcomes[0].amount) is Atom for row in statement.rows):
+            rows = (row._replace(outcomes=read(row.outcomes)) for row in statement.rows)
+            return statement._replace(rows=tuple(rows))
     return statement
 
 

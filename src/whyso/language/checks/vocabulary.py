@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Container, Iterable, Iterator, Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from whyso.language.checks.problems import Excused
@@ -35,6 +36,10 @@ class Listing:
         self.positions = {value: position for position, value in enumerate(self.values)}
         self.spellings = Spellings(value for value in self.values if isinstance(value, str))
         self.is_yes_no = declared is YES_NO
+
+    @cached_property
+    def state_for_yes(self) -> Value | None:
+        return None if self.find(False) is None else self.find(True)
 
     def find(self, value: Value) -> Value | None:
         """The listed value that this one stands for: `high` for "High", yes for "TRUE", 1 for "1"."""
@@ -111,10 +116,7 @@ class Vocabulary:
 
     def state_for_yes(self, declared: Type) -> Value | None:
         """The value spelt yes or true, if the only other one is spelt no or false."""
-        if len(declared.values) != 2:
-            return None
-        listing = self.listing(declared)
-        return None if listing.find(False) is None else listing.find(True)
+        return self.listing(declared).state_for_yes if len(declared.values) == 2 else None
 
     def is_name(self, word: str) -> bool:
         return bool(self.names.matches(word)) or word.casefold() in self.doubtful
