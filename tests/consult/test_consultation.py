@@ -78,6 +78,12 @@ def test_a_name_in_quotes_keeps_its_semicolon(talk):
     assert talk.answer('"Lee; Ann", Bo').history[0][2:] == (["Lee; Ann", "Bo"], '"Lee; Ann", Bo')
 
 
+@pytest.mark.parametrize("separator", [", ", "; ", "\n"])
+def test_a_quote_mark_inside_a_name_joins_no_members(talk, separator):
+    typed = separator.join(['5" nail', '6" nail', '"a ""b""; c"'])
+    assert talk.answer(typed).history[0].value == ['5" nail', '6" nail', 'a "b"; c']
+
+
 @pytest.mark.parametrize("name", ["Ann Lee", "O'Neil", "007", "Zoë", "a (b)", "yes", "rent", "not"])
 def test_any_member_can_be_asked_about(talk, name):
     assert after(talk, [name], "7", "600", "no").answers["eligible"].value is True

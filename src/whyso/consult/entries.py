@@ -168,7 +168,8 @@ def read_list(text: str, size: int) -> list[list[str]]:
 
 
 def _split(text: str) -> Iterator[list[str]]:
-    rows = re.findall(r'(?:"[^"]*"|[^;\r\n])+', text)
+    # As in CSV, a quote mark counts only at the start of a name, and so not in `5" nail`.
+    rows = re.findall(r'(?:(?<![^,;\r\n]) *(?:"[^"]*")+|[^;\r\n])+', text)
     for row in csv.reader(rows, skipinitialspace=True):
         if parts := [part.strip() for part in row if part.strip()]:
             yield parts
