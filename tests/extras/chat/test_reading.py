@@ -60,6 +60,7 @@ SLOTS = {slot.name: slot for slot in slots_of(KB.consult())}
         ("price", "99 cents; 5 euros 99; €5 and 20 cents; €1.5 m; half a million euros", []),
         ("price", "65 euros 30 days ago; €5 and 20; €7 12 March", [65, 5, 20, 7]),
         ("count", "two dozen, the twenty-first, at half past two", []),
+        ("count", "a 2-berth van; the thirty-eighth; two-thirds; one-tenth", [2]),
         ("day", "for two weeks from 6 April 2026", ["2026-04-06"]),
         ("height", "5 feet 10", [177.8]),
         ("band", "30 years", [30]),

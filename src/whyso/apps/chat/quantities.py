@@ -22,6 +22,7 @@ SMALL = (
     "seventeen|eighteen|nineteen|twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety"
 )
 LARGE = "hundred|thousand|million|billion"
+ORDINAL = rf"first|third|(?:{SMALL}|{LARGE}|fif|eigh|nin|twelf|\w+tie)th"
 WORDS = (
     rf"(?:a\s(?=(?:{LARGE})\b))?(?:{SMALL}|{LARGE})\b"
     rf"(?:(?:[\s-]|(?:(?<=hundred)|(?<=thousand))\sand\s)(?:{SMALL}|{LARGE})\b){{0,12}}"
@@ -56,7 +57,7 @@ BOUND = re.compile(
     re.IGNORECASE,
 )
 # After a bare number or a sum of money, these change its value in a way that is not read.
-UNREAD_SCALE = re.compile(r"\s(?:m|mn|bn|lakhs?|crores?|dozen)\b|-(?:first|third|\w+th)\b", re.IGNORECASE)
+UNREAD_SCALE = re.compile(rf"\s(?:m|mn|bn|lakhs?|crores?|dozen)\b|-(?:{ORDINAL})s?\b", re.IGNORECASE)
 CENTS = re.compile(r"\s(?:p|pence|pennies|cents?)\b", re.IGNORECASE)
 SMALLER_BY_DEFAULT = {"hour": "minute", "foot": "inch", "stone": "pound"}
 SCALES = {"k": "thousand", "grand": "thousand"}
