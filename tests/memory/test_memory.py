@@ -264,3 +264,11 @@ def test_a_fact_can_be_denied_but_has_no_wildcards():
     assert memory.query("open(deli)")["open(deli)"].value is False
     with pytest.raises(whyso.CaseError, match="stands for anything"):
         memory.retract("open(_)")
+
+
+def test_an_amount_in_another_currency_cannot_be_told():
+    memory = whyso.loads("ask pay: number\n  unit £\nlet twice = 2 * pay").memory()
+    memory.tell({"pay": "£5"})
+    with pytest.raises(whyso.CaseError, match="another currency"):
+        memory.tell({"pay": "€6"})
+    assert memory.query("twice")["twice"].value == 10

@@ -18,7 +18,7 @@ from whyso.language.types import EXACT_TEXT, NUMBER, YES_NO, Compound, Type, Val
 from whyso.language.types.notation import is_percentage
 from whyso.language.types.numbers import percentage_in
 from whyso.language.values import Instance
-from whyso.tables.cells import parse_value
+from whyso.tables.cells import check_currency, parse_value
 from whyso.tables.members import Arguments, MemberReader, can_number
 from whyso.tables.nested_values import leaves, respelt
 from whyso.tables.objects import field_names, fields_of, is_sequence
@@ -149,6 +149,8 @@ class StatementReader:
         try:
             if type(raw) is str and is_percentage(raw) and declared.base is NUMBER and not attribute.asking:
                 raw = percentage_in(raw)
+            if declared.base is NUMBER:
+                check_currency(raw, attribute.unit)
             return self._parsed(raw, declared)
         except CaseError as error:
             raise error.at(str(instance)) from None
