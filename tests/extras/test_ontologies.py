@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import whyso
+from whyso.apps.web.refusals import Refusal
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 HEADER = """@prefix : <http://example.org/a#> . @prefix b: <http://example.org/b/> .
@@ -306,5 +307,6 @@ def test_a_consultation_waits_for_what_could_contradict_the_ontology(tmp_path):
     assert talk.question.name == "dog"
     assert str(talk.question.why).startswith("whether the facts contradict the ontology is not checked yet")
     assert talk.answer(["rex"]).answers["approve"].missing == []
-    with pytest.raises(whyso.CaseError, match="contradict"):
+    with pytest.raises(whyso.CaseError, match=r"(?s)contradict.*tom") as raised:
         talk.answer(["tom"])
+    assert str(Refusal.of(raised.value).for_the_public()) == "the facts contradict the ontology"

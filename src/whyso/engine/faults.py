@@ -92,7 +92,8 @@ def requirement_error(
     if requirement.shows_proof:
         seen = inspector()
         (proof,) = seen.explainer().expression(goal.expression, {}, goal_scope(seen.grounder, goal)).because
-        return CaseError(f"{requirement.message}:\n{proof}", hint="correct one of these facts, or the axiom")
+        cause, hint = f"{requirement.message}:\n{proof}", "correct one of these facts, or the axiom"
+        return CaseError.of([Problem(cause, None, hint, ErrorKind.BROKEN_AXIOM, (requirement.message,))])
 
     def value_of(expression: Expression, known: Bindings) -> object:
         return Derivations(inspector()).value_of(expression, known)

@@ -27,6 +27,8 @@ class ErrorKind(Enum):
     SEVERAL_SHEETS = auto()
     IMPOSSIBLE = auto()
     """The evidence has no chance under the model."""
+    BROKEN_AXIOM = auto()
+    """The facts contradict an axiom of an ontology. The cause ends with the proof."""
     IMPRECISE = auto()
     """Simulation cannot reach a useful error."""
     RECORD = auto()
@@ -45,7 +47,7 @@ class Problem(NamedTuple):
     kind: ErrorKind = ErrorKind.OTHER
     """What kind of problem it is. Test this, and not the words of `cause`."""
     values: tuple[object, ...] = ()
-    """The operands of the wrong type, or the instance whose table has the gap."""
+    """The operands of the wrong type, the instance whose table has the gap, or a cause without its proof."""
 
     def __str__(self) -> str:
         span = self.span

@@ -83,6 +83,7 @@ def _public_words(error: whyso.Error, problem: Problem) -> tuple[str, str]:
         return "this answer cannot be true together with your earlier ones", "check them"
     if not isinstance(error, whyso.CaseError):
         return NOT_WORKED_OUT
-    # A requirement's message is written for the visitor. Its hint, or the proof below it, quotes the model.
-    message, _, proof = problem.cause.partition(":\n")
-    return message, "" if problem.span or proof else problem.hint
+    # A requirement's message is written for the visitor. Its hint, or an axiom's proof, quotes the model.
+    if problem.kind is ErrorKind.BROKEN_AXIOM:
+        return str(problem.values[0]), ""
+    return problem.cause, "" if problem.span else problem.hint
