@@ -109,6 +109,16 @@ def test_only_answers_that_an_unsupported_axiom_could_change_are_refused(tmp_pat
         kb.query("Stone", given={"Cat(rex)": True})
 
 
+def test_the_public_reads_an_authors_refusal_but_not_an_unsupported_axiom(tmp_path):
+    table = 'ask n: number\ntable fee given n\n  < 5 -> 1\n  >= 5 -> refuse("too many")'
+    kb, causes = beside_open_axioms(tmp_path, table), []
+    for goal in ("fee", "Dog(rex)"):
+        with pytest.raises(whyso.ModelError) as raised:
+            kb.query(goal, given={"n": 7})
+        causes.append(Refusal.of(raised.value).for_the_public().problems[0]["cause"])
+    assert causes == ["too many", "the result cannot be worked out from these answers"]
+
+
 def test_unsupported_axioms_may_be_ignored(tmp_path):
     kb = beside_open_axioms(tmp_path, "fact ignore_unsupported_axioms")
     assert kb.query("Dog(rex)")["Dog(rex)"].value is False
