@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import struct
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from io import BytesIO, StringIO
 from posixpath import join, normpath
 from typing import TYPE_CHECKING, NamedTuple
@@ -14,6 +14,7 @@ from zipfile import ZipFile, is_zipfile
 from python_calamine import CalamineSheet
 
 from whyso.tables.conventions import NO_RESULT
+from whyso.tables.readers import xlsb
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -50,14 +51,11 @@ def read_markup(content: BytesIO, sheet: CalamineSheet) -> Markup:
     shown = {}
     if _has_part(content, "xl/workbook.xml"):
         shown = _xlsx_shown(ZipFile(content), sheet.name)
+    elif _has_part(content, "xl/workbook.bin"):
+        shown = _xlsb_shown(ZipFile(content), sheet.name)
     elif not is_zipfile(content):
         shown = _xls_shown(content, sheet.name)
     return Markup([Merge(*start, *end) for start, end in sheet.merged_cell_ranges], shown)
-
-
-def hides_formats(content: BytesIO) -> bool:
-    """Whether it is an .xlsb workbook, whose number formats neither calamine nor xlrd reports."""
-    return _has_part(content, "xl/workbook.bin")
 
 
 def _has_part(content: BytesIO, part: str) -> bool:
@@ -66,8 +64,10 @@ def _has_part(content: BytesIO, part: str) -> bool:
 
 def _xlsx_shown(archive: ZipFile, title: str) -> dict[int, dict[int, str]]:
     book = _tree(archive, "xl/workbook.xml")
-    part = _sheet_part(archive, book, title)
-    formats = _code_formats(archive)
+    entry = {each.get("name"): each for each in book.iterfind(".//{*}sheet")}[title]
+    link = {key.rpartition("}")[2]: value for key, value in entry.items()}["id"]
+    part = _sheet_part(archive, "workbook.xml", link)
+    formats = {str(style): form for style, form in _code_formats(_xlsx_formats(archive)).items()}
     if not formats and not re.search(rb"[<:]f[ />]", archive.read(part)):
         return {}
     shown: dict[int, dict[int, str]] = defaultdict(dict)
@@ -93,6 +93,17 @@ def _xlsx_shown(archive: ZipFile, title: str) -> dict[int, dict[int, str]]:
     return shown
 
 
+def _xlsb_shown(archive: ZipFile, title: str) -> dict[int, dict[int, str]]:
+    shown: dict[int, dict[int, str]] = defaultdict(dict)
+    styles = archive.read("xl/styles.bin") if "xl/styles.bin" in archive.namelist() else b""
+    if formats := _code_formats(xlsb.style_formats(styles)):
+        part = _sheet_part(archive, "workbook.bin", xlsb.sheet_links(archive.read("xl/workbook.bin"))[title])
+        for row, column, style, value in xlsb.numbers(archive.read(part)):
+            if style in formats and (digits := str(value).removesuffix(".0")).isdecimal():
+                shown[row][column] = _padded(digits, formats[style])
+    return shown
+
+
 def _xls_shown(content: BytesIO, title: str) -> dict[int, dict[int, str]]:
     import xlrd  # type: ignore[import-untyped]
 
@@ -106,8 +117,7 @@ def _xls_shown(content: BytesIO, title: str) -> dict[int, dict[int, str]]:
             ragged_rows=True,
             ignore_workbook_corruption=True,
         )
-        forms = (_bare(book.format_map[style.format_key].format_str or "") for style in book.xf_list)
-        formats = {number: form for number, form in enumerate(forms) if re.fullmatch(CODE_FORMAT, form)}
+        formats = _code_formats(book.format_map[style.format_key].format_str or "" for style in book.xf_list)
         for row, cells in enumerate(book.sheet_by_name(title).get_rows() if formats else ()):
             for column, cell in enumerate(cells):
                 if cell.ctype == xlrd.XL_CELL_NUMBER and (form := formats.get(cell.xf_index)):
@@ -124,27 +134,26 @@ def _bare(form: str) -> str:
     return re.sub(r'[\\"]|;.*', "", form)
 
 
-def _sheet_part(archive: ZipFile, book: Element, title: str) -> str:
-    entry = {each.get("name"): each for each in book.iterfind(".//{*}sheet")}[title]
-    targets = {
-        link.get("Id"): link.get("Target", "") for link in _tree(archive, "xl/_rels/workbook.xml.rels")
-    }
-    link = {key.rpartition("}")[2]: value for key, value in entry.items()}["id"]
+def _code_formats(formats: Iterable[str]) -> dict[int, str]:
+    """The formats that pad a number with zeros, by the number of each cell style that has one."""
+    return {style: form for style, form in enumerate(map(_bare, formats)) if re.fullmatch(CODE_FORMAT, form)}
+
+
+def _sheet_part(archive: ZipFile, workbook: str, link: str) -> str:
+    targets = {each.get("Id"): each.get("Target", "") for each in _tree(archive, f"xl/_rels/{workbook}.rels")}
     part = normpath(join("/xl", targets[link].replace("\\", "/")))[1:]
     return {name.lower(): name for name in archive.namelist()}[part.lower()]
 
 
-def _code_formats(archive: ZipFile) -> dict[str, str]:
-    """The formats that pad a number with zeros, by the number of each cell style that has one."""
+def _xlsx_formats(archive: ZipFile) -> list[str]:
+    """The number format of each cell style, or "" for one that is built in."""
     if "xl/styles.xml" not in archive.namelist():
-        return {}
+        return []
     styles = _tree(archive, "xl/styles.xml")
     codes = {
-        each.get("numFmtId"): _bare(each.get("formatCode", ""))
-        for each in styles.iterfind("{*}numFmts/{*}numFmt")
+        each.get("numFmtId"): each.get("formatCode", "") for each in styles.iterfind("{*}numFmts/{*}numFmt")
     }
-    forms = (codes.get(style.get("numFmtId"), "") for style in styles.iterfind("{*}cellXfs/{*}xf"))
-    return {str(number): form for number, form in enumerate(forms) if re.fullmatch(CODE_FORMAT, form)}
+    return [codes.get(style.get("numFmtId"), "") for style in styles.iterfind("{*}cellXfs/{*}xf")]
 
 
 def _padded(digits: str, form: str) -> str:

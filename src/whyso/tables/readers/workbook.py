@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 import zlib
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
@@ -32,13 +33,14 @@ from whyso.tables.readers.grid import (
     is_blank,
     names_in,
 )
-from whyso.tables.readers.markup import Markup, Merge, hides_formats, is_opendocument, read_markup
+from whyso.tables.readers.markup import Markup, Merge, is_opendocument, read_markup
 
-# What calamine, zipfile and the XML parser raise on a damaged file.
+# What calamine, zipfile, struct and the XML parser raise on a damaged file.
 DAMAGE = (
     CalamineError,
     BadZipFile,
     zlib.error,
+    struct.error,
     EOFError,
     OSError,
     RuntimeError,
@@ -88,8 +90,6 @@ def open_grid(path: Path, wanted: Wanted, reading: Reading, limits: Limits | Non
     notes = []
     if others and reading.sheet is None:
         notes.append(f'{path}: only the sheet "{sheet.name}" was read, and not {listed(others)}.')
-    if hides_formats(content):
-        notes.append(f"{path}: in .xlsb, a number shown as 00123 is read as 123. Save codes as .xlsx.")
     return Grid(
         [cell_text(cell).strip() for cell in header],
         lambda size: in_blocks(body.rows(), size),
