@@ -25,8 +25,8 @@ from whyso.language.types.notation import Reading
 OWN_WORDS = KEYWORDS.union(
     *(AIMS, BUILT_IN, CONTINUATIONS, DISTRIBUTIONS, FUZZY_OPTIONS, HEDGES, MEASURES, SHAPES, WORDING_OPTIONS),
     *(Reading._fields, *CHOICES.values()),
-    """all ascending because by date descending duration exact from had infinity knowing levels months network
-    nullable number of one ordered page pattern text time to unknown value whole""".split(),  # noqa: SIM905
+    """all ascending because by date descending duration exact except from had infinity knowing levels months
+    network nullable number of one ordered page pattern text time to unknown value whole""".split(),  # noqa: SIM905
 )
 """Those with a meaning in some place. A test looks for any other that the parser has."""
 

@@ -108,6 +108,10 @@ class Speller:
             words = [f"{declared.name} {first}", *others]
         return _statement([f"{start} {words[0]}", *words[1:], *([quoted(question)] if question else [])])
 
+    def exceptions(self, excepted: Sequence[Value]) -> list[str]:
+        """The option of an input whose ranges leave out some numbers or dates."""
+        return [f"  except {', '.join(map(self.label, excepted))}"] if excepted else []
+
     def chance_table(self, name: str, parents: Sequence[str], weights: NDArray[np.float64]) -> list[str]:
         """`weights` has an axis for each parent and then one for the attribute, each in its type's order."""
         results = self.distributions(name, self._yes_first(parents, weights))

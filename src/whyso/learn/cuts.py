@@ -161,7 +161,8 @@ def _in_ranges(feature: Feature, limits: Sequence[Value]) -> Feature:
     """Each range is named by its comparisons, as in `> 20 and <= 35`."""
     bands = range_names([figure(limit) if isinstance(limit, float) else str(limit) for limit in limits])
     places = np.searchsorted(list(map(amount, limits)), feature.levels)
-    return Feature(feature.name, Ordered(bands), np.append(places, MISSING)[feature.codes], bands)
+    codes = np.append(places, MISSING)[feature.codes]
+    return Feature(feature.name, Ordered(bands), codes, bands, markers=feature.markers)
 
 
 def with_stated_cuts(columns: Sequence[Feature], cuts: StatedCuts | None) -> list[Feature]:

@@ -60,6 +60,8 @@ class Feature(NamedTuple):
     """The categories."""
     levels: Numbers = NO_LEVELS
     """The different numbers, or days as `date.toordinal` counts them, from the least."""
+    markers: tuple[Value, ...] = ()
+    """The numbers or dates that stand for an empty cell, which a model must not take for real ones."""
 
     @property
     def is_measured(self) -> bool:

@@ -11,7 +11,7 @@ from whyso.formats.kb_text import LINE_WIDTH, Speller, cannot_name, cannot_spell
 from whyso.formats.loader import suffix_of
 from whyso.formats.output import refuse_source, write_text
 from whyso.language.errors import CaseError, Error, listed, suggestion
-from whyso.language.types import YES_NO, Text, shown
+from whyso.language.types import YES_NO, Listed, Text, shown
 from whyso.tables.sources import recording
 
 if TYPE_CHECKING:
@@ -122,7 +122,19 @@ def asking(feature: Feature, speller: Speller) -> list[str]:
     lines = speller.declaration("ask", feature.name, question)
     if isinstance(feature.type, Text):
         lines.append(f"  help {sentence(f'The table has {listed(map(shown, feature.values))}.')}")
-    return lines
+    if isinstance(feature.type, Listed) and feature.type.ranges:
+        lines += speller.exceptions(feature.markers)
+    return lines + refusing(feature, speller)
+
+
+def refusing(feature: Feature, speller: Speller) -> list[str]:
+    """Requirements that an input of numbers or dates is not a marker of an empty cell. They ask nothing."""
+    name, words = speller.name(feature.name), in_words(feature.name)
+    return [
+        f"require not known({name}) or {name} != {marker}"
+        f" {sentence(f'{marker} stands for an unknown {words}: leave it empty')}"
+        for marker in map(speller.label, feature.markers if feature.is_measured else ())
+    ]
 
 
 def wrapped(pieces: Iterable[str], first: str, later: str) -> list[str]:

@@ -15,15 +15,16 @@ import numpy as np
 
 from whyso.language.errors import CaseError, Error, listed, suggestion
 from whyso.language.limits import Limits
-from whyso.language.types import ANY, NUMBER, TEXT, Form, Type, Value, shown
+from whyso.language.types import ANY, DATE, NUMBER, TEXT, Form, Listed, Type, Value, shown
 from whyso.language.types.base import quoted
-from whyso.language.types.notation import NO_OPTIONS, Reading, plain_number
+from whyso.language.types.notation import NO_OPTIONS, Reading, date_readings, number_readings, plain_number
 from whyso.learn.features import (
     MISSING,
     NO_CODES,
     Codes,
     Feature,
     Stray,
+    amount,
     categories,
     declared_categories,
     inferred,
@@ -79,6 +80,17 @@ class Markers:
 
     def __contains__(self, cell: object) -> bool:
         return isinstance(cell, str | int | float | date) and shown(cell).strip().casefold() in self._folded
+
+    def mistakable(self, feature: Feature) -> tuple[Value, ...]:
+        """The numbers or dates that they may be read as in this column, less any that it really has."""
+        kind = feature.type
+        if isinstance(kind, Listed):
+            kind = kind.ranges.members if kind.ranges else ANY
+        if kind.base not in (NUMBER, DATE):
+            return ()
+        readings = date_readings if kind.base is DATE else number_readings
+        found: set[Value] = {each for marker in self._folded for each in readings(marker).values()}
+        return tuple(sorted((each for each in found if amount(each) not in feature.levels), key=amount))
 
 
 class TrainingTable:
@@ -160,7 +172,8 @@ class TrainingTable:
                 feature = categories(name, *self._without_markers(*column))
             else:
                 feature = self._inferred(name, heading, *self._without_markers(*column), heading in as_spelt)
-            features.append(feature.as_categories() if heading in categorical else feature)
+            feature = feature.as_categories() if heading in categorical else feature
+            features.append(feature._replace(markers=self._markers.mistakable(feature)))
         if not len(features[0].codes):
             raise CaseError(f"{self.name} has no rows", hint="give at least one below the headings")
         if len({feature.name for feature in features}) < len(features):

@@ -245,6 +245,7 @@ def _in_ranges(series: nw.Series[Any], type: Listed) -> Column | None:
         isinstance(ranges, Ranges)
         and ranges.members.form is Form.NUMBER
         and (numbers := _numbers(series, ANY))
+        and not np.isin(numbers.data, np.array(type.excepted, np.float64)).any()
     ):
         return None
     return Column(

@@ -48,7 +48,17 @@ TYPES = ("yes/no", "one of", "ordered", "number", "whole number", "text", "date"
 TEMPORAL = ("time", "date and time", "duration", "months duration")
 AIMS = ("maximising", "maximizing", "minimising", "minimizing")
 AFTER_VALUES = ("with", "knowing", *AIMS)
-QUESTION_OPTIONS = ("cost", "help", "page", "only if", "assume", "with certainty", "pattern", "nullable")
+QUESTION_OPTIONS = (
+    "cost",
+    "help",
+    "page",
+    "only if",
+    "assume",
+    "with certainty",
+    "pattern",
+    "except",
+    "nullable",
+)
 WORDING_OPTIONS = ("says", "label", "unit", "decimals", "hidden")
 
 
@@ -249,6 +259,9 @@ def _options(cursor: Cursor, declaration: Declaration) -> Declaration:
         elif question and option.text == "pattern":
             seen.add(option.text)
             declaration = declaration._replace(type=_patterned(cursor, declaration.type))
+        elif question and option.text == "except":
+            seen.add(option.text)
+            declaration = declaration._replace(type=_excepting(cursor, declaration.type))
         elif question and option.text == "nullable":
             if declaration.parameters:
                 hint = 'say when it has no value with "only if"'
@@ -326,7 +339,7 @@ def _levelled(cursor: Cursor, declared: Type | None) -> Type:
     if fault := levels_fault(levels, len(declared.values)):
         hint = "give a number for each value, or the bounds of their intervals in order"
         raise ModelError(fault, cursor.span_from(start), hint)
-    return type(declared)(declared.values, levels)
+    return type(declared)(declared.values, levels, declared.excepted)
 
 
 def _level(cursor: Cursor) -> float:
@@ -335,6 +348,20 @@ def _level(cursor: Cursor) -> float:
         return signed_number(cursor)
     cursor.skip_to(cursor.index + 1 + is_negative)
     return -inf if is_negative else inf
+
+
+def _excepting(cursor: Cursor, declared: Type | None) -> Type:
+    option = cursor.span_of(cursor.take())
+    if not (isinstance(declared, Listed) and declared.ranges):
+        hint = 'for other types write require condition "message"'
+        raise ModelError('only ranges, such as "<= 20" and "> 20", can have exceptions', option, hint)
+    members, excepted = declared.ranges.members, cursor.separated(label)
+    for value, span in excepted:
+        if not members.admits(value):
+            raise ModelError(
+                f"{written(value)} is not a {members}", span, f"write a {members}, as in the ranges"
+            )
+    return type(declared)(declared.values, declared.levels, tuple(value for value, _ in excepted))
 
 
 def _patterned(cursor: Cursor, declared: Type | None) -> Type:

@@ -100,6 +100,7 @@ def _options(variable: Variable, plain: Callable[[str], str], speller: Speller) 
     attribute = variable.attribute
     levels = attribute.type.levels
     yield from [f"  levels {', '.join(map(level_text, levels))}"] if levels else []
+    yield from speller.exceptions(attribute.type.excepted)
     yield from [f"  unit {quoted(_spellable(attribute.unit))}"] if attribute.unit else []
     yield from [] if attribute.decimals is None else [f"  decimals {attribute.decimals}"]
     yield from [f"  label {quoted(plain(attribute.label))}"] if attribute.label else []

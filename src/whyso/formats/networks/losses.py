@@ -27,6 +27,7 @@ def losses(network: Network, holds: Sequence[str] | None) -> list[str]:
         parts |= {
             "the constants": list(network.constants),
             "the wording of": [v.name for v in variables if _loses_wording(v, holds)],
+            "the exceptions to the ranges of": [v.name for v in variables if v.attribute.type.excepted],
             "the goals": [goal for goal in goals if goal not in kept],
             "the tests": [f'"{test.name}"' for test in knowledge.tests],
             "the order of the values of": [

@@ -112,9 +112,10 @@ def _ordered_as(network: Type, declared: Type, span: Span, vocabulary: GrowingVo
         if declared.levels:
             hint = f"write one of {listed(map(written, network.values), most=len(states))}"
             raise ModelError("levels need the states in the order that the network has", span, hint)
-        return network
+        kind = Ordered if isinstance(network, Ordered) else OneOf
+        return kind(network.values, network.levels, declared.excepted) if declared.excepted else network
     kind = Ordered if Ordered in (type(declared), type(network)) else OneOf
-    return kind(network.values, declared.levels or network.levels)
+    return kind(network.values, declared.levels or network.levels, declared.excepted)
 
 
 def _add_declared(declaration: Declaration, vocabulary: GrowingVocabulary) -> None:

@@ -40,6 +40,8 @@ class Type:
     """Every value, if the type lists them."""
     levels: tuple[float, ...] = ()
     """A number for each of the values, or with one more, the bounds of their intervals."""
+    excepted: tuple[Value, ...] = ()
+    """The numbers or dates that select none of the ranges that the values name."""
     whole: bool = False
     low: float | None = None
     high: float | None = None

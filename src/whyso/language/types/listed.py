@@ -28,8 +28,12 @@ TRUTH_STATES = {"yes": True, "true": True, "no": False, "false": False}
 class Listed(Type):
     """With no values, it is the type of a bare word whose list is not known."""
 
-    def __new__(cls, values: Iterable[Value] = (), levels: tuple[float, ...] = ()) -> Self:
-        return cls._with(values=tuple(values), levels=levels) if levels else cls._with(values=tuple(values))
+    def __new__(
+        cls, values: Iterable[Value] = (), levels: tuple[float, ...] = (), excepted: tuple[Value, ...] = ()
+    ) -> Self:
+        if levels or excepted:
+            return cls._with(values=tuple(values), levels=levels, excepted=excepted)
+        return cls._with(values=tuple(values))
 
     @cached_property
     def positions(self) -> dict[Value, int]:
@@ -63,7 +67,10 @@ class Listed(Type):
                 return name
         if (ranges := self.ranges) and any(character.isdigit() for character in str(value)):
             if not str(value).startswith(("<", ">")):
-                return ranges.holding(ranges.members.parse(value, reading))
+                member = ranges.members.parse(value, reading)
+                if member in self.excepted:
+                    raise CaseError(f"{shown(member)} stands for an unknown value", hint="leave it empty")
+                return ranges.holding(member)
         names = [shown(state) for state in self.values]
         near = suggestion(value, names) if isinstance(value, str) else ""
         hint = f"{near} The values are {listed(names)}." if near else f"the values are {listed(names)}"

@@ -39,6 +39,7 @@ def drl_text(found: RuleList, counts: Codes, remarks: Sequence[str]) -> str:
     fields = dict(zip(found.used, names, strict=True))
     usage = f"Insert an Example, with null for what is unknown, fire all rules, and read its field {answer}."
     usage += " That stays null if the rules need an input that is unknown."
+    unmarked = [_unmarked(fields[place], found.features[place]) for place in found.used]
     lines = [f"// {_plain(line)}" for remark in (*remarks, usage) for line in wrap(remark, 96)]
     lines += ["package whyso.learned;", "", "declare Example"]
     for field, feature in zip([*names, answer], [*inputs, found.target], strict=True):
@@ -52,6 +53,7 @@ def drl_text(found: RuleList, counts: Codes, remarks: Sequence[str]) -> str:
         if place and outcome != outcomes[place - 1]:
             needed = set(found._replace(rules=found.rules[:place]).used) - may_be_null
         tests = [f"{fields[each]} != null" for each in sorted(needed)]
+        tests += [part for parts in unmarked for part in parts]
         tests += [
             part for c in body for part in _constraints(c, fields[c.feature], found.features[c.feature])
         ]
@@ -93,6 +95,14 @@ def _constraints(condition: Condition, field: str, feature: Feature) -> list[str
     if isinstance(value, date) and feature.is_measured:
         return [f"{field} != null", f'{field}.compareTo(java.time.LocalDate.parse("{value}")) {test} 0']
     return [f"{field} != null", f"{field} {test} {_literal(value, feature)}"]
+
+
+def _unmarked(field: str, feature: Feature) -> list[str]:
+    """No rule fires where a number or a date stands for an unknown value."""
+    return [
+        f"({field} == null || {_constraints(Condition(0, Test.IS_NOT, marker), field, feature)[-1]})"
+        for marker in (feature.markers if feature.is_measured else ())
+    ]
 
 
 def _literal(value: Value, feature: Feature) -> str:

@@ -18,7 +18,7 @@ from whyso.language.types import ANY, shown
 from whyso.learn.examples import check_classes, unlabelled, useful
 from whyso.learn.features import MISSING, Feature
 from whyso.learn.folds import Folds, Predictor
-from whyso.learn.learned import Learned, Progress, asking, percent, speller_of, unwatched
+from whyso.learn.learned import Learned, Progress, asking, percent, refusing, speller_of, unwatched
 from whyso.learn.rule_lists.candidates import Candidates, rows_by_class, rows_of
 from whyso.learn.rule_lists.expert import Expert, Verdict
 from whyso.learn.rule_lists.lists import Rule, RuleList, tidied
@@ -185,6 +185,8 @@ class _Revision:
             paragraphs.append(rule_lines(found, rule, names[place], beaten, reason, speller))
         heading = [line for remark in remarks for line in comment(remark)]
         heading += [line for feature in new_inputs for line in asking(feature, speller)]
+        declared = (each for each in map(found.features.__getitem__, found.used) if each.name in expert.types)
+        heading += [line for each in declared for line in refusing(each, speller) if line not in expert.text]
         added = ["\n".join(lines) for lines in (heading, *paragraphs[::-1]) if lines]
         named = expert.with_names({values[rule.outcome] for rule in rules})
         return "\n\n".join([named.rstrip("\n"), *added]) + "\n"
