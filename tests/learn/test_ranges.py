@@ -12,7 +12,7 @@ import whyso
 from whyso.apps.cli import main
 from whyso.language.types import NUMBER, OneOf
 from whyso.learn import bayes, network, parameters
-from whyso.learn.cuts import telling_cuts
+from whyso.learn.cuts import predictive_cuts
 from whyso.learn.features import Feature, measured
 
 
@@ -47,7 +47,7 @@ def test_the_cuts_are_the_best_of_all_sets(seed):
         return total
 
     best = max((cuts for size in range(7) for cuts in combinations(range(6), size)), key=score)
-    found = telling_cuts(measured("x", NUMBER, x * 1.0), [Feature("y", OneOf("ab"), y, ("a", "b"))])
+    found = predictive_cuts(measured("x", NUMBER, x * 1.0), [Feature("y", OneOf("ab"), y, ("a", "b"))])
     assert tuple(found) == best
 
 
