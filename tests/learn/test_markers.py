@@ -46,7 +46,7 @@ def test_a_marker_is_refused_in_a_case_a_frame_and_a_file(tmp_path, learner):
     refused = [place % 20 < 3 for place in range(200)]
     assert model.score(marked, errors="column")["error"].is_not_null().to_list() == refused
     marked.drop("risk").write_csv(tmp_path / "t.csv")
-    model.score_file(tmp_path / "t.csv", tmp_path / "out.csv", errors="column")
+    model.score_file(tmp_path / "t.csv", output=tmp_path / "out.csv", errors="column")
     assert pl.read_csv(tmp_path / "out.csv")["error"].is_not_null().to_list() == refused
 
 
