@@ -360,3 +360,10 @@ def test_a_figure_from_a_list_is_not_said_to_rest_on_no_answer():
 def test_a_fixed_time_is_given_as_its_value():
     text = 'ask start: time\nlet late = start > to_time("10:00:00")'
     assert "which is at most 10:00:00." in reason(text, "late", start="09:00:00")
+
+
+@pytest.mark.parametrize("readout", ["probability(p)", "certainty(c)"])
+def test_a_readout_may_be_sought_in_a_list(readout):
+    text = "ask a: yes/no\nchance p: 0.5\nif a then c with certainty 0.5\n"
+    text += f"let steps = [0.25, 0.75]\nlet is_step = {readout} in steps"
+    assert "0.25" in reason(text, "is_step", a=True)

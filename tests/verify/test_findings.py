@@ -304,3 +304,10 @@ def test_an_error_in_a_goal_or_a_requirement_is_found(model, kind):
     assert fault.kind == kind
     with pytest.raises(whyso.ModelError):
         kb.query(fault.goal, given=fault.case)
+
+
+def test_an_unused_input_of_a_shared_file_is_only_noted(tmp_path):
+    (tmp_path / "staff.kb").write_text("ask age: number\nask region: text")
+    (tmp_path / "pay.kb").write_text('use "staff.kb"\nask spare: date\nlet adult = age >= 18')
+    found = {(f.attribute, str(f.severity)) for f in whyso.load(tmp_path / "pay.kb").check().findings}
+    assert found == {("region", "note"), ("spare", "fault")}

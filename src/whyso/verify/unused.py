@@ -19,8 +19,13 @@ def unused_inputs(knowledge: Knowledge, dependencies: DependencyGraph) -> Iterat
         if attribute.asking and not attribute.asking.implied and not attribute.concluded:
             if name not in read and not set(dependencies.users(name)) - {name}:
                 message = f"nothing uses the input {name}, so it is never asked"
-                hint = "use it in a rule, or remove it"
-                yield Finding(Severity.FAULT, Topic.UNUSED_INPUT, name, message, attribute.span, hint)
+                severity, hint = Severity.FAULT, "use it in a rule, or remove it"
+                if knowledge.text and attribute.span.source.name != knowledge.text.source.name:
+                    severity, hint = (
+                        Severity.NOTE,
+                        f"{hint} unless another model that uses this file needs it",
+                    )
+                yield Finding(severity, Topic.UNUSED_INPUT, name, message, attribute.span, hint)
 
 
 def _named_in_sentences(knowledge: Knowledge) -> set[str]:

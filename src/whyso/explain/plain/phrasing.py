@@ -108,11 +108,19 @@ class Phrasing(Naming):
     def wording(self, claim: Claim) -> Callable[..., str]:
         """How a value of the expression is shown, and one that it is compared with."""
         expression = self.taken(claim).expression
-        if is_apply(expression, "probability", "belief", "plausibility", "pignistic", "degree", "conflict"):
-            return lambda value, is_exact=False: f"{value * 100:.10g}%" if is_exact else percentage(value)
-        if is_apply(expression, "certainty"):
-            return lambda value, is_exact=False: f"{value:.12g}" if is_exact else grade_words(value)
-        return partial(value_words, self.attributes.style_of(expression))
+        usual = partial(value_words, self.attributes.style_of(expression))
+        is_share = is_apply(
+            expression, "probability", "belief", "plausibility", "pignistic", "degree", "conflict"
+        )
+
+        def readout(value: Any, is_exact: bool = False) -> str:
+            if not isinstance(value, int | float):
+                return usual(value)
+            if is_share:
+                return f"{value * 100:.10g}%" if is_exact else percentage(value)
+            return f"{value:.12g}" if is_exact else grade_words(value)
+
+        return readout if is_share or is_apply(expression, "certainty") else usual
 
     def amount(self, claim: Claim, is_inner: bool = False) -> str:
         """How a value is worked out: "2 times the delay (120 minutes)"."""
