@@ -35,7 +35,7 @@ from whyso.language.expressions import (
 from whyso.language.functions import add, multiply
 from whyso.language.model import Rule, type_of
 from whyso.language.sentences import inserts_of
-from whyso.language.types import YES_NO, shown
+from whyso.language.types import YES_NO, Value, shown
 from whyso.language.values import Instance
 
 MOST_INLINED = 3
@@ -113,7 +113,7 @@ class Phrasing(Naming):
             expression, "probability", "belief", "plausibility", "pignistic", "degree", "conflict"
         )
 
-        def readout(value: Any, is_exact: bool = False) -> str:
+        def readout(value: Value, is_exact: bool = False) -> str:
             if not isinstance(value, int | float):
                 return usual(value)
             if is_share:
