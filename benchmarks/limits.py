@@ -45,9 +45,13 @@ def confine() -> None:
 
 
 def query(model: Path) -> Run:
+    return python(model.parent, "-m", "whyso", "query", model.name)
+
+
+def python(folder: Path, *arguments: str) -> Run:
     with subprocess.Popen(
-        [sys.executable, "-m", "whyso", "query", model.name],
-        cwd=model.parent,
+        [sys.executable, *arguments],
+        cwd=folder,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         text=True,
