@@ -4,6 +4,7 @@ import pytest
 
 import whyso
 from whyso.ground import forecasts
+from whyso.ground.cycles import CycleResolver
 from whyso.ground.forward import forecast
 
 PAIRS = "X in 1 to 1000 and Y in 1 to 1000"
@@ -119,3 +120,14 @@ def test_tables_that_are_filled_in_share_one_limit(tmp_path):
     for name, lines in (("m.kb", kb), ("m.net", net)):
         with pytest.raises(whyso.LimitError, match=rf"{name}:\d+:.* the tables so far"):
             loaded(tmp_path, name, "\n".join(lines), memory_mb=1)
+
+
+def test_errors_do_not_chase_each_other_round_a_cycle(monkeypatch):
+    rules = [f"if reach({(n + 1) % 50}) then reach({n})" for n in range(50)]
+    rules += [f'if refuse("not {n}") = 1 then reach({n})' for n in range(50)]
+    kb = whyso.loads("\n".join(rules))
+    substitute, nodes = CycleResolver._substitute, []
+    monkeypatch.setattr(CycleResolver, "_substitute", lambda *a: nodes.append(a[1]) or substitute(*a))
+    with pytest.raises(whyso.ModelError, match=r"not \d"):
+        kb.query("reach(0)")
+    assert len(nodes) < 10 * len(set(nodes))

@@ -139,10 +139,10 @@ class CycleResolver:
         rounds = rounds if all(isinstance(node, Logic) for node in inner) else 2 * rounds + 1
         sizes = [self.graph.size] * 2
         for rounds_left in reversed(range(rounds)):
-            before = [identity(values[atom]) for atom in atoms]
+            before = [_state(values[atom]) for atom in atoms]
             for node in (*inner, *atoms):
                 values[node] = self._substitute(node, values)
-            if before == [identity(values[atom]) for atom in atoms]:
+            if before == [_state(values[atom]) for atom in atoms]:
                 break
             sizes.append(self.graph.size)
             growth = sizes[-1] - sizes[-2]
@@ -160,6 +160,11 @@ class CycleResolver:
         return ModelError(
             f"a cycle through {obstacle}: {' needs '.join(shown)}", named[0][1], hint, ErrorKind.CYCLE
         )
+
+
+def _state(term: Term) -> object:
+    """All faults count as one, since they could take each other's places round a cycle without end."""
+    return Fault if isinstance(term, Fault) else identity(term)
 
 
 def _is_condition(node: Node) -> bool:
