@@ -119,6 +119,47 @@ def test_the_public_reads_an_authors_refusal_but_not_an_unsupported_axiom(tmp_pa
     assert causes == ["too many", "the result cannot be worked out from these answers"]
 
 
+@pytest.mark.filterwarnings("ignore:.*not used in full")
+@pytest.mark.parametrize(
+    ("axioms", "goal"),
+    [
+        (":p rdfs:subPropertyOf :q . :q a owl:FunctionalProperty . :x :q :y", "B(y)"),
+        (":p rdfs:subPropertyOf :q . :q a owl:FunctionalProperty . :x :q :y", "p(x, y)"),
+        (":p owl:inverseOf :q . :q a owl:InverseFunctionalProperty . :y :q :x", "B(y)"),
+        (":p a owl:SymmetricProperty, owl:InverseFunctionalProperty . :y :p :x", "B(y)"),
+        (
+            ":p rdfs:subPropertyOf [ owl:inverseOf :q ] . :q a owl:InverseFunctionalProperty . :y :q :x",
+            "p(x, y)",
+        ),
+        (":A rdfs:subClassOf [ owl:onProperty :p ; owl:maxCardinality 1 ] . :x :p :y", "B(y)"),
+        (
+            ":p a owl:FunctionalProperty . :x a [ owl:onProperty :p ; owl:someValuesFrom :C ] ."
+            "[ owl:onProperty :p ; owl:someValuesFrom [ owl:intersectionOf (:B :C) ] ] rdfs:subClassOf :D",
+            "D(x)",
+        ),
+    ],
+)
+def test_an_implied_value_may_be_one_that_is_known(axioms, goal):
+    kb = turtle(f":A rdfs:subClassOf [ owl:onProperty :p ; owl:someValuesFrom :B ] . :x a :A . {axioms} .")
+    assert kb.query("B(x)")["B(x)"].value is False
+    with pytest.raises(whyso.ModelError, match="cannot apply"):
+        kb.query(goal)
+
+
+@pytest.mark.filterwarnings("ignore:.*not used in full")
+def test_many_existential_axioms_beside_functional_properties_take_few_steps(tmp_path):
+    lines = [
+        ":topping a owl:InverseFunctionalProperty ; owl:inverseOf :on ; rdfs:domain :Pizza .",
+        ":heat a owl:FunctionalProperty . :lunch a :P0 ; :topping :ham . :ham a :T0 .",
+    ]
+    for n in range(12):
+        lines.append(f":P{n} rdfs:subClassOf [ owl:onProperty :topping ; owl:someValuesFrom :T{n} ] .")
+        lines.append(f":T{n} rdfs:subClassOf [ owl:onProperty :heat ; owl:someValuesFrom :Hot ] .")
+    (path := tmp_path / "o.ttl").write_text(HEADER + "\n".join(lines))
+    answers = whyso.load(path, limits=whyso.Limits(grounding=20_000)).query("Pizza(lunch)", "Pizza(ham)")
+    assert [answer.value for answer in answers.values()] == [True, False]
+
+
 def test_unsupported_axioms_may_be_ignored(tmp_path):
     kb = beside_open_axioms(tmp_path, "fact ignore_unsupported_axioms")
     assert kb.query("Dog(rex)")["Dog(rex)"].value is False

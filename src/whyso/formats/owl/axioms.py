@@ -163,7 +163,7 @@ class Axioms:
             rules.at_most([], "X", role, "1", OWL.Thing)
         elif kind == OWL.InverseFunctionalProperty:
             self._say("no two things share a value of {}", role)
-            rules.equate([link("X", "Z"), link("Y", "Z")], "X", "Y", "Z")
+            rules.equate_values([link("X", "Z"), link("Y", "Z")], "Z", (role, True), "X", "Y")
         else:
             raise Unsupported
 
@@ -268,7 +268,7 @@ class Axioms:
             for individual, span in self._individuals.items():
                 rules.begin("", span)
                 self._state(OWL.Thing, individual)
-            for witness, rule in rules.witnesses.items():
+            for witness, rule in rules.existentials:
                 rules.possible.append(rule._replace(conclusion=rules.member(OWL.Thing, witness)))
         for reason, span, names in self._unread:
             rules.begin(reason, span)

@@ -30,6 +30,7 @@ ATOM = re.compile(rf'{QUOTED}|`([^`]*+)`\((?:[^)"]|{QUOTED})*+\)')
 HEEDS = f"`{HEEDS_UNSUPPORTED}`(0)"
 # Conditions read a relation together with its shadow. To copy it into the shadow would make a cycle.
 SHADOW, EITHER = "possibly ", "surely or possibly "
+VARIABLES = "XYZW"
 IGNORE = "ignore_unsupported_axioms"
 HINT = f'state the facts that it implies, or add "fact {IGNORE}" to a .kb file that uses the ontology'
 
@@ -62,19 +63,22 @@ def guards(rules: Rules) -> tuple[list[Written], list[Statement]]:
         others = [*rules.written, *of_names, *map(guarded, rules.merges)]
         shadowed, shadow_rules = _in_shadow(rules.names, of_witnesses, others)
         written += shadow_rules
-        written += [Written([], f"`{WITNESS}`({each})", "it has no name", top) for each in rules.witnesses]
-        arities |= {WITNESS: 1, MERGES: 3}
+        witnesses = rules.witnesses.values()
+        written += [Written([], f"`{WITNESS}`({each})", "it has no name", top) for each in witnesses]
+        arities |= {WITNESS: 1, MERGES: 4}
         for name, arity in shadowed.items():
-            atom = f"`{name}`({', '.join('XYZ'[:arity])})"
+            atom = f"`{name}`({', '.join(VARIABLES[:arity])})"
             arities |= {SHADOW + name: arity, EITHER + name: arity}
             written += [
                 Written([a], _as(EITHER, atom), "it may hold", top) for a in (atom, _as(SHADOW, atom))
             ]
-            named = (f"not `{WITNESS}`({variable})" for variable in "XYZ"[:arity])
+            named = (f"not `{WITNESS}`({variable})" for variable in VARIABLES[:arity])
             tests = [HEEDS, _as(SHADOW, atom), *named]
             written.append(Written(tests, atom, "an unsupported axiom may imply it", top))
     statements: list[Statement] = [
-        Declaration(name, top, YES_NO, tuple("XYZ"[:arity]), (ANY,) * arity, is_imported=True, is_hidden=True)
+        Declaration(
+            name, top, YES_NO, tuple(VARIABLES[:arity]), (ANY,) * arity, is_imported=True, is_hidden=True
+        )
         for name, arity in arities.items()
     ]
     return written, statements + [_refusal(refusals[reason], reason, span) for reason, span in axioms.items()]
@@ -91,7 +95,7 @@ def _in_shadow(
     for rule in others:
         for name in _names(*rule.conditions):
             heads[name] += _names(rule.conclusion)
-    arities = {MERGES: 3} | {name: arity for (_, arity), name in names.given.items()}
+    arities = {MERGES: 4} | {name: arity for (_, arity), name in names.given.items()}
     reached = reachable(_names(*(rule.conclusion for rule in of_witnesses)), heads.__getitem__)
     shadowed = {name: arities[name] for name in reached}
 

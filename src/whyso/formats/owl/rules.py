@@ -17,16 +17,14 @@ from rdflib.term import Node
 from whyso.formats.kb_text import quoted
 from whyso.formats.owl.literals import Wording, value_of, wording_of
 from whyso.formats.owl.names import Names
-from whyso.formats.owl.triples import Triples, Unsupported, is_reserved
+from whyso.formats.owl.triples import EXACTLY, MOST, Direction, Triples, Unsupported, is_reserved
 from whyso.language.limits import NESTING
 from whyso.language.source import Span
 from whyso.language.types import Value, shown
 
 CONTRADICTION = "ontology_contradiction"
 EVERYTHING = (OWL.Thing, RDFS.Resource)
-MOST = (OWL.maxCardinality, OWL.maxQualifiedCardinality)
 LEAST = (OWL.minCardinality, OWL.minQualifiedCardinality)
-EXACTLY = (OWL.cardinality, OWL.qualifiedCardinality)
 # An expression that contains itself would never end.
 DEEPEST = NESTING // 4
 MOST_PARTS = 10_000
@@ -37,7 +35,7 @@ ANYTHING = "`anything at all`"
 WITNESS = "∃ witness"
 """Starts the name of each witness: a constant that stands for every individual that one "some" implies."""
 MERGES = "may be merged"
-"""Holds of X, W and Y where X can have only one of W and Y as the value of some property."""
+"""Holds of N, X, W and Y where X may not have both W and Y as values of the limited property number N."""
 
 
 class Written(NamedTuple):
@@ -67,8 +65,10 @@ class Rules:
         )
         self.written: list[Written] = []
         self.possible: list[Written] = []
-        self.witnesses: dict[str, Written] = {}
-        """Each with the rule that makes it."""
+        self.witnesses: dict[tuple[Node, Node], str] = {}
+        """By property and class. One for each axiom would be sharper, but merging them takes cubic time."""
+        self.existentials: list[tuple[str, Written]] = []
+        """Each rule that makes a witness, with that witness."""
         self.merges: list[Written] = []
         self.unsupported: dict[str, Span] = {}
         self.first_used: dict[tuple[Node, int], Span] = {}
@@ -229,14 +229,18 @@ class Rules:
                 self._some([*given, POSSIBLY], subject, role, filler, depth)
 
     def _some(self, given: Sequence[str], subject: str, role: Node, filler: Node, depth: int) -> None:
-        witness = quoted(f"{WITNESS} {len(self.witnesses)}")
+        witness = self.witnesses.setdefault((role, filler), quoted(f"{WITNESS} {len(self.witnesses)}"))
         self.add(given, self.link(role, subject, witness))
-        self.witnesses[witness] = self.possible[-1]
+        self.existentials.append((witness, self.possible[-1]))
         self.conclude(given, filler, witness, depth + 1)
-        # The witness may turn out to be another value that the subject has.
-        merged = [*given, f"`{MERGES}`({subject}, {witness}, {(other := self.fresh())})"]
-        self.add(merged, self.link(role, subject, other))
-        self.conclude(merged, filler, other, depth + 1)
+        # The witness may turn out to be another of the subject's values, where their number is limited.
+        triples = self.triples
+        for wider in filter(triples.limited.__contains__, triples.implied((role, False))):
+            other, limit = self.fresh(), triples.limited[wider]
+            merged = [*given, f"`{MERGES}`({limit}, {subject}, {witness}, {other})"]
+            self.conclude(merged, filler, other, depth + 1)
+            if (role, False) not in triples.implied(wider):
+                self.add(merged, self.link(role, subject, other))
 
     def at_most(
         self, given: Sequence[str], subject: str, role: Node, most: str, filler: Node, depth: int = 0
@@ -251,13 +255,18 @@ class Rules:
         if most == "0" or self.triples.holds_data(role):
             self.add([*found, *different], CONTRADICTION)
         else:
-            self.equate([*found, *different[1:]], others[0], others[1], subject)
+            self.equate_values([*found, *different[1:]], subject, (role, False), others[0], others[1])
 
-    def equate(self, given: Sequence[str], one: str, other: str, owner: str = "") -> None:
-        """`owner` is the individual of which the two are values, if that is why they are one."""
-        self.equates, given = True, [*given, f"{one} != {other}"]
-        self.add(given, self.link(OWL.sameAs, one, other))
-        if owner:
-            # With the witness last among the conditions, a search starts from the individual that has a name.
-            given = [*given, f"`{WITNESS}`({other})"]
-            self.merges.append(Written(given, f"`{MERGES}`({owner}, {other}, {one})", self.reason, self.span))
+    def equate(self, given: Sequence[str], one: str, other: str) -> None:
+        self.equates = True
+        self.add([*given, f"{one} != {other}"], self.link(OWL.sameAs, one, other))
+
+    def equate_values(
+        self, given: Sequence[str], owner: str, limited: Direction, one: str, other: str
+    ) -> None:
+        """Two values of a property are one individual, since the owner cannot have both."""
+        self.equate(given, one, other)
+        # With the witness last among the conditions, a search starts from the individual that has a name.
+        tests = [*given, f"{one} != {other}", f"`{WITNESS}`({other})"]
+        merged = f"`{MERGES}`({self.triples.limited[limited]}, {owner}, {other}, {one})"
+        self.merges.append(Written(tests, merged, self.reason, self.span))

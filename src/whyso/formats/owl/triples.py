@@ -32,6 +32,10 @@ LINKING = tuple(
 )
 """The kinds of property whose values are individuals."""
 FILLERS = (OWL.hasValue, OWL.someValuesFrom, OWL.allValuesFrom, OWL.onClass)
+MOST = (OWL.maxCardinality, OWL.maxQualifiedCardinality)
+EXACTLY = (OWL.cardinality, OWL.qualifiedCardinality)
+Direction: TypeAlias = tuple[Node, bool]
+"""A property, and whether it is read backwards."""
 
 
 class Unsupported(Exception):
@@ -118,6 +122,34 @@ class Triples:
     def narrower(self, wide: Node) -> list[Node]:
         """The property, and all whose triples are its triples too."""
         return reachable([wide], lambda node: self._narrower.get(node, ()))
+
+    def implied(self, direction: Direction) -> list[Direction]:
+        """Itself, and all that have its pairs among theirs."""
+        return reachable([direction], self._wider.__getitem__)
+
+    @cached_property
+    def _wider(self) -> dict[Direction, list[Direction]]:
+        same = self.pairs(OWL.equivalentProperty)
+        inverse = self.pairs(OWL.inverseOf) + [(role, role) for role in self._of_kind(OWL.SymmetricProperty)]
+        wider = defaultdict(list)
+        for is_inverse in (False, True):
+            for one, other in (*self.pairs(RDFS.subPropertyOf), *same, *((b, a) for a, b in same)):
+                wider[one, is_inverse].append((other, is_inverse))
+            for one, other in (*inverse, *((b, a) for a, b in inverse)):
+                wider[one, is_inverse].append((other, not is_inverse))
+        return wider
+
+    @cached_property
+    def limited(self) -> dict[Direction, int]:
+        """Those with a maximum number of values in some axiom, numbered."""
+        restrictions = (each for each, _ in self.pairs(*MOST, *EXACTLY))
+        roles = [role for each in restrictions for role in self.objects(each, OWL.onProperty)]
+        found = [(role, False) for role in (*roles, *self._of_kind(OWL.FunctionalProperty))]
+        found += [(role, True) for role in self._of_kind(OWL.InverseFunctionalProperty)]
+        return {each: number for number, each in enumerate(found)}
+
+    def _of_kind(self, kind: Node) -> list[Node]:
+        return [subject for subject, own in self.pairs(RDF.type) if own == kind]
 
     def holds_data(self, role: Node) -> bool:
         """Whether the property's values are literals, which unlike individuals cannot turn out to be one."""
