@@ -133,6 +133,11 @@ def test_the_public_reads_an_authors_refusal_but_not_an_unsupported_axiom(tmp_pa
         ),
         (":A rdfs:subClassOf [ owl:onProperty :p ; owl:maxCardinality 1 ] . :x :p :y", "B(y)"),
         (
+            ":B rdfs:subClassOf [ owl:onProperty :q ; owl:hasValue :z ] ."
+            ":q a owl:InverseFunctionalProperty . :y :q :z",
+            "p(x, y)",
+        ),
+        (
             ":p a owl:FunctionalProperty . :x a [ owl:onProperty :p ; owl:someValuesFrom :C ] ."
             "[ owl:onProperty :p ; owl:someValuesFrom [ owl:intersectionOf (:B :C) ] ] rdfs:subClassOf :D",
             "D(x)",
@@ -158,6 +163,13 @@ def test_many_existential_axioms_beside_functional_properties_take_few_steps(tmp
     (path := tmp_path / "o.ttl").write_text(HEADER + "\n".join(lines))
     answers = whyso.load(path, limits=whyso.Limits(grounding=20_000)).query("Pizza(lunch)", "Pizza(ham)")
     assert [answer.value for answer in answers.values()] == [True, False]
+
+
+@pytest.mark.filterwarnings("ignore:.*not used in full")
+@pytest.mark.parametrize("aside", [":B :authors (:x :y)", "[] rdf:subject :B ; rdf:predicate :p"])
+def test_data_that_only_mentions_a_name_puts_no_answer_in_doubt(aside):
+    kb = turtle(f"@prefix rdf: <http://www.w3.org/1999/02/22-rdf-syntax-ns#> . :x a :B ; :p :y . {aside} .")
+    assert list(kb.query("B", "p")) == ["B(x)", "p(x, y)"]
 
 
 def test_unsupported_axioms_may_be_ignored(tmp_path):

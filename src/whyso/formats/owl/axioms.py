@@ -46,7 +46,7 @@ class Axioms:
         self.rules = Rules(triples, spellings)
         self.facts: dict[Instance, Span] = {}
         self._unread: list[tuple[str, Span, set[Node] | None]] = []
-        """Each axiom that gives no rules at all, with the names in it. None stands for every name."""
+        """Each axiom that gives no rules at all, with the names that it affects."""
         self._individuals: dict[Node, Span] = {}
         self._asides = {subject for subject, kind in triples.pairs(RDF.type) if kind in ABOUT_THE_FILE}
         self._loaded = self._asides | {version for _, version in triples.pairs(OWL.versionIRI)}
@@ -75,9 +75,16 @@ class Axioms:
                 if not self.rules.reason:
                     self._say("{} {} {}", subject, predicate, thing)
                 self.rules.note_unsupported()
-                names = None if predicate == OWL.imports else triples.names_in(subject, predicate, thing)
-                self._unread.append((self.rules.reason, span, names))
+                self._unread.append((self.rules.reason, span, self._affected(subject, predicate, thing)))
         self._complete()
+
+    def _affected(self, subject: Node, predicate: Node, thing: Node) -> set[Node] | None:
+        """The names of which an unread triple may imply something. None stands for every name."""
+        is_rdf = str(predicate).startswith(str(RDF)) and predicate != RDF.type
+        # A list as a value, or a reified statement, says nothing of the classes and properties that it names.
+        if is_rdf or not is_reserved(predicate):
+            return {predicate}
+        return None if predicate == OWL.imports else self.triples.names_in(subject, predicate, thing)
 
     def _say(self, template: str, *nodes: Node) -> None:
         self.rules.reason = template.format(*(described(self.triples, node, 1) for node in nodes))

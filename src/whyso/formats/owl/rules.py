@@ -235,11 +235,14 @@ class Rules:
         self.conclude(given, filler, witness, depth + 1)
         # The witness may turn out to be another of the subject's values, where their number is limited.
         triples = self.triples
-        for wider in filter(triples.limited.__contains__, triples.implied((role, False))):
+        owners = dict.fromkeys(triples.implied((role, False)), subject)
+        # Or it may become a value of the individual in a `hasValue`, and be merged there.
+        owners |= dict.fromkeys(triples.from_named_values, self.fresh())
+        for wider in filter(triples.limited.__contains__, owners):
             other, limit = self.fresh(), triples.limited[wider]
-            merged = [*given, f"`{MERGES}`({limit}, {subject}, {witness}, {other})"]
+            merged = [*given, f"`{MERGES}`({limit}, {owners[wider]}, {witness}, {other})"]
             self.conclude(merged, filler, other, depth + 1)
-            if (role, False) not in triples.implied(wider):
+            if owners[wider] != subject or (role, False) not in triples.implied(wider):
                 self.add(merged, self.link(role, subject, other))
 
     def at_most(

@@ -148,6 +148,12 @@ class Triples:
         found += [(role, True) for role in self._of_kind(OWL.InverseFunctionalProperty)]
         return {each: number for number, each in enumerate(found)}
 
+    @cached_property
+    def from_named_values(self) -> list[Direction]:
+        """Those that lead from the individual in a `hasValue` back to whatever has it."""
+        roles = (role for each, _ in self.pairs(OWL.hasValue) for role in self.objects(each, OWL.onProperty))
+        return reachable([(role, True) for role in roles], self._wider.__getitem__)
+
     def _of_kind(self, kind: Node) -> list[Node]:
         return [subject for subject, own in self.pairs(RDF.type) if own == kind]
 
