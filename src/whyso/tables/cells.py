@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from datetime import date, datetime, time, timedelta
-from functools import partial
+from functools import lru_cache, partial
 from math import isfinite
 from typing import Any
 
@@ -27,6 +27,17 @@ from whyso.language.types.text import ExactText
 
 SCALARS = frozenset({str, int, bool, float, date})
 YEN = frozenset("¥￥円")
+CURRENCY_NAMES = {
+    "€": "EUR|euros?",
+    "£": "GBP|pounds?",
+    "$": "USD|AUD|CAD|HKD|MXN|NZD|SGD|dollars?",
+    "¥": "JPY|CNY|yen",
+    "₹": "INR|rupees?",
+    "Kč": "CZK",
+    "zł": "PLN",
+    "": "CHF|DKK|NOK|SEK|kr|francs?",
+}
+"""By sign. Any other unit, such as `pesos` or `a month`, may go with any sign."""
 
 
 def parse_value(raw: object, type: Type, reading: Reading | None = None) -> Value | None:
@@ -57,9 +68,21 @@ def parse_value(raw: object, type: Type, reading: Reading | None = None) -> Valu
 
 def check_currency(raw: object, unit: str) -> None:
     """Parsing drops a currency sign, which is right only if it is that of the unit."""
-    if isinstance(raw, str) and (own := currency_sign(unit)) and (found := pattern(CURRENCY).search(raw)):
-        if found[0] != own[-1] and not YEN.issuperset([found[0], own[-1]]):
-            raise CaseError(f"{quoted(raw)} is in another currency", hint=f"give it in {own}")
+    if isinstance(raw, str) and unit and (found := pattern(CURRENCY).search(raw)):
+        if (own := sign_of(unit)) is not None and found[0] != own and not YEN.issuperset([found[0], own]):
+            hint = f"give it in {currency_sign(unit) or unit}"
+            raise CaseError(f"{quoted(raw)} is in another currency", hint=hint)
+
+
+@lru_cache(maxsize=256)
+def sign_of(unit: str) -> str | None:
+    """The sign of the currency that a unit starts with. It is empty if that has none, and None if unknown."""
+    if own := currency_sign(unit):
+        return own[-1]
+    if found := pattern(CURRENCY).match(unit):
+        return str(found[0])
+    named = (sign for sign, names in CURRENCY_NAMES.items() if pattern(rf"(?i)(?:{names})\b").match(unit))
+    return next(named, None)
 
 
 def entered(raw: object, type: Type) -> Value | None:

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from whyso.language.errors import CaseError, Error, listed
-from whyso.language.figures import currency_sign
 from whyso.language.model import Attribute, Measure
 from whyso.language.types import ANY, EXACT_TEXT, TEXT, YES_NO, Form, Number, Type, Value
 from whyso.language.types.notation import CURRENCY, NO_OPTIONS
 from whyso.language.values import Instance, Spellings
 from whyso.tables.batch import Batch
-from whyso.tables.cells import check_currency
+from whyso.tables.cells import check_currency, sign_of
 from whyso.tables.columns import KNOWN, Column
 from whyso.tables.compound_cells import (
     ListCell,
@@ -169,12 +168,14 @@ class RowReader:
                 lists[instance.name] = list_cells(part.cells(name), reader, attribute, newcomers, bad)
             elif attribute.is_split:
                 for field, cells in field_cells(part.cells(name), attribute, reader.knowledge, bad).items():
-                    declared = reader.knowledge.attributes[field].type
+                    leaf = reader.knowledge.attributes[field]
+                    declared = leaf.type
                     codes, different = distinct(cells)
                     values, errors = ColumnParser(declared, NO_OPTIONS, Origin()).parse(different)
                     column, errors = spread(codes, values, errors, declared)
+                    errors |= _other_currencies(cells, leaf) if _is_money(leaf) else {}
                     bad |= {row: error.at(field) for row, error in errors.items()}
-                    is_kept = keeps_text(reader.knowledge.attributes[field])
+                    is_kept = keeps_text(leaf)
                     columns[instance._replace(name=field)] = (
                         column if is_kept else self._respelt(column, declared, bad)
                     )
@@ -188,7 +189,7 @@ class RowReader:
                 columns[instance], bad = part.column(name, attribute.type)
             else:
                 columns[instance], bad = self.column(part, name, attribute.type)
-                bad |= _other_currencies(part, name, attribute)
+                bad |= _other_currencies(part.held(name), attribute) if _is_money(attribute) else {}
             for row, error in bad.items():
                 faults.setdefault(row, RowFault(error, name))
         return Batch(part.size, shared.shape._replace(stated=tuple(columns)), columns, weights), faults
@@ -365,10 +366,13 @@ def is_input(attribute: Attribute) -> bool:
     return is_asked or is_finding or not (attribute.concluded or attribute.facts)
 
 
-def _other_currencies(part: Source, heading: str, attribute: Attribute) -> dict[int, CaseError]:
-    if not (isinstance(attribute.type, Number) and currency_sign(attribute.unit)):
-        return {}
-    cells, bad = part.held(heading), {}
+def _is_money(attribute: Attribute) -> bool:
+    return isinstance(attribute.type, Number) and sign_of(attribute.unit) is not None
+
+
+def _other_currencies(cells: Any, attribute: Attribute) -> dict[int, CaseError]:
+    """The cells are a list or a Polars series."""
+    bad = {}
     if not isinstance(cells, list):
         is_text = cells.dtype.to_python() is str
         cells = cells.to_list() if is_text and cells.cast(str).str.contains(CURRENCY).any() else []
