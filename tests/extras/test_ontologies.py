@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import whyso
-from whyso.apps.web.refusals import Refusal
+from whyso.apps.web.refusals import NOT_WORKED_OUT, Refusal
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 HEADER = """@prefix : <http://example.org/a#> . @prefix b: <http://example.org/b/> .
@@ -373,3 +373,11 @@ def test_a_consultation_waits_for_what_could_contradict_the_ontology(tmp_path):
     with pytest.raises(whyso.CaseError, match=r"(?s)contradict.*tom") as raised:
         talk.answer(["tom"])
     assert str(Refusal.of(raised.value).for_the_public()) == "the facts contradict the ontology"
+
+
+@pytest.mark.filterwarnings("ignore:1 axiom")
+def test_the_public_is_not_shown_an_axiom_that_has_the_word_refuse():
+    kb = turtle("[ owl:complementOf :refuse ] rdfs:subClassOf :B . :x a :A .")
+    with pytest.raises(whyso.ModelError, match="cannot apply") as raised:
+        kb.query("B(x)")
+    assert Refusal.of(raised.value).for_the_public().problems[0]["cause"] == NOT_WORKED_OUT[0]

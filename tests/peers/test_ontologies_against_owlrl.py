@@ -142,7 +142,7 @@ def test_an_unsupported_axiom_never_gives_a_wrong_answer(seed):
             refused.append(error.problems[0].kind)
         else:
             assert found == {each for each in expected if each.startswith(goal)}, text
-    assert set(refused) == {ErrorKind.REFUSAL} or not refused
+    assert set(refused) == {ErrorKind.UNTRANSLATED} or not refused
 
 
 @pytest.mark.filterwarnings("ignore:different things")

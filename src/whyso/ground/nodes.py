@@ -164,7 +164,7 @@ class Site(NamedTuple):
         problem = undefined.problem._replace(span=self.span)
         return (
             problem
-            if problem.kind is ErrorKind.REFUSAL
+            if problem.kind in (ErrorKind.REFUSAL, ErrorKind.UNTRANSLATED)
             else problem._replace(cause=f"{undefined} in {self.owner}")
         )
 

@@ -24,6 +24,8 @@ class ErrorKind(Enum):
     REPEATED_ENTRY = auto()
     REFUSAL = auto()
     """A rule called `refuse`, and the cause is in its author's words."""
+    UNTRANSLATED = auto()
+    """The answer needs a part of a DMN model or an ontology that could not be applied."""
     SEVERAL_SHEETS = auto()
     IMPOSSIBLE = auto()
     """The evidence has no chance under the model."""

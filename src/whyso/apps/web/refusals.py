@@ -77,8 +77,7 @@ def no_consultation() -> Refusal:
 
 
 def _public_words(error: whyso.Error, problem: Problem) -> tuple[str, str]:
-    # The readers of DMN and OWL also call `refuse`, with words that quote the model and advise its author.
-    if problem.kind is ErrorKind.REFUSAL and problem.span and "refuse" in problem.span.text:
+    if problem.kind is ErrorKind.REFUSAL:
         return problem.cause, problem.hint
     if problem.kind is ErrorKind.IMPOSSIBLE:
         return "this answer cannot be true together with your earlier ones", "check them"

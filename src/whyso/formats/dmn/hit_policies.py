@@ -98,7 +98,9 @@ class _Writer:
         cause = (
             f"this result is not among the output values of {self.table.title}\nadd it to them, or change it"
         )
-        return chosen(is_allowed, value, Computed(applied("refuse", span, cause), FeelType(value.kind)), span)
+        return chosen(
+            is_allowed, value, Computed(applied("untranslated", span, cause), FeelType(value.kind)), span
+        )
 
     def _validity(self, subjects: Sequence[Operand], scope: Scope) -> Expression | None:
         """VALID where each column is null or one of its input values.

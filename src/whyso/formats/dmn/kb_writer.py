@@ -212,6 +212,8 @@ class _Writer:
         match operator:
             case "no value":
                 return operator, TIGHTEST
+            case "untranslated":
+                return f"refuse({self._listed(operands)})", TIGHTEST
             case "if":
                 return " else ".join(self._arm(*arm) for arm in arms(applied)), DEFINITION
             case "and" | "or":

@@ -29,7 +29,7 @@ def refusal(name: str, span: Span, declared: Type, error: ModelError, title: str
     problem = error.problems[0]
     place = problem.span or span
     cause = f"{title or name} cannot be decided: {problem.cause}\n{problem.hint}".strip()
-    value = Apply("refuse", (Constant(cause, place),), place)
+    value = Apply("untranslated", (Constant(cause, place),), place)
     rule = DraftRule(
         Origin.LET, None, (Conclusion(Atom(name, (), span), value, None, place),), Measure.CERTAIN, place
     )

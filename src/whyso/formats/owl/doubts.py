@@ -1,9 +1,9 @@
 """Rules that refuse the answers which an unsupported axiom could change.
 
-The possible rules give an upper bound on what the ontology implies, and each gets a call of `refuse` among
-its conditions. So what is proven stays yes, what is only possible is an error at its axiom, and the rest
-stays no. A witness is no member of any relation. What follows about it goes into a *shadow* of the relation,
-from which only the instances about named individuals are passed on.
+The possible rules give an upper bound on what the ontology implies, and each gets a call of `untranslated`
+among its conditions. So what is proven stays yes, what is only possible is an error at its axiom, and the
+rest stays no. A witness is no member of any relation. What follows about it goes into a *shadow* of the
+relation, from which only the instances about named individuals are passed on.
 """
 
 from __future__ import annotations
@@ -120,9 +120,10 @@ def _as(prefix: str, atom: str) -> str:
 
 
 def _refusal(name: str, axiom: str, span: Span) -> DraftRule:
-    """`if X = refuse(...) then name(X)`, which fails at the axiom whether X is given or sought."""
+    """`if X = untranslated(...) then name(X)`, which fails at the axiom whether X is given or sought."""
     cause = f"the answer may depend on an axiom that whyso cannot apply: {' '.join(axiom.split())}"
-    variable, refusal = Variable("X", span), Apply("refuse", (Constant(f"{cause}\n{HINT}", span),), span)
+    variable = Variable("X", span)
+    refusal = Apply("untranslated", (Constant(f"{cause}\n{HINT}", span),), span)
     is_heeded = Atom(HEEDS_UNSUPPORTED, (Constant(0, span),), span)
     condition = Apply("and", (is_heeded, Apply("=", (variable, refusal), span)), span)
     conclusions = (Conclusion(Atom(name, (variable,), span), Constant(True, span), None, span),)

@@ -64,9 +64,9 @@ def _gap(*entries: str) -> float:
     raise Undefined(cause, "add a row for that case", ErrorKind.TABLE_GAP)
 
 
-def _refuse(reason: str) -> Value:
+def _refuse(reason: str, kind: ErrorKind = ErrorKind.REFUSAL) -> Value:
     cause, _, hint = reason.partition("\n")
-    raise Undefined(cause, hint, ErrorKind.REFUSAL)
+    raise Undefined(cause, hint, kind)
 
 
 def _gap_formula(smt: Smt, *_: object) -> Formula:
@@ -111,6 +111,8 @@ ENTRIES = (
         formula=lambda smt, *_: smt.constant(""),
     ),
     Builtin("refuse", Signature((TEXT,), ANY, 'refuse("reason")'), _refuse),
+    # The readers' own `refuse`. Its words quote the model, so the web pages do not show them to the public.
+    Builtin("untranslated", Signature((TEXT,), ANY), lambda reason: _refuse(reason, ErrorKind.UNTRANSLATED)),
     # The first operand is a function that the caller handed to `load`.
     Builtin("python", Signature((ANY,), ANY, repeats=True), lambda function, *values: function(*values)),
 )

@@ -154,7 +154,7 @@ class Calls(Attributes, ABC):
                     "and", (is_present(given[name], span), negated(is_present(fitted, span))), span
                 )
                 cause = f"the argument for {name} does not have the declared type"
-                misfits.append((is_lost, applied("refuse", span, cause)))
+                misfits.append((is_lost, applied("untranslated", span, cause)))
         result = self._result(callee, arguments, span)
         arms = [
             (is_lost, Computed(refusal, ANYTHING if result.kind is Kind.NULL else result.type))
