@@ -125,12 +125,12 @@ def test_whole_cases_follow_the_posterior(make, monkeypatch):
         cases = model.random_cases(random, 1)
         joint, log_total = by_enumeration(model._replace(outputs=[chosen]), cases[0])
         found = sample(*model[:3], chosen, cases, count, seed, MEMORY)
-        assert_allclose(found.log_totals, log_total, atol=1e-9)
+        assert_allclose(found.log_total, log_total, atol=1e-9)
         if log_total == -math.inf:
             assert (found.states == -1).all()
         elif chosen:
             seen = np.bincount(
-                np.ravel_multi_index(found.states[0].T, model.shape(chosen)), minlength=len(joint)
+                np.ravel_multi_index(found.states.T, model.shape(chosen)), minlength=len(joint)
             )
             expected = count * np.array(joint)
             assert not seen[expected == 0].any()
@@ -139,8 +139,7 @@ def test_whole_cases_follow_the_posterior(make, monkeypatch):
 
 def test_a_model_too_wide_for_a_tree_is_sampled_forwards_and_repeatably():
     model = reachability(40)
-    first, again = (
-        sample(*model[:3], [0, 5, len(model.sizes) - 1], np.empty((2, 0)), 200, 7, 1 << 22) for _ in range(2)
-    )
+    chosen = [0, 5, len(model.sizes) - 1]
+    first, again, other = (sample(*model[:3], chosen, np.empty((1, 0)), 200, s, 1 << 22) for s in (7, 7, 8))
     assert_array_equal(first.states, again.states)
-    assert (first.states[0] != first.states[1]).any()
+    assert (first.states != other.states).any()

@@ -48,7 +48,7 @@ def test_the_states_are_the_likeliest_of_all(make):
         model = make(random)
         chosen = [v for v in random.permutation(len(model.sizes)).tolist() if random.random() < 0.6]
         cases = model.random_cases(random, 1)
-        (states,), (log_probability,), (log_total,) = most_likely(*model[:3], chosen, cases, MEMORY)
+        states, log_probability, log_total = most_likely(*model[:3], chosen, cases, MEMORY)
         joint, expected_log = by_enumeration(model._replace(outputs=[chosen]), cases[0])
         assert_allclose([log_total, math.exp(log_probability)], [expected_log, max(joint)], atol=1e-9)
         if expected_log > -math.inf:
@@ -62,7 +62,7 @@ def test_samples_follow_the_posterior(make):
         random = np.random.default_rng(seed)
         model = make(random)
         chosen, cases = list(range(len(model.sizes)))[-3:], model.random_cases(random, 1)
-        (states,), (log_total,) = sample(*model[:3], chosen, cases, 4000, seed, MEMORY)
+        states, log_total = sample(*model[:3], chosen, cases, 4000, seed, MEMORY)
         joint, expected_log = by_enumeration(model._replace(outputs=[chosen]), cases[0])
         assert_allclose(log_total, expected_log, atol=1e-9)
         if chosen and expected_log > -math.inf:

@@ -39,10 +39,8 @@ class MostLikely(Mapping[str, Value | None]):
                 best = maximise(
                     model.sizes, model.potentials, model.inputs, model.variables, model.weights, budget
                 )
-            self.log_probability += float(best.log_probabilities[0])
-            found.update(
-                zip(model.keys, map(list.__getitem__, model.values, best.states[0].tolist()), strict=True)
-            )
+            self.log_probability += best.log_probability
+            found.update(zip(model.keys, map(list.__getitem__, model.values, best.states), strict=True))
         self._values = {key: found[key] if key in found else answers[key].value for key in answers}
 
     @property

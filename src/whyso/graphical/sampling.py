@@ -115,10 +115,10 @@ def sample(
         arguments = model.sizes, model.potentials, model.inputs, model.variables, model.weights
         with model.within_memory() as budget:
             drawn = draw(*arguments, count, seed * len(models) + place, budget)
-        if drawn.log_totals[0] == -np.inf:
+        if drawn.log_total == -np.inf:
             engine.answer(goals, case)
             raise CaseError("the evidence is impossible", hint="withdraw some of it")
-        for key, values, states in zip(model.keys, model.values, drawn.states[0].T, strict=True):
+        for key, values, states in zip(model.keys, model.values, drawn.states.T, strict=True):
             columns[key] = Column.of(values, NO_VALUE).take(states.astype(np.intp))
     series = polars_frame({k: output_of(own, ground[k].type, count) for k, own in columns.items()}).to_dict()
     for place, step in enumerate(answers.plan.inferences, len(models)):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whyso.measures.probability.junction.descent import Descent, States
+from whyso.measures.probability.junction.descent import Descent
 from whyso.measures.probability.junction.search import Pause
 from whyso.measures.probability.junction.stages import Floats, Potential
 from whyso.measures.probability.junction.structure import each_case, prune
@@ -16,12 +16,12 @@ Best = tuple[Sequence[int], float, float]
 
 
 class MostLikely(NamedTuple):
-    """A line for each case. An impossible one has states of -1, and both logs are -inf."""
+    """For an impossible case the states are -1, and both logs are -inf."""
 
-    states: States
-    log_probabilities: Floats
+    states: list[int]
+    log_probability: float
     """Of those states given the case. A log, because a long explanation is less likely than any float."""
-    log_totals: Floats
+    log_total: float
 
 
 def most_likely(
@@ -32,22 +32,14 @@ def most_likely(
     weights: Floats,
     memory_bytes: int,
 ) -> MostLikely:
-    """Sum out the other variables and maximise over the chosen ones, or raise TooLarge.
-
-    Each case gets an engine of its own. Its evidence decides what is barren and what is determined, and ties
-    then fall the same way whatever else is in the batch.
-    """
+    """Sum out the other variables and maximise over the chosen ones, for one case. Raises TooLarge."""
     distinct, columns = np.unique(np.array(chosen, np.int64), return_inverse=True)
     variables = distinct.tolist()
-    cases = len(weights)
-    found = MostLikely(np.full((cases, len(chosen)), -1, np.intc), *np.full((2, cases), -np.inf))
-    for case, factors in enumerate(each_case(sizes, potentials, inputs, weights)):
-        states, log_weight, log_total = _best(*prune(sizes, factors, variables), variables, memory_bytes)
-        if log_total > -np.inf:
-            found.states[case] = np.take(states, columns)
-            found.log_probabilities[case] = min(0, log_weight - log_total)
-            found.log_totals[case] = log_total
-    return found
+    (factors,) = each_case(sizes, potentials, inputs, weights)
+    states, log_weight, log_total = _best(*prune(sizes, factors, variables), variables, memory_bytes)
+    if log_total == -np.inf:
+        return MostLikely([-1] * len(chosen), log_total, log_total)
+    return MostLikely([states[at] for at in columns], min(0, log_weight - log_total), log_total)
 
 
 def _best(

@@ -29,8 +29,8 @@ class Source(Protocol):
 
 class Samples(NamedTuple):
     states: States
-    """By case, sample and chosen variable. All are -1 for an impossible case."""
-    log_totals: Floats
+    """By sample and chosen variable. All are -1 for an impossible case."""
+    log_total: float
 
 
 def sample(
@@ -43,26 +43,11 @@ def sample(
     seed: int,
     memory_bytes: int,
 ) -> Samples:
-    """Draw `count` worlds for each case. Raises TooLarge if the evidence needs a tree that does not fit."""
+    """Draw `count` worlds for one case. Raises TooLarge if the evidence needs a tree that does not fit."""
     Settings(seed=seed, samples=count).check()
-    found = Samples(np.full((len(weights), count, len(chosen)), -1, np.intc), np.empty(len(weights)))
-    for case, factors in enumerate(each_case(sizes, potentials, inputs, weights)):
-        pruned = prune(sizes, factors, chosen)
-        found.log_totals[case] = fill(
-            found.states[case], *pruned, chosen, streams(2, seed, case), memory_bytes
-        )
-    return found
-
-
-def fill(
-    states: States,
-    sizes: Sequence[int],
-    potentials: Sequence[Potential],
-    chosen: Sequence[int],
-    randoms: Sequence[int],
-    memory_bytes: int,
-) -> float:
-    """Returns the log total."""
+    (factors,) = each_case(sizes, potentials, inputs, weights)
+    sizes, potentials = prune(sizes, factors, chosen)
+    states = np.full((count, len(chosen)), -1, np.intc)
     core, barren = split_barren(potentials)
     later = {scope[-1] for scope, _ in barren}
     earlier = sorted({*chosen, *(variable for scope, _ in barren for variable in scope)} - later)
@@ -78,13 +63,13 @@ def fill(
     )
     layout = lay_out(sizes, barren, memory_bytes)
     if layout is None or tree.log_total == -math.inf:
-        return -math.inf
-    forward_random, tree_random = randoms
+        return Samples(states, -math.inf)
+    forward_random, tree_random = streams(2, seed, 0)
     forward = Forward(layout, np.array(sorted(later), np.int64), forward_random)
     done = 0
-    for worlds in layout.blocks(len(states)):
+    for worlds in layout.blocks(count):
         worlds[:, earlier], tree_random = tree.draw(len(worlds), tree_random)
         forward.draw(worlds, np.empty(len(worlds)))
         states[done : done + len(worlds)] = worlds[:, list(chosen)]
         done += len(worlds)
-    return tree.log_total
+    return Samples(states, tree.log_total)

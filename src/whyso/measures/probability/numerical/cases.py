@@ -86,6 +86,6 @@ class Cases(Simulation):
             drawn = sample(*model, count, seed, trees.limits.memory_mb << 20)
         except TooLarge as refusal:
             raise trees.too_large(refusal, "give less evidence") from None
-        if drawn.log_totals[0] == -np.inf:
+        if drawn.log_total == -np.inf:
             raise CaseError("the evidence is impossible", hint="withdraw some of it")
-        return core.columns_of(drawn.states[0])
+        return core.columns_of(drawn.states)
