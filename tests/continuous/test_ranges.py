@@ -60,3 +60,61 @@ def test_a_variance_that_overflows_is_not_taken_for_0():
 def test_a_lognormal_that_is_given_its_own_mean_is_refused():
     with pytest.raises(whyso.ModelError, match="the mean and the sd of its natural log"):
         whyso.loads("chance pay: lognormal(50000, 10000)").query("pay")
+
+
+LEVEL = """
+let level(T): number from 0
+chance level(0): normal(1, 1)
+chance level(T): normal(level(T - 1), 0.01)
+"""
+NOISE = """
+ask noise(T): number from 0
+chance worn(0): 0.5
+chance worn(T) given worn(T - 1)
+  yes -> 0.5
+  no -> 0.5
+chance noise(T) given worn(T)
+  yes -> normal(2, 1)
+  no -> normal(1, 1)
+"""
+
+
+def test_track_refuses_what_query_does():
+    with pytest.raises(whyso.ModelError, match=r"step 0.*level.0. is a number from 0, but .* 15.9%"):
+        whyso.loads(LEVEL).track(None, "level(T)", ahead=2)
+    kb, table = whyso.loads(NOISE), pl.DataFrame({"noise": [1.5, 1.5, None]})
+    assert kb.track(table, "worn").table["worn"].to_list() == pytest.approx([0.5] * 3)
+    with pytest.raises(whyso.ModelError, match=r"step 2.*noise.2. is a number from 0"):
+        kb.track(table, "noise(T)")
+
+
+@pytest.mark.parametrize(("goal", "severity"), [("echo", "fault"), ("disease", "note")])
+def test_check_reports_it_as_a_fault_if_a_goal_rests_on_it(goal, severity):
+    (found,) = (f for f in whyso.loads(f"{LAB}goal {goal}").check().findings if f.kind == "outside_range")
+    assert (found.severity, found.span.text) == (severity, "normal(1, 1)")
+    assert found.message == REFUSAL
+
+
+def test_a_variance_that_underflows_is_not_taken_for_0():
+    answers = whyso.loads("chance x: normal(0, 1e-170)").query("x", "probability(x > 0)")
+    assert answers["x"].sd * 1e170 == pytest.approx(1, rel=0.01)
+    assert answers["probability(x > 0)"].value == pytest.approx(0.5, abs=0.01)
+    with pytest.raises(whyso.ModelError, match="an sd between 0 and"):
+        whyso.loads("chance x(0): normal(0, 1e-170)\nchance x(T): normal(x(T - 1), 1)").track(
+            None, "x(T)", ahead=2
+        )
+
+
+def test_a_reading_too_far_out_to_be_weighed_is_refused():
+    kb = whyso.loads(NOISE)
+    assert kb.query("worn(0)", given={"noise(0)": 1e12})["worn(0)"].probability == 1
+    with pytest.raises(whyso.CaseError, match="no chance of noise"):
+        kb.query("worn(0)", given={"noise(0)": 1e17})
+    with pytest.raises(whyso.CaseError, match=r"step 1.*no chance of noise"):
+        kb.track(pl.DataFrame({"noise": [1e12, 1e17]}), "worn(T)")
+
+
+@pytest.mark.parametrize(("shape", "sd"), [(3001, stats.weibull_min(3001).std()), (1e9, 1.28254983e-9)])
+def test_the_sd_of_a_narrow_weibull(shape, sd):
+    """It tends to pi / sqrt(6) / shape."""
+    assert whyso.loads(f"chance x: weibull({shape}, 1)").query("x")["x"].sd / sd == pytest.approx(1, rel=1e-7)

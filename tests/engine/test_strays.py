@@ -188,3 +188,7 @@ def test_the_example_of_a_finding_has_no_stray_row():
     (finding,) = kb.check().findings
     with pytest.raises(whyso.ModelError, match="zero"):
         kb.query(given=finding.case)
+
+
+def test_a_member_is_asked_for_a_value_that_was_supplied_under_a_misspelt_name():
+    assert whyso.loads(MODEL).consult(given={"wage(bbo)": 1}).answer("bob").question.name == "wage(bob)"

@@ -175,7 +175,10 @@ def _triangular_quantile(level: Floats, low: Floats, mode: Floats, high: Floats)
 
 def _weibull_moments(shape: Floats, scale: Floats) -> tuple[Floats, Floats]:
     first, second = special.gammaln(1 + 1 / shape), special.gammaln(1 + 2 / shape)
-    return scale * np.exp(first), scale * np.exp(first) * np.sqrt(np.expm1(second - 2 * first))
+    # For a large shape the difference cancels. Its series has the terms zeta(k) (2^k - 2) / k / (-shape)^k.
+    series = (pi**2 / 6 - (2 * special.zeta(3) - 7 * pi**4 / 180 / shape) / shape) / shape**2
+    spread = np.sqrt(np.expm1(np.where(shape > 3000, series, second - 2 * first)))
+    return scale * np.exp(first), scale * np.exp(first) * spread
 
 
 def _binomial_log_pmf(k: Floats, n: Floats, p: Floats) -> Any:

@@ -15,7 +15,7 @@ from whyso.evaluate import logic
 from whyso.ground.nodes import Node, QuantityDraw, RandomSource, Term, cone, is_random
 from whyso.language.errors import Error, ModelError
 from whyso.measures.probability.continuous.lanes import Lanes
-from whyso.measures.probability.continuous.linear import UNIT, ZERO, Form, form_of
+from whyso.measures.probability.continuous.linear import LEAST_SD, UNIT, ZERO, Form, form_of
 from whyso.measures.probability.continuous.structure import NoClosedForm, Shape, Shapes
 from whyso.tables.columns import FAULT, Mask
 from whyso.tracking import _kalman
@@ -76,7 +76,12 @@ class Gaussian(Transition):
         """By row, term and source, with the constant last. There is one row if all are alike."""
         forms: dict[Node, Form] = {node: Form(ZERO, {node: UNIT}) for node in self.slice.reads}
         for node in filter(self._shapes.is_hidden, self._nodes):
-            own = form_of(node, forms, lanes, self._shapes)
+            try:
+                own = form_of(node, forms, lanes, self._shapes)
+            except NoClosedForm:
+                cause = f"track cannot use an sd between 0 and {LEAST_SD}"
+                _, span = self.slice.span_of([node])
+                raise ModelError(cause, span, "write 0, or measure in a smaller unit") from None
             is_draw = node in self._places
             forms[node] = Form(own.shift, {**own.terms, node: np.sqrt(own.variance)}) if is_draw else own
         entries = []

@@ -9,7 +9,13 @@ import numpy as np
 from whyso.engine.runs import Run
 from whyso.evaluate import logic
 from whyso.ground.nodes import Node, Term
-from whyso.measures.probability.continuous.densities import MASS_OVER_DENSITY, NORMAL, Density, Scaled
+from whyso.measures.probability.continuous.densities import (
+    MASS_OVER_DENSITY,
+    NORMAL,
+    Density,
+    Scaled,
+    comparable,
+)
 from whyso.measures.probability.posterior import floats
 from whyso.tables.columns import FAULT, KNOWN, Column, Mask
 from whyso.tracking.figures import normals, side_by_side
@@ -73,4 +79,4 @@ class Offers:
             np.copyto(logs[state], 0, where=run.column(node).where(FAULT))
         if (is_blank := np.isnan(values)).any():
             np.copyto(logs, 0, where=is_blank)
-        return logs, outweighed
+        return comparable(logs, 0), outweighed

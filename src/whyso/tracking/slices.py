@@ -34,6 +34,7 @@ from whyso.language.source import Span
 from whyso.language.timeline import CLOCK, NOW, Timeline, reads_ahead
 from whyso.language.values import Instance
 from whyso.measures import calculus_of
+from whyso.measures.probability.continuous.ranges import Ranges
 from whyso.tables.batch import Batch, Shape
 from whyso.tables.rows import is_input
 
@@ -225,6 +226,7 @@ class Slice(Plan):
         self.conditions = [node for node in self.nodes if not (node in later or is_random(node))]
         """The certain nodes that need no inference."""
         self.conclusions = [node for node in self.nodes if node in later and not isinstance(node, Readout)]
+        self.ranges = Ranges([*self.readouts, *self.chances.values()], self.evidence)
         self.guard_steps = compiled(self.ground_case.guards)
         self.steps = compiled(self.values.values())
         self._size = self.graph.size

@@ -281,6 +281,8 @@ class Tracker:
 
     def _unmet(self, own: Slice, part: Part, run: Run, undecided: UndecidedRows) -> Iterator[Refusal]:
         yield from self._requirements(own, part, run, is_before=True)
+        for fault, rows in own.ranges.faults(run):
+            yield rows, partial(traced, run, fault)
         for term in own.chances.values():
             if isinstance(term, Node):
                 yield undecided.rows(term), partial(undecided.error, term)

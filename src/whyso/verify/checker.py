@@ -17,6 +17,7 @@ from whyso.verify.failures import Failures, failure
 from whyso.verify.findings import AttributeSummary, CheckReport, Entry, Finding, Severity, Topic
 from whyso.verify.gaps import term_gaps, tested_terms, value_gaps
 from whyso.verify.idle_rules import IdleRules
+from whyso.verify.misfits import misfits
 from whyso.verify.quiet_losses import quiet_losses
 from whyso.verify.reach import Reach
 from whyso.verify.search import OutOfTime, Search, deadline_after
@@ -41,6 +42,7 @@ def check(engine: Engine, seconds: float, wording: bool = False) -> CheckReport:
     findings += checker.out_of_time()
     findings += unseen_findings(knowledge, checker.dependencies)
     findings += quiet_losses(knowledge, checker.dependencies)
+    findings += misfits(knowledge, checker.dependencies)
     findings += unit_clashes(knowledge, checker.dependencies)
     findings += lacking_wording(knowledge, checker.dependencies) if wording else ()
     for name, note, span in knowledge.table_notes:

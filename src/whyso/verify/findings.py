@@ -36,6 +36,7 @@ class Topic(StrEnum):
     SUBSUMED = "subsumed"
     UNUSED_INPUT = "unused_input"
     UNSEEN = "unseen"
+    OUTSIDE_RANGE = "outside_range"
     UNIT = "unit"
     WORDING = "wording"
     TABLE_FILE = "table_file"

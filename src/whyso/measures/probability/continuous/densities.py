@@ -19,6 +19,8 @@ NORMAL = FAMILIES["normal"]
 LOG_OF_POLE = 700.0
 # A value that has a chance of its own outweighs any density there, by this much in logs.
 MASS_OVER_DENSITY = 1e5
+# Below this, which a reading about a million sd out reaches, rounding shows in the difference of two logs.
+FAINTEST_LOG = -1e12
 
 
 class Scaled(NamedTuple):
@@ -127,6 +129,14 @@ class Density(NamedTuple):
             for lanes, family, parameters, shift, scale in self.others
         ]
         return Density(change(self.mean), change(self.sd), others, change(self.state))
+
+
+def comparable(logs: Weights, axis: int) -> Weights:
+    """The log likelihoods, with the axis all impossible where rounding hides how the likeliest compare."""
+    if logs.min() > FAINTEST_LOG or (top := logs.max(axis, keepdims=True)).min() > FAINTEST_LOG:
+        return logs
+    rivals = (logs > top * (1 + 1e-14) - 50).sum(axis, keepdims=True)
+    return np.where((top < FAINTEST_LOG) & (rivals > 1), -np.inf, logs)
 
 
 def _is_close(a: Weights, b: Weights) -> Mask:

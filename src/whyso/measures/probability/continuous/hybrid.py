@@ -17,6 +17,7 @@ from whyso.evaluate.inference import ChanceModel, Weights
 from whyso.ground.backward.goals import Evidence
 from whyso.ground.nodes import Node
 from whyso.language.values import Instance
+from whyso.measures.probability.continuous.densities import comparable
 from whyso.measures.probability.continuous.linear import Result, Solver
 from whyso.measures.probability.continuous.ranges import Ranges
 from whyso.measures.probability.continuous.structure import NoClosedForm, Structure, Test
@@ -37,7 +38,7 @@ class Hybrid:
     def __init__(self, model: ChanceModel, given: Collection[Instance]) -> None:
         """Raises NoClosedForm."""
         self.structure = structure = Structure(model, given)
-        self.ranges = Ranges(model)
+        self.ranges = Ranges(model.readouts, model.evidence)
         factors = FactorGraph(model.graph, model.limits.memory_mb << 20)
         factors.views.update(
             (node, View(None, (value,)))
@@ -112,6 +113,7 @@ class Hybrid:
             )
         raised, rows = {}, np.zeros(0, np.intp)
         for scope, entries in zip(self._weighed, slices, strict=False):
+            logs[scope] = comparable(logs[scope], 1)
             top = np.nan_to_num(logs[scope].max(axis=1, keepdims=True), neginf=0)
             own = logs[scope] = logs[scope] - top
             weights[:, entries] = np.exp(np.maximum(own, FLOOR)) * (own > -np.inf)

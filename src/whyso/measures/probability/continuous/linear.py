@@ -39,6 +39,7 @@ ZERO, UNIT = np.zeros((1, 1)), np.ones((1, 1))
 # The filter's arithmetic for one case: a few seconds.
 MOST_WORK = 2e8
 MOST_SETTINGS = 1 << 16
+LEAST_SD = 1e-150
 
 
 class Form(NamedTuple):
@@ -116,7 +117,7 @@ class Solver:
 
     @np.errstate(over="ignore", invalid="ignore")
     def solve(self, evaluation: Evaluation) -> Result:
-        """Raises NoClosedForm if a variance overflows."""
+        """Raises NoClosedForm if a variance overflows or underflows."""
         lanes = Lanes(self.structure, evaluation, self._nodes, self.switches, self.sizes)
         forms: dict[Node, Form] = {}
         kalman, logs, densities = Filter(), ZERO, np.zeros((1, 1), np.intp)
@@ -179,14 +180,14 @@ def form_of(node: Node, forms: Mapping[Node, Form], lanes: Lanes, shapes: Shapes
     match node:
         case QuantityDraw() if node.noise.family is NORMAL:
             mean = form(node.children[0])
-            return Form(mean.shift, mean.terms, mean.variance + number(node.children[1]) ** 2)
+            return Form(mean.shift, mean.terms, mean.variance + _variance(number(node.children[1])))
         case QuantityDraw():
             family, parameters = node.noise.family, list(map(lanes.numbers, node.children))
             is_drawn = lanes.state(node) == KNOWN
             middle, sd = (np.where(is_drawn, f(*parameters), 0) for f in (family.mean, family.sd))
             if not np.isfinite(sd**2).all():
                 raise NoClosedForm
-            return Form(middle, {}, sd**2, [Scaled(is_drawn, family, parameters, ZERO, UNIT)])
+            return Form(middle, {}, _variance(sd), [Scaled(is_drawn, family, parameters, ZERO, UNIT)])
         case When():
             return form(node.children[1])
         case Verdict():
@@ -207,6 +208,13 @@ def form_of(node: Node, forms: Mapping[Node, Form], lanes: Lanes, shapes: Shapes
         case _:
             return form(node.children[0]).times(-UNIT)
     return _total(parts, shapes.quantities[node] is Shape.SINGLE)
+
+
+def _variance(sd: Weights) -> Weights:
+    """Raises NoClosedForm if it underflows, which would turn the quantity into a constant."""
+    if sd.min() < LEAST_SD and ((sd > 0) & (sd < LEAST_SD)).any():
+        raise NoClosedForm
+    return sd**2
 
 
 def _total(parts: Sequence[Form], is_single: bool) -> Form:

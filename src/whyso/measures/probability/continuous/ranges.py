@@ -6,16 +6,20 @@ forbids. A value that the case gives is inside the range, and is weighed by the 
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from math import inf
 
 import numpy as np
 
 from whyso.evaluate import logic
 from whyso.evaluate.evaluation import Evaluation
-from whyso.evaluate.inference import ChanceModel, Weights
-from whyso.ground.nodes import And, Fault, Node, QuantityDraw, Term, Verdict, cone, is_random
+from whyso.evaluate.inference import Weights
+from whyso.ground.backward.goals import Evidence
+from whyso.ground.nodes import And, Fault, QuantityDraw, Term, Verdict, cone, is_random
+from whyso.language.distributions import Family
 from whyso.language.errors import Problem
+from whyso.language.source import Span
+from whyso.language.types import Number
 from whyso.measures.probability.posterior import floats
 from whyso.tables.columns import Mask
 
@@ -26,15 +30,16 @@ MOST_OUTSIDE = 0.01
 class Ranges:
     """Checks the draws that have a declared range and certain parameters, where something reads them."""
 
-    def __init__(self, model: ChanceModel) -> None:
-        self._observed = {each.instance: each.term for each in model.evidence.observations}
+    def __init__(self, asked: Collection[Term], evidence: Evidence) -> None:
+        """`asked` is what needs values besides the evidence: readouts, or what a step passes to the next."""
+        self._observed = {each.instance: each.term for each in evidence.observations}
         self._conditions: dict[QuantityDraw, list[Term]] = {}
         """For each such draw, the certain cells of its row in a table."""
-        draws = [node for node in model.nodes if isinstance(node, QuantityDraw) and _can_be_checked(node)]
+        nodes = cone([*asked, *evidence.terms])
+        draws = [node for node in nodes if isinstance(node, QuantityDraw) and _can_be_checked(node)]
         if not draws:
             return
-        nodes = cone([*model.readouts, *model.evidence.terms])
-        read = {child for node in nodes for child in node.below}
+        read = {*asked, *(child for node in nodes for child in node.below)}
         rows = {
             row.value: row.fires for node in nodes if isinstance(node, Verdict) for row in node.candidates
         }
@@ -44,24 +49,18 @@ class Ranges:
                 cells = row.children if isinstance(row, And) else [row]
                 self._conditions[draw] = [cell for cell in cells if not is_random(cell)]
 
-    def faults(self, evaluation: Evaluation) -> Iterator[tuple[Node, Mask]]:
+    def faults(self, evaluation: Evaluation) -> Iterator[tuple[Fault, Mask]]:
         """The error for each draw, with the cases in which it has too much chance outside its range."""
         for draw, conditions in self._conditions.items():
             noise, parameters = draw.noise, [floats(evaluation.column(each)) for each in draw.children]
-            outside = _outside(draw, parameters)
+            outside = chance_outside(noise.family, noise.type, parameters)
             rows = outside > MOST_OUTSIDE
             for condition in conditions:
                 rows = rows & logic.holds(evaluation.column(condition))
             if noise.instance in self._observed:
                 rows = rows & ~evaluation.batch.given(noise.instance)
             if rows.any():
-                share = f"{outside[0]:.1%}" if len(outside) == 1 else f"over {MOST_OUTSIDE:.0%}"
-                cause = (
-                    f"{noise.instance} is a {noise.type}, but this distribution has {share} of its chance"
-                    " outside that range"
-                )
-                hint = "widen the range, or use a distribution that fits it, such as gamma, lognormal or beta"
-                yield Fault((), Problem(cause, noise.site.span, hint)), rows
+                yield Fault((), misfit(str(noise.instance), noise.type, outside, noise.site.span)), rows
 
 
 def _can_be_checked(draw: QuantityDraw) -> bool:
@@ -71,12 +70,20 @@ def _can_be_checked(draw: QuantityDraw) -> bool:
 
 def _always_fits(draw: QuantityDraw) -> bool:
     fixed = [np.array([each], np.float64) for each in draw.children if isinstance(each, int | float)]
-    return len(fixed) == len(draw.children) and bool(_outside(draw, fixed)[0] <= MOST_OUTSIDE)
+    if len(fixed) < len(draw.children):
+        return False
+    return bool(chance_outside(draw.noise.family, draw.noise.type, fixed)[0] <= MOST_OUTSIDE)
 
 
-def _outside(draw: QuantityDraw, parameters: list[Weights]) -> Weights:
+def chance_outside(family: Family, declared: Number, parameters: Sequence[Weights]) -> Weights:
     """NaN where a parameter is not known."""
-    family, declared = draw.noise.family, draw.noise.type
     low = -inf if declared.low is None else np.nextafter(float(declared.low), -inf)
     high = inf if declared.high is None else float(declared.high)
     return np.asarray(family.cdf(low, *parameters) + family.sf(high, *parameters))
+
+
+def misfit(name: str, declared: Number, outside: Weights, span: Span) -> Problem:
+    share = f"{outside[0]:.1%}" if len(outside) == 1 else f"over {MOST_OUTSIDE:.0%}"
+    cause = f"{name} is a {declared}, but this distribution has {share} of its chance outside that range"
+    hint = "widen the range, or use a distribution that fits it, such as gamma, lognormal or beta"
+    return Problem(cause, span, hint)

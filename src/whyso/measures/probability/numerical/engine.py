@@ -65,7 +65,7 @@ class Simulation(Inference):
         """Without `samples`, it draws as many worlds as its precision needs and its budget allows."""
         super().__init__(model)
         self.seed, self.samples = seed, samples
-        self.ranges = Ranges(model)
+        self.ranges = Ranges(model.readouts, model.evidence)
         self._most_cells = max(estimation.MOST_CELLS, (model.limits.memory_mb << 20) // BYTES_PER_CELL)
         self.width = len(SHARES) * (len(model.readouts) + 1)
         self._remembered: dict[tuple[object, ...], Estimate] = {}
