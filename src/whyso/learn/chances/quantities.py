@@ -27,6 +27,7 @@ from whyso.learn.features import Numbers
 from whyso.measures.probability.continuous.engine import Quantities
 from whyso.measures.probability.continuous.hybrid import FLOOR, Hybrid
 from whyso.measures.probability.continuous.linear import Result, Solver
+from whyso.measures.probability.continuous.structure import NoClosedForm
 from whyso.tables.columns import FAULT, Column, Mask
 
 # A later start moves each number by about this much of what a single case would leave uncertain.
@@ -79,7 +80,10 @@ class Block:
         for node in self._changing:
             evaluation.evaluate(node)
         with np.errstate(all="ignore"):
-            result = self._solver.solve(evaluation)
+            try:
+                result = self._solver.solve(evaluation)
+            except NoClosedForm:
+                return None
             logs = self._hybrid.contributions(self._solver, result)
         for quantity, counts in result.counts:
             is_faulty = (result.lanes.state(quantity) == FAULT) & counts[:, None]
