@@ -97,3 +97,10 @@ def test_steps_that_could_not_be_reached_or_have_no_answer_are_refused():
         KB.track(pl.DataFrame(GAUGE), first=10**12)
     with pytest.raises(whyso.Error, match="no goal has an answer at steps 0 to 2"):
         KB.track(pl.DataFrame(GAUGE), "level(50)")
+
+
+def test_a_pandas_index_may_have_any_name():
+    kb = whyso.loads("chance x(0): normal(0, 1)\nchance x(T): normal(x(T - 1), 1)")
+    frame = pd.DataFrame({"x": [1.0, 2.0]}).rename_axis("self")
+    assert list(kb.track(frame, "x").table["x_mean"]) == [1, 2]
+    assert list(frame.columns) == ["x"]

@@ -104,7 +104,11 @@ def _with_index_columns(table: Any, engine: Engine) -> Any:
             levels[level.name] = level
         elif level.dtype.kind == "M":
             levels["(index)"] = level
-    return table.assign(**levels) if levels else table
+    # Not `assign`, whose keywords cannot include `self`.
+    table = table.copy(deep=False) if levels else table
+    for name, level in levels.items():
+        table[name] = level
+    return table
 
 
 def _pandas_dates(table: Any) -> dict[str, pl.Series]:
