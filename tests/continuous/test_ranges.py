@@ -118,3 +118,21 @@ def test_a_reading_too_far_out_to_be_weighed_is_refused():
 def test_the_sd_of_a_narrow_weibull(shape, sd):
     """It tends to pi / sqrt(6) / shape."""
     assert whyso.loads(f"chance x: weibull({shape}, 1)").query("x")["x"].sd / sd == pytest.approx(1, rel=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("chances", "cells", "findings"),
+    [
+        ("0.1", ("yes", "no"), [True, False, None]),
+        ("a 0.1, b 0.2, c 0.7", ("a", "not a"), ["a", "c", None]),
+        ("a 0.1, b 0.9", ("a", "b"), ["a", "b", None]),
+    ],
+)
+def test_a_row_that_the_findings_rule_out_does_not_count(chances, cells, findings):
+    table = "chance lab given disease\n  {} -> normal(8, 2)\n  {} -> normal(1, 1)".format(*cells)
+    kb = whyso.loads(f"let lab: number from 0\nchance disease: {chances}\n{table}")
+    assert kb.query("lab", given={"disease": findings[0]})["lab"].mean == 8
+    simulated = kb.query("lab", given={"disease": findings[0]}, method="weighting")
+    assert simulated["lab"].mean == pytest.approx(8, abs=0.1)
+    scored = kb.score(pl.DataFrame({"disease": findings}), "lab", errors="column")
+    assert scored["lab_mean"].to_list() == [8, None, None]

@@ -15,7 +15,18 @@ from whyso.evaluate import logic
 from whyso.evaluate.evaluation import Evaluation
 from whyso.evaluate.inference import Weights
 from whyso.ground.backward.goals import Evidence
-from whyso.ground.nodes import And, Fault, QuantityDraw, Term, Verdict, cone, is_random
+from whyso.ground.nodes import (
+    And,
+    Fault,
+    Node,
+    QuantityDraw,
+    RandomSource,
+    Readout,
+    Term,
+    Verdict,
+    cone,
+    is_random,
+)
 from whyso.language.distributions import Family
 from whyso.language.errors import Problem
 from whyso.language.source import Span
@@ -33,8 +44,13 @@ class Ranges:
     def __init__(self, asked: Collection[Term], evidence: Evidence) -> None:
         """`asked` is what needs values besides the evidence: readouts, or what a step passes to the next."""
         self._observed = {each.instance: each.term for each in evidence.observations}
+        self._findings = {
+            each.term: each.instance
+            for each in evidence.observations
+            if each.applies is True and isinstance(each.term, Node)
+        }
         self._conditions: dict[QuantityDraw, list[Term]] = {}
-        """For each such draw, the certain cells of its row in a table."""
+        """For each such draw, the cells of its row in a table."""
         nodes = cone([*asked, *evidence.terms])
         draws = [node for node in nodes if isinstance(node, QuantityDraw) and _can_be_checked(node)]
         if not draws:
@@ -46,8 +62,7 @@ class Ranges:
         for draw in draws:
             if self._observed.get(draw.noise.instance, draw) in read and not _always_fits(draw):
                 row = rows.get(draw, True)
-                cells = row.children if isinstance(row, And) else [row]
-                self._conditions[draw] = [cell for cell in cells if not is_random(cell)]
+                self._conditions[draw] = list(row.children) if isinstance(row, And) else [row]
 
     def faults(self, evaluation: Evaluation) -> Iterator[tuple[Fault, Mask]]:
         """The error for each draw, with the cases in which it has too much chance outside its range."""
@@ -56,11 +71,24 @@ class Ranges:
             outside = chance_outside(noise.family, noise.type, parameters)
             rows = outside > MOST_OUTSIDE
             for condition in conditions:
-                rows = rows & logic.holds(evaluation.column(condition))
+                rows = rows & self._may_hold(condition, evaluation) if rows.any() else rows
             if noise.instance in self._observed:
                 rows = rows & ~evaluation.batch.given(noise.instance)
             if rows.any():
                 yield Fault((), misfit(str(noise.instance), noise.type, outside, noise.site.span)), rows
+
+    def _may_hold(self, cell: Term, evaluation: Evaluation) -> Mask:
+        """A cell about a chance may hold, unless the values that the case gives settle that it does not."""
+        if not is_random(cell):
+            return logic.holds(evaluation.column(cell))
+        nodes = cone([cell], self._findings)
+        if any(isinstance(node, RandomSource | Readout) for node in nodes):
+            return logic.EVERYWHERE
+        trial = Evaluation(evaluation.batch)
+        trial.columns = {term: trial.batch.columns[instance] for term, instance in self._findings.items()}
+        for node in nodes:
+            trial.evaluate(node)
+        return ~logic.fails(trial.column(cell))
 
 
 def _can_be_checked(draw: QuantityDraw) -> bool:
