@@ -166,10 +166,51 @@ def test_many_existential_axioms_beside_functional_properties_take_few_steps(tmp
 
 
 @pytest.mark.filterwarnings("ignore:.*not used in full")
-@pytest.mark.parametrize("aside", [":B :authors (:x :y)", "[] rdf:subject :B ; rdf:predicate :p"])
+@pytest.mark.parametrize(
+    "aside",
+    [
+        ":B :authors (:x :y)",
+        "[] rdf:subject :B ; rdf:predicate :p",
+        ":B a owl:Class ; owl:sameAs b:Elsewhere",
+        ":B rdfs:subClassOf rdfs:Class",
+        ':B rdfs:description "a class"',
+    ],
+)
 def test_data_that_only_mentions_a_name_puts_no_answer_in_doubt(aside):
     kb = turtle(f"@prefix rdf: <http://www.w3.org/1999/02/22-rdf-syntax-ns#> . :x a :B ; :p :y . {aside} .")
     assert list(kb.query("B", "p")) == ["B(x)", "p(x, y)"]
+
+
+@pytest.mark.filterwarnings("ignore:.*not used in full")
+@pytest.mark.parametrize("others", [0, 250])
+def test_the_bound_follows_what_rules_cases_and_a_memory_add(tmp_path, others):
+    (tmp_path / "o.ttl").write_text(HEADER + OPEN + "".join(f":s{n} a :Stone ." for n in range(others)))
+    rules = "ask legs: number\nif legs = 4 then Pet(tom)\nif Stone(X) and X = s then Pet(X)\nfact Stone(s)"
+    (tmp_path / "m.kb").write_text(f'use "o.ttl"\n{rules}')
+    kb = whyso.load(tmp_path / "m.kb")
+    assert kb.query("Dog(tom)", given={"legs": 2})["Dog(tom)"].value is False
+    assert kb.query("Dog(pebble)")["Dog(pebble)"].value is False
+    assert kb.query("Dog(al)", given={"Pet(al)": False})["Dog(al)"].value is False
+    assert list(kb.query("Dog(tom)")["Dog(tom)"].missing) == ["legs"]
+    for goal, given in {"Dog(tom)": {"legs": 4}, "Dog(al)": {"Pet(al)": True}, "Dog(s)": {}}.items():
+        with pytest.raises(whyso.ModelError, match="cannot apply"):
+            kb.query(goal, given=given)
+    memory = kb.memory()
+    assert memory.query("Dog(al)")["Dog(al)"].value is False
+    memory.tell("Pet(al)")
+    with pytest.raises(whyso.ModelError, match="cannot apply"):
+        memory.query("Dog(al)")
+    with pytest.raises(whyso.CaseError, match="nothing is both Cat and Barker"):
+        memory.tell("Cat(rex)")
+
+
+def test_a_rule_that_concludes_from_a_doubt_passes_it_through_the_ontology(tmp_path):
+    kb = beside_open_axioms(tmp_path, "if Dog(rex) then Owner(pebble)")
+    with pytest.raises(whyso.ModelError, match="cannot apply"):
+        kb.query("Person(pebble)")
+    kb = beside_open_axioms(tmp_path, "if Barker(X) and not Dog(X) then Owner(X)")
+    with pytest.raises(whyso.ModelError):
+        kb.query("Owner(rex)")
 
 
 def test_unsupported_axioms_may_be_ignored(tmp_path):

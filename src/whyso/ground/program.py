@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from copy import copy
 from functools import cached_property
 from itertools import chain
@@ -13,7 +13,7 @@ from whyso.ground.join_order import Body, Do, Listing, Listings, Scope, assigned
 from whyso.ground.look_ups import LookUps
 from whyso.ground.nodes import FactTable, Term
 from whyso.ground.precedence import Precedence
-from whyso.language.dependencies import DependencyGraph
+from whyso.language.dependencies import DependencyGraph, read_by
 from whyso.language.expressions import (
     Apply,
     Atom,
@@ -25,7 +25,7 @@ from whyso.language.expressions import (
     variables_in,
 )
 from whyso.language.graphs import components, reachable
-from whyso.language.model import Attribute, Knowledge, Measure, Origin, Rule, Table
+from whyso.language.model import HEEDS_UNSUPPORTED, Attribute, Knowledge, Measure, Origin, Rule, Table
 from whyso.language.repeats import kept_variables, row_sources
 from whyso.language.types import YES_NO, Ordered, Value
 from whyso.language.values import Instance
@@ -387,12 +387,85 @@ class Program:
         self.uses_indexes = True
         self.lists_as_facts: Collection[str] = ()
         """The `ask all` lists whose members a working memory holds as facts."""
+        self.upper_bound: Collection[str] = ()
+        """In an `unguarded` program, the relations that only the guards read."""
         self._definitions: dict[str, Definition] = {}
         self._is_read_plainly: dict[str, bool] = {}
 
     @cached_property
     def actual(self) -> Program | None:
         return self.knowledge.actual and Program(self.knowledge.actual)
+
+    @cached_property
+    def guards(self) -> Mapping[str, list[Clause]]:
+        """By relation, the clauses by which an ontology refuses what an unsupported axiom could imply."""
+        if HEEDS_UNSUPPORTED not in self.knowledge.attributes:
+            return {}
+        return {
+            name: [
+                c for c in self.definition(name).clauses if any(a.name == HEEDS_UNSUPPORTED for a in c.atoms)
+            ]
+            for name in self.dependencies.users(HEEDS_UNSUPPORTED)
+        }
+
+    @cached_property
+    def unguarded(self) -> Program:
+        """The same without those clauses, so that no fault travels through the ontology's recursions."""
+        attributes = dict(self.knowledge.attributes)
+        for name, guards in self.guards.items():
+            left_out = {id(guard.rule) for guard in guards}
+            rules = tuple(rule for rule in attributes[name].rules if id(rule) not in left_out)
+            attributes[name] = attributes[name].having(rules=rules)
+        other = Program(self.knowledge._replace(attributes=attributes))
+        other.lists_as_facts = self.lists_as_facts
+        other.upper_bound = dict.fromkeys(
+            name for name in attributes if name in self.settled_by_guards and name not in self.guards
+        )
+        return other
+
+    @cached_property
+    def settled_by_guards(self) -> Collection[str]:
+        """The relations that hold as in `unguarded`, and are otherwise refused by just their own guards.
+
+        The guards allow for all that the ontology's rules pass on, but not for what an author's rules do.
+        """
+        return self._apart_from_authors(read_by)
+
+    @cached_property
+    def proven_without_guards(self) -> Collection[str]:
+        """The relations whose yes in `unguarded` stands, since nothing behind them negates a doubt."""
+
+        def not_positive(rule: Rule) -> list[Expression]:
+            parts = [part for each in read_by(rule) for part in conjuncts(each)]
+            return [each for part in parts for each in (part.arguments if isinstance(part, Atom) else [part])]
+
+        return self._apart_from_authors(not_positive)
+
+    def _apart_from_authors(self, parts_of: Callable[[Rule], list[Expression]]) -> Collection[str]:
+        """Those in doubt, unless an author's rule behind them reads a doubt in one of these parts."""
+        if not self.guards:
+            return ()
+        attributes, dependencies = self.knowledge.attributes, self.dependencies
+        in_doubt = dependencies.resting_on(self.guards)
+
+        def is_authored(attribute: Attribute) -> bool:
+            read = [
+                part for rule in attribute.rules if not self.is_translated(rule) for part in parts_of(rule)
+            ]
+            read += attribute.asking.conditions if attribute.asking else ()
+            definition = self.definition(attribute.name)
+            is_plain = (
+                attribute.measure is Measure.CERTAIN and definition.is_condition and definition.is_monotone
+            )
+            return not is_plain or any(atom.name in in_doubt for atom in atoms_in(*read))
+
+        authored = dependencies.resting_on(name for name in in_doubt if is_authored(attributes[name]))
+        return (in_doubt - authored) & self.closed.keys()
+
+    def is_translated(self, rule: Rule) -> bool:
+        """Whether a rule comes from the axioms of an ontology that has guards. They are read as one text."""
+        heeds = self.knowledge.attributes[HEEDS_UNSUPPORTED].rules[0]
+        return rule.conclusions[0].span.source is heeds.conclusions[0].span.source
 
     @cached_property
     def has_chances(self) -> bool:
@@ -443,6 +516,10 @@ class Program:
         self.lists_as_facts, self._definitions = earlier.lists_as_facts, dict(earlier._definitions)
         for name in changed:
             self._definitions[name] = earlier.definition(name).restated(self.knowledge.attributes[name])
+        self.upper_bound = earlier.upper_bound
+        if earlier.guards:
+            self.guards = earlier.guards
+            self.unguarded.inherit(earlier.unguarded, changed)
 
     @cached_property
     def is_large(self) -> bool:

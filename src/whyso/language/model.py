@@ -360,7 +360,7 @@ _ATTRIBUTE_FIELDS = {name: place for place, name in enumerate(Attribute._fields)
 
 
 HEEDS_UNSUPPORTED = "unsupported axioms count"
-"""The attribute that must hold for an unsupported axiom of an ontology to refuse an answer."""
+"""A condition of each guard: a rule by which an unsupported axiom of an ontology refuses an answer."""
 
 
 class Requirement(NamedTuple):

@@ -46,6 +46,11 @@ class Monitor:
         self._requirements = [
             Subject(each.condition, requirement_scope(each), first) for each in knowledge.requirements
         ]
+        for requirement, subject in zip(knowledge.requirements, self._requirements, strict=True):
+            # A query tests an ontology for contradictions without its guards, which the network would apply.
+            subject.is_followable &= not requirement.shows_proof or program.guards.keys().isdisjoint(
+                subject.reads
+            )
         self._required = {name for each in self._requirements for name in each.reads}
         self._uncertain = {
             n for n, each in knowledge.attributes.items() if each.measure is not Measure.CERTAIN

@@ -84,6 +84,12 @@ class Axioms:
         # A list as a value, or a reified statement, says nothing of the classes and properties that it names.
         if is_rdf or not is_reserved(predicate):
             return {predicate}
+        is_remark = str(predicate).startswith(str(RDFS)) and predicate not in self._relations
+        if (is_remark and isinstance(thing, Literal)) or (predicate == RDFS.subClassOf and thing in CLASSES):
+            return set() if isinstance(subject, URIRef) else self.triples.names_in(subject)
+        # A class or a property gains nothing from being the same as one of which nothing else is said.
+        if predicate == OWL.sameAs and 1 in (self.triples.mentions[subject], self.triples.mentions[thing]):
+            return set()
         return None if predicate == OWL.imports else self.triples.names_in(subject, predicate, thing)
 
     def _say(self, template: str, *nodes: Node) -> None:

@@ -62,8 +62,7 @@ def translate(ontologies: Sequence[Ontology], others: Sequence[Statement], limit
     if count := len(rules.unsupported):
         heading = "1 axiom is" if count == 1 else f"{count:,} axioms are"
         heading += f" not used in full{', so answers that they could change are refused' * bool(guards)}:"
-        faster = f' Finding those answers can be slow: "fact {doubts.IGNORE}" in a .kb file turns it off.'
-        _warn(heading, rules.unsupported, f"The goal {UNSUPPORTED} lists them all.{faster * bool(guards)}")
+        _warn(heading, rules.unsupported, f"The goal {UNSUPPORTED} lists them all.")
     if rules.spellings:
         respelt = {quoted(text): rules.wordings[wording] for wording, text in rules.spellings.items()}
         heading = "different things have the same words, so in rules and answers these literals are written:"

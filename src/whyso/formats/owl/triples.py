@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -114,6 +114,10 @@ class Triples:
             ]
 
         return set(reachable(triple, inside))
+
+    @cached_property
+    def mentions(self) -> Counter[Node]:
+        return Counter(node for triple in self.spans for node in triple)
 
     def is_datatype(self, node: Node) -> bool:
         is_built_in = node in PLAIN_DATATYPES or (isinstance(node, URIRef) and node.startswith(str(XSD)))

@@ -23,7 +23,7 @@ from whyso.language.expressions import (
     is_apply,
     walk,
 )
-from whyso.language.model import HEEDS_UNSUPPORTED, Factor, Goal, Knowledge, Measure, Requirement, type_of
+from whyso.language.model import Factor, Goal, Knowledge, Measure, Requirement, type_of
 from whyso.language.source import Span
 from whyso.language.types import YES_NO, Ratio, Type, shown
 from whyso.language.values import Instance, written_argument
@@ -182,10 +182,9 @@ def requirement_scope(requirement: Requirement) -> Scope:
 
 def ground_requirement(grounder: Grounder, requirement: Requirement) -> list[tuple[Bindings, Term]]:
     condition, scope = requirement.condition, requirement_scope(requirement)
-    if requirement.shows_proof and HEEDS_UNSUPPORTED in grounder.program.knowledge.attributes:
+    if requirement.shows_proof and grounder.program.guards:
         # Only a proven contradiction counts, or one unsupported axiom could refuse every answer.
-        grounder = grounder.branch(grounder.supposed)
-        grounder.nulls = grounder.nulls | {HEEDS_UNSUPPORTED}
+        grounder = grounder.twins.unguarded
     is_met = meeting(grounder, condition, scope)
     return [
         (bindings, grounder.certain(is_met(term, bindings)))

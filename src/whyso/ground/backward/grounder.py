@@ -31,6 +31,7 @@ from whyso.language.values import Instance
 from whyso.tables.batch import Shape
 
 if TYPE_CHECKING:
+    from whyso.ground.backward.ontologies import Twins
     from whyso.ground.forward.handover import Handover
     from whyso.ground.forward.relations import Relation
     from whyso.ground.ground_rows import GroundRows
@@ -116,8 +117,21 @@ class Grounder(InputSolver):
             other, self.program, Tables(self.graph, self.tables.limits), self.settle.pin, self.slots
         )
         other.is_branch = True
+        vars(other).pop("twins", None)
         other.supposed, other.payoffs, other.cut_short = supposed, {}, set()
         return other
+
+    @cached_property
+    def twins(self) -> Twins[Grounder]:
+        from whyso.ground.backward.ontologies import Twins
+
+        return Twins(self, self._twin)
+
+    def _twin(self, program: Program) -> Grounder:
+        twin = self.branch(self.supposed)
+        twin.program, twin.is_branch = program, self.is_branch
+        vars(twin).pop("_handover", None)
+        return twin
 
     def used(self, atom: Atom, arguments: Call, scope: Scope) -> Task[Term]:
         if self.program.decisions:
@@ -243,7 +257,7 @@ class Grounder(InputSolver):
 
     def _chained_forward(self, attribute: Attribute, call: Call) -> Relation | None:
         is_candidate = self.may_skip_tables and not attribute.asking and attribute.measure is Measure.CERTAIN
-        if not (is_candidate and self._may_pay(call)):
+        if not (is_candidate and (self._may_pay(call) or attribute.name in self.program.upper_bound)):
             return None
         relation = self._handover.relation(attribute.name, call)
         if relation is not None and self.slots:
@@ -323,7 +337,19 @@ class Grounder(InputSolver):
                 self, definition, call, take, lambda each: self.derive(each, call, support)
             )
             return
-        for clause in definition.clauses_for(call):
+
+        def prove(key: Call, term: Term) -> tuple[()]:
+            support(key, Fact(True, attribute.span), {}, graph.truth(term), True)
+            return ()
+
+        clauses = definition.clauses_for(call)
+        if (
+            self.may_skip_tables
+            and table.is_disjunction
+            and attribute.name in self.program.proven_without_guards
+        ):
+            clauses = yield from self.twins.settle(attribute.name, call, clauses, prove)
+        for clause in clauses:
             if call and is_ground and is_base_case(self.program, clause, call, sure, self.tables.limits):
                 self.cut_short.add((clause, call))
             else:

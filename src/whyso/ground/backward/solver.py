@@ -101,6 +101,10 @@ class Solver(ExpressionGrounder):
         self._recursions: Counter[str] = Counter()
 
     @abstractmethod
+    def instance(self, name: str, arguments: Call) -> Task[Term]:
+        """The term of one instance."""
+
+    @abstractmethod
     def answers(self, name: str, call: Call, consumer: Consumer) -> Task[None]:
         """Hand the consumer the arguments and term of each instance of a closed attribute that fits."""
 

@@ -62,6 +62,9 @@ class Handover:
             return None
         if (relation := store.concluded.get(name)) is not None:
             return relation
+        if name in self.program.upper_bound and not self.program.is_large:
+            # Its recursion is so dense that a search costs far more than working it all out.
+            return self._attempt(lambda chaining: chaining.whole_within(name, chaining.effort.most_rows))
         if is_open:
             has_variables = any(clause.scope.variables for clause in self.program.definition(name).clauses)
             return (
