@@ -152,6 +152,20 @@ def test_an_implied_value_may_be_one_that_is_known(axioms, goal):
 
 
 @pytest.mark.filterwarnings("ignore:.*not used in full")
+@pytest.mark.parametrize(
+    "owner", [":a a :C", ":a a [ owl:onProperty :q ; owl:someValuesFrom :C ]"], ids=["named", "implied"]
+)
+def test_two_values_of_an_implied_individual_may_be_one(owner):
+    kb = turtle(
+        ":C rdfs:subClassOf [ owl:onProperty [ owl:inverseOf :p ] ; owl:someValuesFrom :D ] ."
+        f":D rdfs:subClassOf [ owl:onProperty :p ; owl:hasValue :b ] . {owner} ."
+        ":p a owl:FunctionalProperty ."
+    )
+    with pytest.raises(whyso.ModelError, match="cannot apply"):
+        kb.query("C(b)")
+
+
+@pytest.mark.filterwarnings("ignore:.*not used in full")
 def test_many_existential_axioms_beside_functional_properties_take_few_steps(tmp_path):
     lines = [
         ":topping a owl:InverseFunctionalProperty ; owl:inverseOf :on ; rdfs:domain :Pizza .",

@@ -12,7 +12,7 @@ import re
 from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping, Sequence
 
-from rdflib import OWL
+from rdflib import OWL, URIRef
 
 from whyso.formats.owl.rules import ANYTHING, CONTRADICTION, MERGES, POSSIBLY, WITNESS, Rules, Written
 from whyso.language.draft import Declaration, DraftFact, DraftRule, Statement
@@ -52,14 +52,21 @@ def guards(rules: Rules) -> tuple[list[Written], list[Statement]]:
     others = [rule for rule in (*rules.written, *rules.merges) if rule.conclusion != CONTRADICTION]
     blamed, unbounded = _in_doubt(possible, others)
     shadowed = {name: arities[name] for name in blamed if name not in unbounded}
+    named_values = [value for _, value in rules.triples.pairs(OWL.hasValue) if isinstance(value, URIRef)]
 
-    def in_shadow(rule: Written) -> list[str]:
+    def in_shadow(rule: Written) -> list[list[str]]:
+        """The conditions of each rule that takes its place."""
         tests = _bounded(rule.conditions, unbounded)
+        tests = [ATOM.sub(lambda a: _as(EITHER, a[0]) if a[1] in shadowed else a[0], test) for test in tests]
+        if _head(rule) != rules.names.given.get((OWL.sameAs, 2)) or _has_witness(rule):
+            return [tests]
         # Through `sameAs`, a witness would make all the values that it may be merged with equal.
-        if _head(rule) == rules.names.given.get((OWL.sameAs, 2)) and not _has_witness(rule):
-            variables = _found(VARIABLE, (test for test in tests if not test.startswith("(")))
-            tests += [f"not `{WITNESS}`({variable})" for variable in variables]
-        return [ATOM.sub(lambda a: _as(EITHER, a[0]) if a[1] in shadowed else a[0], test) for test in tests]
+        variables = _found(VARIABLE, (test for test in tests if not test.startswith("(")))
+        ways = [[*tests, *(f"not `{WITNESS}`({variable})" for variable in variables)]]
+        # But a value that an axiom names may belong to a witness, beside another that must then be the same.
+        equated = _found(VARIABLE, [rule.conclusion]) if named_values else []
+        owners = [f"`{WITNESS}`({variable})" for variable in variables if variable not in equated]
+        return ways + [[rules.among(one, named_values), *tests, owner] for one in equated for owner in owners]
 
     written = [Written([f"not {IGNORE}"], HEEDS, "they are not ignored", top)]
     written += [
@@ -67,11 +74,12 @@ def guards(rules: Rules) -> tuple[list[Written], list[Statement]]:
     ]
     for rule in (*possible, *(each for each in others if blamed.keys() & _found(ATOM, each.conditions))):
         if _head(rule) in shadowed:
-            written.append(rule._replace(conditions=in_shadow(rule), conclusion=_as(SHADOW, rule.conclusion)))
+            head = _as(SHADOW, rule.conclusion)
+            written += [rule._replace(conditions=tests, conclusion=head) for tests in in_shadow(rule)]
     # An axiom that concludes the very instance is a better place for the error, so these guards come first.
     for rule in possible:
         if _head(rule) in shadowed and rule.reason != blamed[_head(rule)] and WITNESS not in rule.conclusion:
-            tests = [*_guard(rule.conclusion), *in_shadow(rule), f"`{refusals[rule.reason]}`(0)"]
+            tests = [*_guard(rule.conclusion), *in_shadow(rule)[0], f"`{refusals[rule.reason]}`(0)"]
             written.append(rule._replace(conditions=tests))
     for name, reason in blamed.items():
         variables, refusal = VARIABLES[: arities[name]], f"`{refusals[reason]}`"
