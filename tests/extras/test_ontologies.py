@@ -166,6 +166,23 @@ def test_two_values_of_an_implied_individual_may_be_one(owner):
 
 
 @pytest.mark.filterwarnings("ignore:.*not used in full")
+@pytest.mark.parametrize("classes", [2, 25])
+def test_an_unknown_input_does_not_hide_a_doubt_that_the_known_ones_raise(tmp_path, classes):
+    axioms = ":Pet rdfs:subClassOf [ owl:unionOf (:Cat :K0) ] ."
+    axioms += "".join(f":K{n} rdfs:subClassOf :K{n + 1} ." for n in range(classes))
+    (tmp_path / "o.ttl").write_text(HEADER + axioms)
+    (path := tmp_path / "m.kb").write_text(
+        'use "o.ttl"\nask tame: yes/no\nask fed: yes/no\nif tame then Pet(tom)\nif fed then Pet(kit)\n'
+    )
+    kb = whyso.load(path)
+    for goal in ("K1(tom)", "K1"):
+        with pytest.raises(whyso.ModelError, match="cannot apply"):
+            kb.query(goal, given={"tame": True})
+    answers = kb.query("K1(tom)", "K1(kit)", given={"tame": False})
+    assert [answer.value for answer in answers.values()] == [False, None]
+
+
+@pytest.mark.filterwarnings("ignore:.*not used in full")
 def test_many_existential_axioms_beside_functional_properties_take_few_steps(tmp_path):
     lines = [
         ":topping a owl:InverseFunctionalProperty ; owl:inverseOf :on ; rdfs:domain :Pizza .",

@@ -6,9 +6,9 @@ their recursions, which stops forward chaining and makes backward chaining very 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from whyso.ground.backward.inputs import InputSolver
 from whyso.ground.backward.slots import NamesNeeded
@@ -35,6 +35,8 @@ class Twins(Generic[G]):
         self.grounder, self._twin_for = grounder, twin_for
         self._unknown: list[Node] = []
         """The conditions that the case leaves unknown, and that the upper bound takes for yes."""
+        self._known: dict[str, Attribute] = {}
+        """The pinned attributes, without the instances that rest on those conditions."""
 
     def settle(
         self, name: str, call: Call, clauses: Sequence[Clause], consumer: Consumer
@@ -49,9 +51,12 @@ class Twins(Generic[G]):
         # What has no guards of its own is a part of the upper bound.
         twin = self.unguarded if guards else self._with_case_as_facts
 
-        def take(key: Call, term: Term) -> Iterable[Any]:
-            is_assumed = not guards and self._unknown and term is not False
-            return consumer(key, twin.graph.undecided(self._unknown) if is_assumed else term)
+        def take(key: Call, term: Term) -> Task[None]:
+            if not guards and self._unknown and term is not False:
+                # What follows from the known inputs alone does not wait for the others.
+                graph, known = twin.graph, (yield from self._with_known_as_facts.instance(name, key))
+                term = graph.any_of([known, graph.all_of([term, graph.undecided(self._unknown)])])
+            yield from consumer(key, term)
 
         if ANYTHING in call:
             yield from twin.answers(name, call, take)
@@ -84,17 +89,27 @@ class Twins(Generic[G]):
             attribute = attributes[name]
             is_fed = name in inputs or not all(map(program.is_translated, attribute.rules))
             if is_fed and name in from_case and (facts := self._pinned(attribute)) is not None:
-                changed[name] = attribute.having(facts=facts, rules=(), defaults=(), asking=None)
-        if not changed:
-            return self.unguarded
-        with_facts = Program(unguarded.knowledge._replace(attributes={**attributes, **changed}))
+                changed[name], self._known[name] = (
+                    attribute.having(facts=each, rules=(), defaults=(), asking=None) for each in facts
+                )
+        return self._twin_with(changed) if changed else self.unguarded
+
+    @cached_property
+    def _with_known_as_facts(self) -> G:
+        """The same, but taking the unknown conditions for no."""
+        return self._twin_with(self._known)
+
+    def _twin_with(self, changed: dict[str, Attribute]) -> G:
+        grounder, unguarded = self.grounder, self.grounder.program.unguarded
+        attributes = {**unguarded.knowledge.attributes, **changed}
+        with_facts = Program(unguarded.knowledge._replace(attributes=attributes))
         with_facts.upper_bound, with_facts.lists_as_facts = unguarded.upper_bound, unguarded.lists_as_facts
         twin = self._twin_for(with_facts)
         twin.entries = {name: keys for name, keys in grounder.entries.items() if name not in changed}
         return twin
 
-    def _pinned(self, attribute: Attribute) -> dict[Call, Fact] | None:
-        """The instances that may hold in this case, unless they cannot be listed."""
+    def _pinned(self, attribute: Attribute) -> tuple[dict[Call, Fact], dict[Call, Fact]] | None:
+        """The instances that may hold in this case and those that do, unless they cannot be listed."""
         twin, found = self.unguarded, dict[Call, Term]()
         if attribute.measure is not Measure.CERTAIN or attribute.name not in twin.program.closed:
             return None
@@ -111,11 +126,11 @@ class Twins(Generic[G]):
         pins = {key: twin.settle.pin(term) for key, term in found.items() if isinstance(term, Node)}
         if any(state not in (KNOWN, UNKNOWN) for state, _ in pins.values()):
             return None
-        facts = {}
+        possible, known, fact = {}, {}, Fact(True, attribute.span)
         for key, term in found.items():
             if isinstance(term, Node) and pins[key].state == UNKNOWN:
                 self._unknown.append(term)
-            elif not (pins[key].value if key in pins else term):
-                continue
-            facts[key] = Fact(True, attribute.span)
-        return facts
+                possible[key] = fact
+            elif pins[key].value if key in pins else term:
+                possible[key] = known[key] = fact
+        return possible, known
