@@ -183,6 +183,14 @@ def test_an_unknown_input_does_not_hide_a_doubt_that_the_known_ones_raise(tmp_pa
 
 
 @pytest.mark.filterwarnings("ignore:.*not used in full")
+def test_check_shows_a_refusal_through_a_goal_that_can_be_asked():
+    kb = turtle(":Pet rdfs:subClassOf [ owl:unionOf (:Cat :Dog) ] . :tom a :Pet .")
+    (fault,) = [finding for finding in kb.check().findings if finding.goal]
+    assert "cannot apply" in fault.message
+    assert fault.goal in ("Cat(tom)", "Dog(tom)")
+
+
+@pytest.mark.filterwarnings("ignore:.*not used in full")
 def test_many_existential_axioms_beside_functional_properties_take_few_steps(tmp_path):
     lines = [
         ":topping a owl:InverseFunctionalProperty ; owl:inverseOf :on ; rdfs:domain :Pizza .",

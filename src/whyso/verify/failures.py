@@ -95,6 +95,9 @@ class Failures:
 
     def _is_sought(self, name: str) -> bool:
         """Whether users ask for it. An intermediate value may fail harmlessly: `total / n` beside `n > 0`."""
+        # A reader's own helper, such as the refusal for an ontology's axiom, cannot be written as a goal.
+        if " " in name and self.world.knowledge.attributes[name].is_hidden:
+            return False
         return (
             not self._goals
             or name in self._goals
