@@ -47,8 +47,16 @@ def filled(train, test):
 def by_whyso(train, classes, test):
     estimator, seconds = timed(RuleClassifier().fit, train, classes)
     predicted = estimator.predict(test)
-    if estimator.learned_.load().score(test).iloc[:, 0].tolist() != predicted.tolist():
+    written = estimator.learned_.load().score(test).iloc[:, 0]
+    is_decided = written.notna().to_numpy()
+    if written[is_decided].tolist() != predicted[is_decided].tolist():
         raise SystemExit("the written file and the estimator disagree")
+    if test[~is_decided].notna().all(axis=1).any():
+        raise SystemExit("the written file leaves a complete row undecided")
+    if not is_decided.all():
+        print(
+            f"  an empty cell leaves {(~is_decided).sum()} of {len(test)} rows undecided in the written file"
+        )
     return predicted, estimator.n_rules_, seconds
 
 
